@@ -1,0 +1,3 @@
+//! The `picnn` command.
+
+fn main() {}
