@@ -1,0 +1,150 @@
+//! A model file as a checked view of bytes.
+
+use super::record::{self, Record};
+use super::{Background, CHECKED_FROM, CRC, FORMAT_VERSION, FileError, HEADER_BYTES, MAGIC, SECTIONS, word};
+use crate::error::each;
+use crate::{FixedPlan, Job, Layer, Scaling, Shape};
+
+/// A model file whose checksum and layout have been checked. Nothing is copied out of it.
+#[derive(Clone, Copy, Debug)]
+pub struct ModelFile<'a> {
+    input: Shape,
+    background: Background,
+    layers: &'a [u8],
+    scaling: &'a [u8],
+    theta: &'a [u8],
+    /// Each ends with a zero byte.
+    names: &'a str,
+    len: usize,
+}
+
+impl<'a> ModelFile<'a> {
+    /// Checks `bytes`, which may go on past the model's end, as a region of flash does.
+    pub const fn parse(bytes: &'a [u8]) -> Result<Self, FileError> {
+        each!(index in 0..MAGIC.len() => {
+            if index >= bytes.len() || bytes[index] != MAGIC[index] {
+                return Err(FileError::NotAModel);
+            }
+        });
+        if bytes.len() < HEADER_BYTES {
+            return Err(FileError::Short { expected: HEADER_BYTES, found: bytes.len() });
+        }
+        let header = bytes.split_at(MAGIC.len()).1;
+        let (version, expected, len) = (word(header, 0), word(header, 1), word(header, 2) as usize);
+        if version == 0 || version > FORMAT_VERSION {
+            return Err(FileError::Version(version));
+        }
+        if len > bytes.len() {
+            return Err(FileError::Short { expected: len, found: bytes.len() });
+        }
+        let bytes = bytes.split_at(if len > HEADER_BYTES { len } else { HEADER_BYTES }).0;
+        let found = CRC.checksum(bytes.split_at(CHECKED_FROM).1);
+        if found != expected {
+            return Err(FileError::Checksum { expected, found });
+        }
+        Self::from_checked(header, bytes.split_at(HEADER_BYTES).1)
+    }
+
+    const fn from_checked(header: &[u8], mut body: &'a [u8]) -> Result<Self, FileError> {
+        let (len, mut sections) = (HEADER_BYTES + body.len(), [body; SECTIONS]);
+        each!(index in 0..SECTIONS => {
+            let bytes = word(header, 7 + index) as usize;
+            if bytes > body.len() || bytes.next_multiple_of(4) > body.len() {
+                return Err(FileError::Malformed("table of sections"));
+            }
+            (sections[index], body) = (body.split_at(bytes).0, body.split_at(bytes.next_multiple_of(4)).1);
+        });
+        let [layers, scaling, theta, names] = sections;
+        let whole = layers.len().is_multiple_of(size_of::<Record>())
+            && scaling.len().is_multiple_of(8)
+            && theta.len().is_multiple_of(4);
+        if !whole || !body.is_empty() {
+            return Err(FileError::Malformed("table of sections"));
+        }
+        let (Ok(names), [] | [.., 0]) = (str::from_utf8(names), names) else {
+            return Err(FileError::Malformed("class names"));
+        };
+        let background = match word(header, 6) {
+            0 => Background::Unknown,
+            1 => Background::Dark,
+            2 => Background::Light,
+            _ => return Err(FileError::Malformed("background")),
+        };
+        let input = Shape::new(word(header, 3) as usize, word(header, 4) as usize, word(header, 5) as usize);
+        let file = Self { input, background, layers, scaling, theta, names, len };
+        each!(index in 0..file.layer_count() => {
+            if file.layer(index).is_none() {
+                return Err(FileError::Malformed("list of layers"));
+            }
+        });
+        Ok(file)
+    }
+
+    /// [`ModelFile::parse`] for a `const`.
+    ///
+    /// # Panics
+    /// Where `parse` gives an error.
+    pub const fn expect(bytes: &'a [u8]) -> Self {
+        match Self::parse(bytes) {
+            Ok(file) => file,
+            Err(error) => panic!("{}", error.summary()),
+        }
+    }
+
+    /// Plans its network at compile time. `N` is [`ModelFile::layer_count`].
+    ///
+    /// # Panics
+    /// If `N` is not, or where [`FixedPlan::new`] does.
+    pub const fn plan<const N: usize>(&self, job: Job) -> FixedPlan<N> {
+        assert!(N == self.layer_count(), "the plan's length must be the model's `layer_count()`");
+        let mut layers = [Layer::flatten(); N];
+        each!(index in 0..N => { layers[index] = self.layer(index).expect("`parse` checked the layers") });
+        FixedPlan::new(self.input, &layers, job)
+    }
+
+    /// How many bytes the model takes.
+    pub const fn byte_len(&self) -> usize {
+        self.len
+    }
+
+    /// The shape of a sample.
+    pub const fn input(&self) -> Shape {
+        self.input
+    }
+
+    /// What its training pictures were set against.
+    pub const fn background(&self) -> Background {
+        self.background
+    }
+
+    /// How many layers it has.
+    pub const fn layer_count(&self) -> usize {
+        self.layers.len() / size_of::<Record>()
+    }
+
+    /// Its layers.
+    pub fn layers(&self) -> impl Iterator<Item = Layer> {
+        (0..self.layer_count()).filter_map(|index| self.layer(index))
+    }
+
+    const fn layer(&self, index: usize) -> Option<Layer> {
+        let mut words: Record = [0; _];
+        each!(at in 0..words.len() => { words[at] = word(self.layers, index * words.len() + at) });
+        record::decode(words)
+    }
+
+    /// Its weights, in place.
+    pub fn theta(&self) -> Result<&'a [f32], FileError> {
+        bytemuck::try_cast_slice(self.theta).map_err(|_| FileError::Misaligned)
+    }
+
+    /// Its preprocessing, in place.
+    pub fn scaling(&self) -> Result<Scaling<'a>, FileError> {
+        bytemuck::try_cast_slice(self.scaling).map(Scaling).map_err(|_| FileError::Misaligned)
+    }
+
+    /// Its classes, in the order of its outputs. A regression model has none.
+    pub fn class_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.names.split_terminator('\0')
+    }
+}

@@ -1,0 +1,57 @@
+//! Writes a model file a piece at a time, so that a device needs no buffer for it.
+
+use super::record::{self, Record};
+use super::{Background, CRC, FORMAT_VERSION, HEADER_BYTES, MAGIC, SECTIONS};
+use crate::{Layer, Scaling, Shape};
+
+/// What a model file holds.
+#[derive(Clone, Copy, Debug)]
+pub struct Contents<'a, Name = &'a str> {
+    /// The shape of a sample.
+    pub input: Shape,
+    /// The network.
+    pub layers: &'a [Layer],
+    /// Its weights.
+    pub theta: &'a [f32],
+    /// Its preprocessing.
+    pub scaling: Scaling<'a>,
+    /// What its training pictures were set against.
+    pub background: Background,
+    /// A name for each class, or none. A name ends at a zero byte, if it has one.
+    pub class_names: &'a [Name],
+}
+
+impl<Name: AsRef<str>> Contents<'_, Name> {
+    /// Hands the file's bytes to `sink`, in order.
+    pub fn write(&self, mut sink: impl FnMut(&[u8])) {
+        let mut checksum = CRC.digest();
+        self.write_checked(&mut |bytes| checksum.update(bytes));
+        sink(&MAGIC);
+        sink(bytemuck::cast_slice(&[FORMAT_VERSION, checksum.finalize()]));
+        self.write_checked(&mut sink);
+    }
+
+    fn write_checked(&self, sink: &mut dyn FnMut(&[u8])) {
+        let names = || self.class_names.iter().filter_map(|name| name.as_ref().split('\0').next());
+        let text: usize = names().map(|name| name.len() + 1).sum();
+        let sections: [usize; SECTIONS] = [
+            self.layers.len() * size_of::<Record>(),
+            size_of_val(self.scaling.0),
+            size_of_val(self.theta),
+            text,
+        ];
+        let len = HEADER_BYTES + sections.iter().sum::<usize>().next_multiple_of(4);
+        let Shape { rows, columns, channels } = self.input;
+        for number in [len, rows, columns, channels, self.background as usize].into_iter().chain(sections) {
+            sink(&(number as u32).to_le_bytes());
+        }
+        self.layers.iter().for_each(|layer| sink(bytemuck::cast_slice(&record::encode(layer))));
+        sink(bytemuck::cast_slice(self.scaling.0));
+        sink(bytemuck::cast_slice(self.theta));
+        for name in names() {
+            sink(name.as_bytes());
+            sink(&[0]);
+        }
+        sink(&[0; 3][..text.next_multiple_of(4) - text]);
+    }
+}

@@ -1,0 +1,160 @@
+//! Convolutions work through their output in bands of rows that fit the fastest cache.
+//!
+//! A band's input is padded on its own, in scratch memory, so that no kernel has to know about edges.
+
+use core::ops::Range;
+
+use super::Geometry;
+use crate::Job;
+use crate::simd::walk::{Axis, Walk};
+
+/// Some rows of one sample's output, or all the rows of some samples.
+pub(super) struct Band<'a> {
+    pub geometry: &'a Geometry,
+    sample: usize,
+    samples: usize,
+    row: usize,
+    rows: usize,
+}
+
+impl Geometry {
+    /// Chooses the size of its bands.
+    pub(super) const fn banded(self, job: Job) -> Self {
+        // A microcontroller has no cache to fill, and wants its scratch memory small.
+        let (values, windows): (usize, usize) = if job.lanes == 1 { (0, 16) } else { (4096, 128) };
+        let (rows, columns) = (self.output.rows, self.output.columns);
+        if rows == 0 || columns == 0 {
+            return self;
+        }
+        let fitting = values / self.moves()[0].saturating_mul(self.fold).saturating_add(self.row_len());
+        let worthwhile = windows.div_ceil(columns * self.fold * self.fold);
+        let band = if fitting > worthwhile { fitting } else { worthwhile };
+        let band = match band / rows {
+            0 => rows.div_ceil(rows.div_ceil(band)),
+            samples if samples > job.samples => job.samples * rows,
+            samples => samples * rows,
+        };
+        Self { band, ..self }
+    }
+
+    /// The scratch memory for a band's padded input, with room to read a vector at its last value.
+    pub(super) const fn padded_len(&self, lanes: usize) -> usize {
+        if !self.is_padded() || self.output.rows == 0 {
+            return 0;
+        }
+        let rows = match self.band / self.output.rows {
+            0 => self.rows_read(self.band),
+            samples => samples.saturating_mul(self.rows_read(self.output.rows)),
+        };
+        rows.saturating_mul(self.pitch()).div_ceil(lanes).saturating_add(1).saturating_mul(lanes)
+    }
+
+    /// The bands that cover these output rows, which are counted through the samples.
+    #[inline(always)]
+    pub(super) fn bands(&self, mut rows: Range<usize>) -> impl Iterator<Item = Band<'_>> {
+        core::iter::from_fn(move || {
+            let (height, most) = (self.output.rows, rows.len().min(self.band));
+            let (sample, row) = (rows.start / height, rows.start % height);
+            let (samples, taken) = if row == 0 && most >= height {
+                (most / height, height)
+            } else {
+                (1, most.min(height - row))
+            };
+            rows.start += samples * taken;
+            (most > 0).then_some(Band { geometry: self, sample, samples, row, rows: taken })
+        })
+    }
+}
+
+impl Band<'_> {
+    /// Its values in an output buffer that starts at row `first`.
+    pub fn outputs(&self, first: usize) -> Range<usize> {
+        let start = (self.sample * self.geometry.output.rows + self.row - first) * self.geometry.row_len();
+        start..start + self.samples * self.rows * self.geometry.row_len()
+    }
+
+    /// For each row: where its first window starts in [`Band::input`], and where it is in its outputs.
+    #[inline(always)]
+    pub fn lines(&self) -> [Axis; 2] {
+        let g = self.geometry;
+        let sample = if g.is_padded() { g.rows_read(self.rows) * g.pitch() } else { g.input.size() };
+        [
+            Axis::new(self.samples, sample, self.rows * g.row_len()),
+            Axis::new(self.rows, g.fold * g.moves()[0], g.row_len()),
+        ]
+    }
+
+    /// The same for each pixel.
+    #[inline(always)]
+    pub fn pixels(&self) -> Walk {
+        let (g, [samples, rows]) = (self.geometry, self.lines());
+        Walk::new([samples, rows, Axis::new(g.output.columns, g.fold * g.moves()[1], g.output.channels)])
+    }
+
+    /// Its part of `x`, padded. Without padding, nothing is copied.
+    pub fn input<'x>(&self, x: &'x [f32], scratch: &'x mut [f32]) -> &'x [f32] {
+        if !self.geometry.is_padded() {
+            return &x[self.start()..];
+        }
+        scratch.fill(0.0);
+        self.each_input_row(|padded, source| scratch[padded].copy_from_slice(&x[source]));
+        scratch
+    }
+
+    /// Lets `work` add to its part of `dx`, laid out as [`Band::input`] is.
+    #[inline(always)]
+    pub fn add_to_input(&self, dx: &mut [f32], scratch: &mut [f32], work: impl FnOnce(&mut [f32])) {
+        let padded = self.geometry.is_padded() && !dx.is_empty();
+        if padded {
+            scratch.fill(0.0);
+        }
+        work(if padded { scratch } else { dx.get_mut(self.start()..).unwrap_or_default() });
+        if padded {
+            self.each_input_row(
+                #[inline(always)]
+                |padded, target| super::pointwise::accumulate(&mut dx[target], &scratch[padded]),
+            );
+        }
+    }
+
+    fn start(&self) -> usize {
+        let g = self.geometry;
+        self.sample * g.input.size() + self.row * g.fold * g.moves()[0]
+    }
+
+    /// Calls `visit` with each input row's place in the padded copy and in the input.
+    #[inline(always)]
+    fn each_input_row(&self, mut visit: impl FnMut(Range<usize>, Range<usize>)) {
+        let g = self.geometry;
+        let (len, read, top) = (g.input.columns * g.input.channels, g.rows_read(self.rows), g.padding[0][0]);
+        let first = self.row * g.fold * g.stride[0];
+        for sample in 0..self.samples {
+            for row in first.max(top)..(first + read).min(top + g.input.rows) {
+                let padded = (sample * read + row - first) * g.pitch() + g.padding[1][0] * g.input.channels;
+                let source = ((self.sample + sample) * g.input.rows + row - top) * len;
+                visit(padded..padded + len, source..source + len);
+            }
+        }
+    }
+}
+
+impl super::Forward<'_> {
+    /// Shares the output's rows among the threads, and calls `kernel` with each band, its padded input,
+    /// its output and its memo.
+    pub(super) fn in_bands(self, kernel: &(impl Fn(&Band, &[f32], &mut [f32], &mut [f32]) + Sync)) {
+        let Self { pass, y, memo, scratch, .. } = self;
+        let g = pass.geometry();
+        pass.threads.share(
+            0..pass.samples * g.output.rows,
+            [y, memo],
+            scratch,
+            &|rows, [y, memo], scratch| {
+                let (first, scratch) = (rows.start, &mut scratch[..g.padded_len(pass.lanes)]);
+                for band in g.bands(rows) {
+                    let memo = memo.get_mut(band.outputs(first)).unwrap_or_default();
+                    kernel(&band, band.input(pass.x, scratch), &mut y[band.outputs(first)], memo);
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,118 @@
+//! A convolution's gradients from the non-zero values of `dy` alone.
+//!
+//! Behind a 2x2 max pool three quarters of them are zero, and ReLU and dropout zero more. For each map,
+//! the rest are listed, and each then touches one patch of the input.
+
+use super::backward::Given;
+use super::quadrant;
+use crate::simd::Simd;
+use crate::simd::patch::{Patch, with_patch_size};
+
+/// The scratch values for each pixel of a band: its place, and an entry of the list.
+pub(super) const SCRATCH: usize = 3;
+
+/// Where a patch starts, and the bits of its `dy`.
+type Entry = [u32; 2];
+
+#[inline(always)]
+pub(super) fn backward<S: Simd>(
+    simd: S,
+    given: &Given,
+    gradient: &mut [f32],
+    dx: &mut [f32],
+    scratch: &mut [f32],
+) {
+    if gradient.is_empty() && dx.is_empty() {
+        return;
+    }
+    let (pixels, maps) = (given.pixels.count(), given.geometry.output.channels);
+    let (places, list) = bytemuck::cast_slice_mut::<f32, u32>(scratch).split_at_mut(pixels);
+    let list = &mut list.as_chunks_mut().0[..pixels];
+    let mut next = 0;
+    given.pixels.each(|place, _| {
+        places[next] = place as u32;
+        next += 1;
+    });
+    let vectors = given.geometry.size[0] * given.run().div_ceil(S::LANES);
+    with_patch_size!(vectors, N => simd.enter(#[inline(always)] || {
+        for (index, map) in given.maps.clone().enumerate() {
+            let entries = non_zero(given, places, map, maps, list);
+            let kernel = map * given.patch()..(map + 1) * given.patch();
+            let gradient = gradient.get_mut(index * given.patch()..).unwrap_or_default();
+            if !entries.is_empty() {
+                one_map::<S, N>(simd, given, entries, &given.weights[kernel], gradient, dx);
+            }
+        }
+    }));
+}
+
+/// Lists a map's non-zero gradients, without a branch to mispredict.
+#[inline(always)]
+fn non_zero<'a>(
+    given: &Given,
+    places: &[u32],
+    map: usize,
+    maps: usize,
+    list: &'a mut [Entry],
+) -> &'a [Entry] {
+    let (quadrants, mut count) = (given.geometry.quadrants(), 0);
+    for (pixel, place) in places.iter().enumerate() {
+        let at = pixel * maps + map;
+        let offset = given.memo.get(at).map_or(0, |&memo| quadrants[quadrant(memo)]);
+        let bits = given.dy[at].to_bits();
+        list[count] = [place + offset as u32, bits];
+        count += usize::from(bits << 1 != 0);
+    }
+    &list[..count]
+}
+
+/// Takes the kernel `N` vectors at a time, each time going through all the entries.
+#[inline(always)]
+fn one_map<S: Simd, const N: usize>(
+    simd: S,
+    given: &Given,
+    entries: &[Entry],
+    kernel: &[f32],
+    gradient: &mut [f32],
+    dx: &mut [f32],
+) {
+    let (rows, run, pitch) = (given.geometry.size[0], given.run(), given.geometry.pitch());
+    let (mut row, mut column) = (0, 0);
+    while row < rows {
+        // Spare vectors have no width.
+        let (mut in_input, mut in_kernel, mut widths) = ([0; N], [0; N], [0; N]);
+        for n in 0..N {
+            if row < rows {
+                (in_input[n], in_kernel[n], widths[n]) =
+                    (row * pitch + column, row * run + column, (run - column).min(S::LANES));
+                (row, column) = if column + S::LANES < run { (row, column + S::LANES) } else { (row + 1, 0) };
+            }
+        }
+        let patch = Patch::new::<S>(in_input);
+        if !gradient.is_empty() {
+            let mut sums = [simd.zero(); N];
+            for &[at, dy] in entries {
+                let (x, dy) = (patch.load(simd, given.x, at as usize), simd.splat(f32::from_bits(dy)));
+                for n in 0..N {
+                    sums[n] = simd.mul_add(dy, x[n], sums[n]);
+                }
+            }
+            for n in 0..N {
+                if widths[n] > 0 {
+                    simd.add_to(sums[n], gradient, in_kernel[n], widths[n]);
+                }
+            }
+        }
+        if !dx.is_empty() {
+            let mut weights = [simd.zero(); N];
+            for n in 0..N {
+                if widths[n] > 0 {
+                    weights[n] = simd.get(kernel, in_kernel[n], widths[n]);
+                }
+            }
+            for &[at, dy] in entries {
+                patch.add(simd, dx, at as usize, simd.splat(f32::from_bits(dy)), &weights);
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The dense layer. It reads θ in place, with the lanes along each unit's weights.
+
+use super::split::of_samples;
+use super::{Forward, Recipe, Setting, conv, count};
+use crate::Shape;
+use crate::error::{Misfit, tri};
+use crate::plan::MAX_VALUES;
+use crate::simd::{Simd, dispatch};
+
+pub(super) const fn recipe(units: usize, Setting { input, job, .. }: Setting) -> Result<Recipe, Misfit> {
+    let output = Shape::flat(tri!(count("units", units, MAX_VALUES)));
+    let flat = Recipe::new(Shape::flat(input.size()), output).with_weights(input.size());
+    let geometry = flat.geometry.banded(job);
+    let backward_scratch = conv::backward::scratch_len(&geometry, job.lanes);
+    Ok(Recipe { geometry, backward_scratch, ..flat.with_kernels(forward, conv::backward::backward) })
+}
+
+fn forward(Forward { pass, y, .. }: Forward) {
+    let (weights, biases) = (pass.weights(), pass.biases());
+    if pass.samples == 1 {
+        pass.threads.share(0..biases.len(), [y], &mut [], &|units, [y], _| {
+            let weights = of_samples(weights, &units, biases.len());
+            dispatch!(pass.lanes, simd => tiles::<_, 1, 8>(simd, pass.x, weights, &biases[units], y));
+        });
+    } else {
+        pass.threads.share(0..pass.samples, [y], &mut [], &|samples, [y], _| {
+            let x = of_samples(pass.x, &samples, pass.samples);
+            dispatch!(pass.lanes, simd => many(simd, x, weights, biases, y));
+        });
+    }
+}
+
+#[inline(always)]
+fn many<S: Simd>(simd: S, x: &[f32], weights: &[f32], biases: &[f32], y: &mut [f32]) {
+    if S::ROOMY {
+        tiles::<S, 4, 4>(simd, x, weights, biases, y);
+    } else {
+        tiles::<S, 2, 4>(simd, x, weights, biases, y);
+    }
+}
+
+/// Takes `M` samples and `N` units at a time. A tile that hangs over an edge repeats the last of them.
+#[inline(always)]
+fn tiles<S: Simd, const M: usize, const N: usize>(
+    simd: S,
+    x: &[f32],
+    weights: &[f32],
+    biases: &[f32],
+    y: &mut [f32],
+) {
+    let (units, len) = (biases.len(), weights.len() / biases.len());
+    let samples = x.len() / len;
+    for unit in (0..units).step_by(N) {
+        let rows: [_; N] = core::array::from_fn(|n| &weights[(unit + n).min(units - 1) * len..][..len]);
+        for sample in (0..samples).step_by(M) {
+            let inputs: [_; M] = core::array::from_fn(|m| &x[(sample + m).min(samples - 1) * len..][..len]);
+            let totals = add_lanes(simd, dot_products(simd, inputs, rows, len));
+            for m in 0..M.min(samples - sample) {
+                let y = &mut y[(sample + m) * units + unit..(sample + m + 1) * units];
+                for ((y, bias), total) in y.iter_mut().zip(&biases[unit..]).zip(&totals[m * N..][..N]) {
+                    *y = bias + total;
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn dot_products<S: Simd, const M: usize, const N: usize>(
+    simd: S,
+    inputs: [&[f32]; M],
+    rows: [&[f32]; N],
+    len: usize,
+) -> [[S::Vector; N]; M] {
+    let mut sums = [[simd.zero(); N]; M];
+    simd.cover(
+        len,
+        #[inline(always)]
+        |at, width| {
+            let mut x = [simd.zero(); M];
+            for m in 0..M {
+                x[m] = simd.get(inputs[m], at, width);
+            }
+            for n in 0..N {
+                let weights = simd.get(rows[n], at, width);
+                for m in 0..M {
+                    sums[m][n] = simd.mul_add(x[m], weights, sums[m][n]);
+                }
+            }
+        },
+    );
+    sums
+}
+
+/// The sum of each vector's lanes, for at most 16 vectors. Adding them in pairs shares the shuffles.
+#[inline(always)]
+fn add_lanes<S: Simd, const M: usize, const N: usize>(simd: S, mut sums: [[S::Vector; N]; M]) -> [f32; 16] {
+    let (vectors, mut totals) = (sums.as_flattened_mut(), [0.0; 16]);
+    for round in 0..S::LANES.ilog2() {
+        let count = ((M * N) >> round).max(1);
+        for pair in 0..M * N / 2 {
+            if 2 * pair < count {
+                vectors[pair] = simd.add_pairs(vectors[2 * pair], vectors[(2 * pair + 1).min(count - 1)]);
+            }
+        }
+    }
+    for index in 0..(M * N).div_ceil(S::LANES) {
+        simd.store(vectors[index], &mut totals[index * S::LANES..]);
+    }
+    totals
+}

@@ -1,0 +1,231 @@
+//! Depthwise convolution: the lanes hold maps, and where those are few, several pixels of them.
+
+use super::band::Band;
+use super::split::{self, Piece};
+use super::{Backward, Forward, Geometry, Recipe, Setting};
+use crate::error::{Misfit, tri};
+use crate::simd::patch::{Patch, with_patch_size};
+use crate::simd::walk::{Axis, Walk};
+use crate::simd::{Simd, dispatch};
+use crate::{Activation, Step, Window};
+
+pub(super) const fn recipe(window: Window, Setting { input, job, .. }: Setting) -> Result<Recipe, Misfit> {
+    let geometry = tri!(Geometry::new(input, input.channels, window, "kernel")).banded(job);
+    let mut recipe =
+        Recipe::new(input, geometry.output).with_weights(geometry.taps()).with_kernels(forward, backward);
+    (recipe.geometry, recipe.limits) = (geometry, true);
+    recipe.forward_scratch = geometry.padded_len(job.lanes);
+    let gathering = if gathers(&geometry) { geometry.reversed().padded_len(job.lanes) } else { 0 };
+    recipe.backward_scratch =
+        if gathering > recipe.forward_scratch { gathering } else { recipe.forward_scratch };
+    if job.lanes > 1 {
+        recipe.packed =
+            geometry.taps().saturating_add(1).saturating_mul(input.channels.next_multiple_of(job.lanes));
+        recipe.pack = Some(pack);
+    }
+    Ok(recipe)
+}
+
+/// With a stride of 1 the input's gradient is a convolution too, which stores far less than scattering.
+const fn gathers(geometry: &Geometry) -> bool {
+    matches!(geometry.stride, [1, 1])
+}
+
+/// How many neighbouring pixels share a vector.
+fn pixels_per_vector(g: &Geometry, lanes: usize) -> usize {
+    if g.stride[1] == 1 { (lanes / g.input.channels).max(1) } else { 1 }
+}
+
+/// Gives each tap, and then the biases, whole vectors. With one lane, that is θ's own order.
+fn pack(step: &Step, lanes: usize, theta: &[f32], packed: &mut [f32]) {
+    let (maps, copies) = (step.recipe.biases, pixels_per_vector(&step.recipe.geometry, lanes));
+    packed.fill(0.0);
+    for (tap, row) in
+        theta[step.learned()].chunks_exact(maps).zip(packed.chunks_exact_mut(maps.next_multiple_of(lanes)))
+    {
+        row.chunks_exact_mut(maps).take(copies).for_each(|copy| copy.copy_from_slice(tap));
+    }
+}
+
+/// The vectors of a band that share their weights and their width.
+struct Strip {
+    /// Through the input and the output, both from `start`.
+    walk: Walk,
+    start: usize,
+    map: usize,
+    width: usize,
+}
+
+/// Calls `kernel` with each strip and each `N` taps: the number of the first, and where they lie.
+#[inline(always)]
+fn each_strip<S: Simd, const N: usize>(band: &Band, mut kernel: impl FnMut(&Strip, usize, &Patch<N>)) {
+    let (g, [samples, rows]) = (band.geometry, band.lines());
+    let (maps, together) = (g.input.channels, pixels_per_vector(g, S::LANES));
+    let (whole, left) = (g.output.columns / together, g.output.columns % together);
+    let along =
+        |count| Walk::new([samples, rows, Axis::new(count, together * g.moves()[1], together * maps)]);
+    for first in (0..g.taps()).step_by(N) {
+        let tap = |n: usize| (first + n).min(g.taps() - 1);
+        let patch = Patch::new::<S>(core::array::from_fn(|n| {
+            tap(n) / g.size[1] * g.pitch() + tap(n) % g.size[1] * maps
+        }));
+        let by_map =
+            (0..maps).step_by(S::LANES).map(|map| (whole, map, map, (together * maps - map).min(S::LANES)));
+        let ragged = (left.min(1), whole * together * maps, 0, left * maps);
+        for (count, start, map, width) in by_map.chain([ragged]) {
+            if count > 0 {
+                kernel(&Strip { walk: along(count), start, map, width }, first, &patch);
+            }
+        }
+    }
+}
+
+/// The packed weights, seen forward or turned half round.
+#[derive(Clone, Copy)]
+struct Kernels<'a> {
+    packed: &'a [f32],
+    geometry: &'a Geometry,
+    turned: bool,
+}
+
+impl Kernels<'_> {
+    #[inline(always)]
+    fn row<S: Simd>(&self, simd: S, row: usize, map: usize) -> S::Vector {
+        simd.load(&self.packed[row * self.geometry.input.channels.next_multiple_of(S::LANES) + map..])
+    }
+
+    /// Taps past the last have no weight.
+    #[inline(always)]
+    fn taps<S: Simd, const N: usize>(&self, simd: S, first: usize, map: usize) -> [S::Vector; N] {
+        let (taps, mut weights) = (self.geometry.taps(), [simd.zero(); N]);
+        for n in 0..N {
+            if first + n < taps {
+                weights[n] = self.row(simd, if self.turned { taps - 1 - first - n } else { first + n }, map);
+            }
+        }
+        weights
+    }
+}
+
+fn forward(work: Forward) {
+    let (pass, limits) = (work.pass, work.limits);
+    let kernels = Kernels { packed: pass.packed, geometry: pass.geometry(), turned: false };
+    work.in_bands(&|band, x, y, _| convolve(pass.lanes, band, kernels, limits, x, y));
+}
+
+/// Turned kernels add to `y`; the others start from their biases.
+fn convolve(lanes: usize, band: &Band, kernels: Kernels, limits: [f32; 2], x: &[f32], y: &mut [f32]) {
+    let taps = band.geometry.taps();
+    with_patch_size!(taps, N => dispatch!(lanes, simd => convolve_by::<_, N>(simd, band, kernels, limits, x, y)));
+}
+
+#[inline(always)]
+fn convolve_by<S: Simd, const N: usize>(
+    simd: S,
+    band: &Band,
+    kernels: Kernels,
+    limits: [f32; 2],
+    x: &[f32],
+    y: &mut [f32],
+) {
+    let taps = band.geometry.taps();
+    each_strip::<S, N>(
+        band,
+        #[inline(always)]
+        |&Strip { walk, start, map, width }, first, patch| {
+            let (weights, bias) = (kernels.taps::<S, N>(simd, first, map), kernels.row(simd, taps, map));
+            let (adds, x, y) = (kernels.turned || first > 0, &x[start..], &mut y[start..]);
+            let limits = if first + N < taps { Activation::UNLIMITED } else { limits };
+            walk.each(
+                #[inline(always)]
+                |from, to| {
+                    // Three running sums hide the multiplier's latency.
+                    let x = patch.load(simd, x, from);
+                    let start = if adds { simd.get(y, to, width) } else { bias };
+                    let mut sums =
+                        [simd.mul_add(x[0], weights[0], start), x[1] * weights[1], x[2] * weights[2]];
+                    for n in 3..N {
+                        sums[n % 3] = simd.mul_add(x[n], weights[n], sums[n % 3]);
+                    }
+                    simd.put(simd.clamp(sums[0] + sums[1] + sums[2], limits), y, to, width);
+                },
+            );
+        },
+    );
+}
+
+fn backward(work: Backward) {
+    split::backward(work, 1, |Piece { pass, dy, dx, gradient, scratch, .. }| {
+        let g = pass.geometry();
+        let kernels = Kernels { packed: pass.packed, geometry: g, turned: gathers(g) };
+        for band in g.bands(0..pass.samples * g.output.rows) {
+            let (dy, scratch) = (&dy[band.outputs(0)], &mut scratch[..g.padded_len(pass.lanes)]);
+            with_patch_size!(g.taps(), N => dispatch!(pass.lanes, simd => {
+                if !gradient.is_empty() {
+                    weight_gradient::<_, N>(simd, &band, band.input(pass.x, scratch), dy, gradient);
+                }
+                if !dx.is_empty() && !kernels.turned {
+                    band.add_to_input(dx, scratch, #[inline(always)] |dx| scatter::<_, N>(simd, &band, kernels, dy, dx));
+                }
+            }));
+        }
+        if !dx.is_empty() && kernels.turned {
+            let g = g.reversed();
+            for band in g.bands(0..pass.samples * g.output.rows) {
+                let dy = band.input(dy, &mut scratch[..g.padded_len(pass.lanes)]);
+                convolve(pass.lanes, &band, kernels, Activation::UNLIMITED, dy, &mut dx[band.outputs(0)]);
+            }
+        }
+    });
+}
+
+#[inline(always)]
+fn weight_gradient<S: Simd, const N: usize>(
+    simd: S,
+    band: &Band,
+    x: &[f32],
+    dy: &[f32],
+    gradient: &mut [f32],
+) {
+    let (maps, taps) = (band.geometry.input.channels, band.geometry.taps());
+    each_strip::<S, N>(
+        band,
+        #[inline(always)]
+        |&Strip { walk, start, map, width }, first, patch| {
+            let (mut sums, x, dy) = ([simd.zero(); N], &x[start..], &dy[start..]);
+            walk.each(
+                #[inline(always)]
+                |from, to| {
+                    let (x, dy) = (patch.load(simd, x, from), simd.get(dy, to, width));
+                    for n in 0..N {
+                        sums[n] = simd.mul_add(x[n], dy, sums[n]);
+                    }
+                },
+            );
+            for n in 0..N {
+                let mut lanes = [0.0; 16];
+                simd.store(sums[n], &mut lanes);
+                if first + n < taps {
+                    for pixel in lanes[..width].chunks(maps) {
+                        super::pointwise::accumulate(&mut gradient[(first + n) * maps + map..], pixel);
+                    }
+                }
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn scatter<S: Simd, const N: usize>(simd: S, band: &Band, kernels: Kernels, dy: &[f32], dx: &mut [f32]) {
+    each_strip::<S, N>(
+        band,
+        #[inline(always)]
+        |&Strip { walk, start, map, width }, first, patch| {
+            let (weights, dx, dy) = (kernels.taps(simd, first, map), &mut dx[start..], &dy[start..]);
+            walk.each(
+                #[inline(always)]
+                |from, to| patch.add(simd, dx, from, simd.get(dy, to, width), &weights),
+            );
+        },
+    );
+}

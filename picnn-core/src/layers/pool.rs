@@ -1,0 +1,106 @@
+//! Max and average pooling. Padding is left out of both.
+
+use super::split::of_samples;
+use super::{Backward, Forward, Geometry, Memo, Recipe, Setting};
+use crate::error::{Misfit, tri};
+use crate::simd::walk::{Axis, Walk};
+use crate::simd::{Simd, dispatch};
+use crate::{Shape, Window};
+
+/// The memo counts a window's cells in an `f32`, which is exact up to this.
+const MAX_CELLS: usize = 1 << 24;
+
+pub(super) const fn max(window: Window, Setting { input, .. }: Setting) -> Result<Recipe, Misfit> {
+    let geometry = tri!(Geometry::new(input, input.channels, window, "size"));
+    tri!(super::count("size", geometry.taps(), MAX_CELLS));
+    let recipe = Recipe::new(input, geometry.output).with_kernels(forward::<true>, backward::<true>);
+    Ok(Recipe { geometry, memo: Memo::PerSample(geometry.output.size()), ..recipe })
+}
+
+pub(super) const fn average(window: Window, Setting { input, .. }: Setting) -> Result<Recipe, Misfit> {
+    Ok(averaging(tri!(Geometry::new(input, input.channels, window, "size"))))
+}
+
+pub(super) const fn global_average(Setting { input, .. }: Setting) -> Recipe {
+    averaging(Geometry {
+        size: [input.rows, input.columns],
+        ..Geometry::pointwise(input, Shape::flat(input.channels))
+    })
+}
+
+const fn averaging(geometry: Geometry) -> Recipe {
+    Recipe {
+        geometry,
+        ..Recipe::new(geometry.input, geometry.output).with_kernels(forward::<false>, backward::<false>)
+    }
+}
+
+/// Calls `visit` for each vector of these output rows, with its place among them, its width, where its
+/// window starts in the input, and the window's cells: the offset and the number of each.
+#[inline(always)]
+fn each_window<S: Simd>(
+    simd: S,
+    g: &Geometry,
+    rows: core::ops::Range<usize>,
+    mut visit: impl FnMut(usize, usize, usize, &Walk),
+) {
+    let Shape { rows: height, columns: breadth, channels } = g.input;
+    let inside = |axis: usize, output: usize, cells: usize| {
+        let (start, before) = (output * g.stride[axis], g.padding[axis][0]);
+        start.saturating_sub(before)..(start + g.size[axis] - before).min(cells)
+    };
+    let mut to = 0;
+    for row in rows {
+        let (sample, down) = (row / g.output.rows, inside(0, row % g.output.rows, height));
+        for column in 0..g.output.columns {
+            let across = inside(1, column, breadth);
+            let from = ((sample * height + down.start) * breadth + across.start) * channels;
+            let cells = Walk([
+                Axis::ONCE,
+                Axis::new(down.len(), breadth * channels, across.len()),
+                Axis::new(across.len(), channels, 1),
+            ]);
+            simd.cover(
+                channels,
+                #[inline(always)]
+                |map, width| visit(to + map, width, from + map, &cells),
+            );
+            to += channels;
+        }
+    }
+}
+
+fn forward<const MAX: bool>(Forward { pass, y, memo, .. }: Forward) {
+    let g = pass.geometry();
+    pass.threads.share(0..pass.samples * g.output.rows, [y, memo], &mut [], &|rows, [y, memo], _| {
+        dispatch!(pass.lanes, simd => each_window(simd, g, rows, #[inline(always)] |to, width, from, cells| {
+            let (mut result, mut choice) = (simd.splat(if MAX { f32::NEG_INFINITY } else { 0.0 }), simd.zero());
+            cells.each(#[inline(always)] |offset, cell| {
+                let value = simd.get(pass.x, from + offset, width);
+                choice = simd.if_above(value, result, simd.splat(cell as i32 as f32), choice);
+                result = if MAX { simd.max(result, value) } else { result + value };
+            });
+            simd.put(if MAX { result } else { result * simd.splat(1.0 / cells.count() as f32) }, y, to, width);
+            if MAX && !memo.is_empty() {
+                simd.put(choice, memo, to, width);
+            }
+        }));
+    });
+}
+
+fn backward<const MAX: bool>(Backward { pass, dy, memo, dx, .. }: Backward) {
+    let g = pass.geometry();
+    pass.threads.share(0..pass.samples, [dx], &mut [], &|samples, [dx], _| {
+        let (dy, memo) = (of_samples(dy, &samples, pass.samples), of_samples(memo, &samples, pass.samples));
+        let rows = 0..samples.len() * g.output.rows;
+        dispatch!(pass.lanes, simd => each_window(simd, g, rows, #[inline(always)] |to, width, from, cells| {
+            let dy = simd.get(dy, to, width);
+            let choice = if MAX { simd.get(memo, to, width) } else { simd.zero() };
+            let even = dy * simd.splat(1.0 / cells.count() as f32);
+            cells.each(#[inline(always)] |offset, cell| {
+                let share = if MAX { simd.if_equal(choice, cell as i32 as f32, dy) } else { even };
+                simd.add_to(share, dx, from + offset, width);
+            });
+        }));
+    });
+}

@@ -1,0 +1,74 @@
+//! How threads share the backward pass of a layer with weights.
+
+use core::ops::Range;
+
+use super::{Backward, Pass};
+use crate::simd::{Simd, dispatch};
+
+/// Some of a backward pass. Either of `dx` and `gradient` may be empty, and is then not wanted.
+pub(super) struct Piece<'a> {
+    pub pass: Pass<'a>,
+    pub dy: &'a [f32],
+    pub memo: &'a [f32],
+    pub dx: &'a mut [f32],
+    /// The output maps whose weights `gradient` is for.
+    pub maps: Range<usize>,
+    pub gradient: &'a mut [f32],
+    pub scratch: &'a mut [f32],
+}
+
+/// Adds the biases' gradient, and has `kernel` do the rest: the weights' gradient split into as many as
+/// `maps` pieces, and beside it the input's, split by sample.
+pub(super) fn backward(work: Backward, maps: usize, kernel: fn(Piece)) {
+    let Backward { pass, dy, memo, dx, gradient, scratch } = work;
+    let (gradient, bias_gradient) = gradient.split_at_mut(pass.step.recipe.weights);
+    dispatch!(pass.lanes, simd => add_columns(simd, dy, bias_gradient));
+    if pass.threads.count < 2 {
+        return kernel(Piece { pass, dy, memo, dx, maps: 0..maps, gradient, scratch });
+    }
+    let by_map = |maps, [gradient]: [&mut [f32]; 1], scratch: &mut [f32]| {
+        kernel(Piece { pass, dy, memo, dx: &mut [], maps, gradient, scratch });
+    };
+    let by_sample = |samples: Range<usize>, [dx]: [&mut [f32]; 1], scratch: &mut [f32]| {
+        let cut = |values| of_samples(values, &samples, pass.samples);
+        let pass = Pass { samples: samples.len(), x: cut(pass.x), ..pass };
+        kernel(Piece { pass, dy: cut(dy), memo: cut(memo), dx, maps: 0..maps, gradient: &mut [], scratch });
+    };
+    if dx.is_empty() {
+        return pass.threads.share(0..maps, [gradient], scratch, &by_map);
+    }
+    pass.threads.both(
+        scratch,
+        |threads, scratch| threads.share(0..maps, [gradient], scratch, &by_map),
+        |threads, scratch| threads.share(0..pass.samples, [dx], scratch, &by_sample),
+    );
+}
+
+/// The part of `values` that belongs to `some` of `all` samples.
+pub(super) fn of_samples<'a>(values: &'a [f32], some: &Range<usize>, all: usize) -> &'a [f32] {
+    let each = values.len() / all;
+    &values[some.start * each..some.end * each]
+}
+
+/// Adds up `rows`, each as long as `sums`.
+#[inline(always)]
+pub(super) fn add_columns<S: Simd>(simd: S, rows: &[f32], sums: &mut [f32]) {
+    let len = sums.len();
+    simd.cover(
+        len,
+        #[inline(always)]
+        |at, width| {
+            // Four running sums hide the adder's latency.
+            let (mut totals, mut blocks) = ([simd.zero(); 4], rows.chunks_exact(4 * len));
+            for block in &mut blocks {
+                for (row, total) in totals.iter_mut().enumerate() {
+                    *total = *total + simd.get(block, row * len + at, width);
+                }
+            }
+            for row in blocks.remainder().chunks_exact(len) {
+                totals[0] = totals[0] + simd.get(row, at, width);
+            }
+            simd.add_to((totals[0] + totals[1]) + (totals[2] + totals[3]), sums, at, width);
+        },
+    );
+}

@@ -1,0 +1,35 @@
+//! The weights that training starts from.
+
+use crate::{Activation, Error, Kind, Plan, Step};
+
+impl<Steps: AsRef<[Step]>> Plan<Steps> {
+    /// Fills θ with starting values. The same seed gives the same θ on every CPU.
+    ///
+    /// Weights are uniform: He's range where a ReLU follows, Glorot's elsewhere. Biases are zero.
+    pub fn initialise(&self, seed: u64, theta: &mut [f32]) -> Result<(), Error> {
+        Error::check_length("θ", self.parameters(), theta.len())?;
+        let mut random = fastrand::Rng::with_seed(seed);
+        theta.fill(0.0);
+        for (index, step) in self.steps().iter().enumerate().filter(|(_, step)| step.recipe.weights > 0) {
+            let limit = libm::sqrtf(3.0 * variance(step, &self.steps()[index + 1..]));
+            theta[step.weights()].fill_with(|| (random.f32() * 2.0 - 1.0) * limit);
+        }
+        Ok(())
+    }
+}
+
+/// The variance of weights that keeps the signal's size steady through `step`.
+fn variance(step: &Step, later: &[Step]) -> f32 {
+    let fan_in = (step.recipe.weights / step.recipe.biases) as f32;
+    let fan_out = match step.layer.kind {
+        Kind::Depthwise(_) => fan_in,
+        _ => (step.recipe.geometry.taps() * step.recipe.biases) as f32,
+    };
+    // The activation may belong to a pool or an add further on.
+    let unweighted = later.iter().take_while(|step| step.macs() == 0);
+    let mut activations = core::iter::once(step).chain(unweighted).map(|step| step.layer.activation);
+    match activations.find(|&activation| activation != Activation::None) {
+        Some(Activation::Relu | Activation::Relu6 | Activation::LeakyRelu) => 2.0 / fan_in,
+        _ => 2.0 / (fan_in + fan_out),
+    }
+}

@@ -1,0 +1,7 @@
+//! A network as data: an input shape and a list of layers.
+
+mod layer;
+mod window;
+
+pub use layer::{Activation, Kind, Layer};
+pub use window::{Padding, Window};

@@ -1,0 +1,205 @@
+//! Planning: everything about a network that can be worked out before it runs, even at compile time.
+
+mod memory;
+mod resolve;
+mod step;
+
+use core::ops::Range;
+
+pub(crate) use memory::{Role, Slot, Timeline};
+pub use step::Step;
+
+use crate::error::{each, tri};
+use crate::{Error, Layer, MAX_LANES, Shape};
+
+/// The most layers that a network may have.
+pub const MAX_LAYERS: usize = 256;
+
+/// The most values in θ, in an arena or in one layer's output: a gibibyte's worth.
+pub const MAX_VALUES: usize = 1 << 28;
+
+/// What a plan is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Job {
+    /// Whether to keep what the backward pass needs.
+    pub training: bool,
+    /// The most samples in one pass.
+    pub samples: usize,
+    /// The most vector lanes to use. With 1, as on a microcontroller, no weights are copied.
+    pub lanes: usize,
+    /// The most threads that share a layer. See [`Runner::joining`](crate::Runner::joining).
+    pub threads: usize,
+    /// How many of the first layers keep their weights. They cost no gradient work or memory.
+    pub frozen: usize,
+}
+
+impl Job {
+    /// Inference on one sample, with the widest vectors that the CPU has.
+    pub const fn infer() -> Self {
+        Self { training: false, samples: 1, lanes: MAX_LANES, threads: 1, frozen: 0 }
+    }
+
+    /// Training on one sample a pass. Passes add up, so a batch may be of any size.
+    pub const fn train() -> Self {
+        Self { training: true, ..Self::infer() }
+    }
+
+    /// Sets [`Job::samples`](#structfield.samples).
+    pub const fn samples(self, samples: usize) -> Self {
+        Self { samples, ..self }
+    }
+
+    /// Sets [`Job::lanes`](#structfield.lanes).
+    pub const fn lanes(self, lanes: usize) -> Self {
+        Self { lanes, ..self }
+    }
+
+    /// Sets [`Job::threads`](#structfield.threads).
+    pub const fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Sets [`Job::frozen`](#structfield.frozen).
+    pub const fn frozen(self, frozen: usize) -> Self {
+        Self { frozen, ..self }
+    }
+
+    /// The nearest job that makes sense: no count is zero, and the lanes are a power of two.
+    const fn tidy(self) -> Self {
+        const fn positive(count: usize) -> usize {
+            if count == 0 { 1 } else { count }
+        }
+        let lanes = if self.lanes > 16 { 16 } else { 1 << positive(self.lanes).ilog2() };
+        Self { samples: positive(self.samples), threads: positive(self.threads), lanes, ..self }
+    }
+}
+
+/// A network's shapes, its offsets into θ, its kernels and the exact memory that a [`Job`] needs.
+///
+/// `Steps` is where its list of [`Step`]s lives: an array ([`FixedPlan`]), a `Vec` or a slice.
+#[derive(Clone, Copy, Debug)]
+pub struct Plan<Steps> {
+    pub(crate) totals: Totals,
+    steps: Steps,
+}
+
+/// The plan of a network of `N` layers, which can be a `const`.
+pub type FixedPlan<const N: usize> = Plan<[Step; N]>;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Totals {
+    pub job: Job,
+    pub input: Shape,
+    pub output: Shape,
+    /// θ is the frozen weights, the trainable ones, then statistics. These are where each part ends.
+    pub frozen: usize,
+    pub learned: usize,
+    pub parameters: usize,
+    pub packed: usize,
+    pub work: usize,
+    pub macs: u64,
+}
+
+impl<const N: usize> FixedPlan<N> {
+    /// Plans a network. In a `const`, one that does not fit together fails to compile.
+    ///
+    /// ```compile_fail
+    /// use picnn_core::{FixedPlan, Job, Layer, Shape};
+    ///
+    /// const PLAN: FixedPlan<1> = FixedPlan::new(Shape::new(4, 4, 1), &[Layer::conv(8, 5)], Job::infer());
+    /// ```
+    ///
+    /// # Panics
+    /// Where [`FixedPlan::try_new`] gives an error.
+    pub const fn new(input: Shape, layers: &[Layer; N], job: Job) -> Self {
+        match Self::try_new(input, layers, job) {
+            Ok(plan) => plan,
+            Err(error) => panic!("{}", error.summary()),
+        }
+    }
+
+    /// Plans a network, or says which layer does not fit.
+    pub const fn try_new(input: Shape, layers: &[Layer; N], job: Job) -> Result<Self, Error> {
+        let mut steps = [Step::new(Layer::flatten()); N];
+        each!(index in 0..N => { steps[index] = Step::new(layers[index]) });
+        let totals = tri!(resolve::resolve(input, &mut steps, job.tidy()));
+        Ok(Self { totals, steps })
+    }
+}
+
+impl<Steps: AsMut<[Step]>> Plan<Steps> {
+    /// Plans a network whose length is known only at run time. `steps` holds [`Step::new`] of each layer.
+    pub fn within(input: Shape, mut steps: Steps, job: Job) -> Result<Self, Error> {
+        let totals = resolve::resolve(input, steps.as_mut(), job.tidy())?;
+        Ok(Self { totals, steps })
+    }
+}
+
+impl<Steps: AsRef<[Step]>> Plan<Steps> {
+    /// One step for each layer.
+    pub fn steps(&self) -> &[Step] {
+        self.steps.as_ref()
+    }
+
+    /// The same plan with its steps borrowed, so that code need not be generic over where they live.
+    pub(crate) fn borrowed(&self) -> Plan<&[Step]> {
+        Plan { totals: self.totals, steps: self.steps() }
+    }
+}
+
+impl<'a> Plan<&'a [Step]> {
+    pub(crate) const fn into_steps(self) -> &'a [Step] {
+        self.steps
+    }
+}
+
+impl<Steps> Plan<Steps> {
+    /// What it was planned for.
+    pub const fn job(&self) -> Job {
+        self.totals.job
+    }
+
+    /// The shape of a sample.
+    pub const fn input(&self) -> Shape {
+        self.totals.input
+    }
+
+    /// The shape of the last layer's output.
+    pub const fn output(&self) -> Shape {
+        self.totals.output
+    }
+
+    /// The length of θ.
+    pub const fn parameters(&self) -> usize {
+        self.totals.parameters
+    }
+
+    /// The part of θ that training changes. A gradient is as long as this.
+    pub const fn trainable(&self) -> Range<usize> {
+        self.totals.frozen..self.totals.learned
+    }
+
+    /// The multiply-adds that the layers define for one sample.
+    pub const fn macs(&self) -> u64 {
+        self.totals.macs
+    }
+
+    /// How many `f32`s [`Runner::new`](crate::Runner::new) needs.
+    pub const fn arena_len(&self) -> usize {
+        self.packed_len() + self.work_len()
+    }
+
+    /// The part of the arena that holds kernels laid out for vectors, which runners can share.
+    pub const fn packed_len(&self) -> usize {
+        self.with_room_to_align(self.totals.packed)
+    }
+
+    /// The part of the arena that each runner needs for itself.
+    pub const fn work_len(&self) -> usize {
+        self.with_room_to_align(self.totals.work)
+    }
+
+    const fn with_room_to_align(&self, values: usize) -> usize {
+        if values == 0 { 0 } else { values + self.totals.job.lanes - 1 }
+    }
+}

@@ -1,0 +1,116 @@
+//! The pass over the layers that works out shapes, offsets and kernels.
+
+use super::memory;
+use super::{Job, MAX_LAYERS, MAX_VALUES, Step, Totals};
+use crate::error::{Misfit, each, tri};
+use crate::layers::{self, Recipe, Setting};
+use crate::{Activation, Error, Kind, Padding, Shape, Window};
+
+pub(super) const fn resolve(input: Shape, steps: &mut [Step], job: Job) -> Result<Totals, Error> {
+    if steps.is_empty() || steps.len() > MAX_LAYERS {
+        return Err(Error::LayerCount(steps.len()));
+    }
+    if input.size() == 0 || input.size() > MAX_VALUES {
+        return Err(Error::InputShape(input));
+    }
+    let mut totals = Totals {
+        job,
+        input,
+        output: input,
+        frozen: 0,
+        learned: 0,
+        parameters: 0,
+        packed: 0,
+        work: 0,
+        macs: 0,
+    };
+    each!(index in 0..steps.len() => {
+        let layer = steps[index].layer;
+        steps[index] = match plan_step(input, steps, index + 1, job) {
+            Ok(step) => Step { offset: totals.learned, packed: totals.packed, ..step },
+            Err(misfit) => return Err(Error::Layer { number: index + 1, kind: layer.kind.name(), misfit }),
+        };
+        let recipe = &steps[index].recipe;
+        totals.output = recipe.output;
+        totals.macs += recipe.macs;
+        totals.learned += recipe.weights + recipe.biases;
+        totals.packed = totals.packed.saturating_add(recipe.packed);
+        if index < job.frozen {
+            totals.frozen = totals.learned;
+        }
+        if totals.learned > MAX_VALUES || totals.packed > MAX_VALUES {
+            return Err(Error::TooLarge);
+        }
+    });
+    totals.parameters = totals.learned;
+    each!(index in 0..steps.len() => {
+        steps[index].statistics = totals.parameters;
+        totals.parameters += steps[index].recipe.statistics;
+    });
+    totals.work = tri!(memory::lay_out(input, steps, job));
+    Ok(totals)
+}
+
+/// Plans layer `number`, counted from 1, once those before it are planned.
+const fn plan_step(input: Shape, steps: &[Step], number: usize, job: Job) -> Result<Step, Misfit> {
+    let mut step = Step::new(steps[number - 1].layer);
+    let (sources, mut shapes, mut fed_by_learner) = (step.layer.sources(number), [input; 2], false);
+    each!(which in 0..2 => {
+        match sources[which] {
+            Some(source) if source >= number => return Err(Misfit::Source(source)),
+            Some(source @ 1..) => {
+                let holder = steps[source - 1].holder;
+                (shapes[which], step.reads[which]) = (steps[source - 1].recipe.output, Some(holder));
+                fed_by_learner |= holder > 0 && steps[holder - 1].recipe.backward.is_some();
+            }
+            source => step.reads[which] = source,
+        }
+    });
+    if number < steps.len() && readers(steps, number) == 0 {
+        return Err(Misfit::Unused);
+    }
+    let training = job.training && number > job.frozen;
+    let pools = merges_next(steps, number);
+    let setting = Setting { input: shapes[0], other: shapes[1], job, training, pools };
+    step.recipe = tri!(layers::recipe(step.layer.kind, setting));
+    if pools && !matches!(steps[number].layer.activation, Activation::None) {
+        step.activation = steps[number].layer.activation;
+    }
+    let idle = step.recipe.copies && matches!(step.activation, Activation::None);
+    step.holder = number;
+    if idle || merges_next(steps, number - 1) {
+        step.recipe = Recipe::new(shapes[0], step.recipe.output);
+        step.holder = step.reads[0].expect("every layer has a source");
+    }
+    if !training || (step.recipe.weights == 0 && !fed_by_learner) {
+        step.recipe.backward = None;
+    }
+    Ok(step)
+}
+
+const fn readers(steps: &[Step], number: usize) -> usize {
+    let mut count = 0;
+    each!(index in number..steps.len() => {
+        let sources = steps[index].layer.sources(index + 1);
+        each!(which in 0..2 => { count += matches!(sources[which], Some(source) if source == number) as usize });
+    });
+    count
+}
+
+/// Whether layer `number` is a convolution that can pool its sums before it stores them. Activations
+/// other than softmax never fall, so they may come after the pool.
+const fn merges_next(steps: &[Step], number: usize) -> bool {
+    if number == 0 || number >= steps.len() {
+        return false;
+    }
+    let (conv, pool) = (&steps[number - 1].layer, &steps[number].layer);
+    matches!(conv.kind, Kind::Conv { .. })
+        && matches!(
+            pool.kind,
+            Kind::MaxPool(Window { size: [2, 2], stride: [2, 2], padding: Padding::Valid })
+        )
+        && matches!(pool.sources(number + 1)[0], Some(source) if source == number)
+        && readers(steps, number) == 1
+        && !matches!(conv.activation, Activation::Softmax)
+        && matches!((conv.activation, pool.activation), (Activation::None, _) | (_, Activation::None))
+}

@@ -1,0 +1,56 @@
+//! From a sample's raw values to the network's input.
+
+use crate::simd::dispatch;
+use crate::{Error, Sample};
+
+/// A model's preprocessing: `input = raw * scale + offset`.
+///
+/// It holds one `[scale, offset]` for all values, one for each channel, or none. A flat sample has a channel
+/// for each value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scaling<'a>(pub &'a [[f32; 2]]);
+
+impl Scaling<'_> {
+    /// Values go in as they are.
+    pub const NONE: Self = Self(&[]);
+
+    /// Checks that it suits samples with so many channels.
+    pub const fn check(self, channels: usize) -> Result<(), Error> {
+        if self.0.len() <= 1 { Ok(()) } else { Error::check_length("the scaling", channels, self.0.len()) }
+    }
+
+    pub(crate) fn apply(
+        self,
+        sample: Sample,
+        channels: usize,
+        lanes: usize,
+        input: &mut [f32],
+    ) -> Result<(), Error> {
+        self.check(channels)?;
+        Error::check_length("the sample", input.len(), sample.size())?;
+        match sample {
+            Sample::Bytes(raw) => dispatch!(lanes, _simd => self.convert(raw, input)),
+            Sample::Floats(raw) => dispatch!(lanes, _simd => self.convert(raw, input)),
+        }
+        Ok(())
+    }
+
+    /// Grey and colour have loops of their own, which the compiler turns into vector code.
+    #[inline(always)]
+    fn convert<T: Copy + Into<f32>>(self, raw: &[T], input: &mut [f32]) {
+        #[inline(always)]
+        fn pixels<T: Copy + Into<f32>>(pairs: &[[f32; 2]], raw: &[T], input: &mut [f32]) {
+            for (raw, input) in raw.chunks_exact(pairs.len()).zip(input.chunks_exact_mut(pairs.len())) {
+                for ((&raw, input), [scale, offset]) in raw.iter().zip(input).zip(pairs) {
+                    *input = raw.into() * scale + offset;
+                }
+            }
+        }
+        match *self.0 {
+            [] => pixels(&[[1.0, 0.0]], raw, input),
+            [all] => pixels(&[all], raw, input),
+            [red, green, blue] => pixels(&[red, green, blue], raw, input),
+            _ => pixels(self.0, raw, input),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The vector type that every kernel is written over, and the choice of instruction set.
+//!
+//! A kernel is generic over [`Simd`] and `#[inline(always)]` all the way down, closures too. Only then
+//! does it land inside [`dispatch!`] and get compiled for the chosen instructions.
+
+pub(crate) mod math;
+pub(crate) mod patch;
+mod scalar;
+pub(crate) mod tile;
+pub(crate) mod walk;
+#[cfg(simd)]
+pub(crate) mod wide;
+
+use core::ops::{Add, Div, Mul, Sub};
+
+pub(crate) use scalar::Scalar;
+
+/// The most `f32` lanes that a vector can have on this target.
+pub const MAX_LANES: usize = cfg_select! {
+    simd = "x86" => 16,
+    simd = "neon" => 4,
+    _ => 1,
+};
+
+/// The lanes in use on this CPU when at most `limit` are allowed: 16 is AVX-512, 8 is AVX2, 4 is NEON.
+pub fn lanes(limit: usize) -> usize {
+    fn count<S: Simd>(_: S) -> usize {
+        S::LANES
+    }
+    dispatch!(limit, simd => count(simd))
+}
+
+/// Runs `$work` with the widest instruction set of at most `$lanes` lanes that the CPU has.
+macro_rules! dispatch {
+    ($lanes:expr, $simd:ident => $work:expr) => {{
+        #[allow(unused_imports, reason = "the caller may have it already")]
+        use $crate::simd::Simd as _;
+        match $lanes {
+            #[cfg(simd = "x86")]
+            16.. if let Some($simd) = $crate::simd::wide::avx512() => $simd.enter(
+                #[inline(always)]
+                || $work,
+            ),
+            #[cfg(simd = "x86")]
+            8.. if let Some($simd) = $crate::simd::wide::avx2() => $simd.enter(
+                #[inline(always)]
+                || $work,
+            ),
+            #[cfg(simd = "neon")]
+            4.. if let Some($simd) = $crate::simd::wide::neon() => $simd.enter(
+                #[inline(always)]
+                || $work,
+            ),
+            _ => {
+                let $simd = $crate::simd::Scalar;
+                $simd.enter(
+                    #[inline(always)]
+                    || $work,
+                )
+            }
+        }
+    }};
+}
+pub(crate) use dispatch;
+
+/// Proof that the CPU has an instruction set, and the operations on its vectors.
+pub(crate) trait Simd: Copy {
+    type Vector: Copy
+        + Add<Output = Self::Vector>
+        + Sub<Output = Self::Vector>
+        + Mul<Output = Self::Vector>
+        + Div<Output = Self::Vector>;
+    const LANES: usize;
+    /// Whether 24 sums fit in registers beside their operands.
+    const ROOMY: bool;
+
+    /// Calls `work` in a function of its own that may use these instructions.
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R;
+    fn splat(self, value: f32) -> Self::Vector;
+    /// The first `LANES` values.
+    fn load(self, values: &[f32]) -> Self::Vector;
+    fn store(self, vector: Self::Vector, values: &mut [f32]);
+    /// Up to `LANES` values, followed by zeros.
+    fn load_part(self, values: &[f32]) -> Self::Vector;
+    /// As many lanes as `values` has room for.
+    fn store_part(self, vector: Self::Vector, values: &mut [f32]);
+    /// `a * b + c`.
+    fn mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
+    /// A NaN in `b` comes through, so that a diverged network shows in its loss.
+    fn max(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn min(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// `yes` in the lanes where `a > b`, else `no`.
+    fn if_above(self, a: Self::Vector, b: Self::Vector, yes: Self::Vector, no: Self::Vector) -> Self::Vector;
+    /// Moves each lane's low nine bits into its sign and exponent.
+    fn shift_to_exponent(self, vector: Self::Vector) -> Self::Vector;
+    /// The sums of neighbouring lanes: those of `a`, then those of `b`.
+    fn add_pairs(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+
+    #[inline(always)]
+    fn zero(self) -> Self::Vector {
+        self.splat(0.0)
+    }
+
+    #[inline(always)]
+    fn abs(self, vector: Self::Vector) -> Self::Vector {
+        self.max(self.zero() - vector, vector)
+    }
+
+    #[inline(always)]
+    fn clamp(self, vector: Self::Vector, [low, high]: [f32; 2]) -> Self::Vector {
+        self.min(self.splat(high), self.max(self.splat(low), vector))
+    }
+
+    /// `yes` in the lanes that hold the whole number `b`, else zero.
+    #[inline(always)]
+    fn if_equal(self, a: Self::Vector, b: f32, yes: Self::Vector) -> Self::Vector {
+        self.if_above(self.splat(0.5), self.abs(a - self.splat(b)), yes, self.zero())
+    }
+
+    /// The `width` values at `at`, followed by zeros.
+    #[inline(always)]
+    fn get(self, values: &[f32], at: usize, width: usize) -> Self::Vector {
+        if Self::LANES == 1 || width >= Self::LANES {
+            self.load(&values[at..])
+        } else {
+            self.load_part(&values[at..][..width])
+        }
+    }
+
+    /// Writes the first `width` lanes at `at`.
+    #[inline(always)]
+    fn put(self, vector: Self::Vector, values: &mut [f32], at: usize, width: usize) {
+        if Self::LANES == 1 || width >= Self::LANES {
+            self.store(vector, &mut values[at..]);
+        } else {
+            self.store_part(vector, &mut values[at..][..width]);
+        }
+    }
+
+    /// Adds the first `width` lanes to the values at `at`.
+    #[inline(always)]
+    fn add_to(self, vector: Self::Vector, values: &mut [f32], at: usize, width: usize) {
+        self.put(self.get(values, at, width) + vector, values, at, width);
+    }
+
+    /// Calls `work` with the place and width of each vector that covers `count` values. Whole vectors
+    /// have a loop of their own, in which the width is a constant.
+    #[inline(always)]
+    fn cover(self, count: usize, mut work: impl FnMut(usize, usize)) {
+        let whole = count / Self::LANES;
+        for index in 0..whole {
+            work(index * Self::LANES, Self::LANES);
+        }
+        if whole * Self::LANES < count {
+            work(whole * Self::LANES, count % Self::LANES);
+        }
+    }
+}

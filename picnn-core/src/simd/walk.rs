@@ -1,0 +1,113 @@
+//! Three nested loops that step through two buffers at once.
+
+/// A loop: how often it runs, and how far it moves in each buffer.
+#[derive(Clone, Copy)]
+pub(crate) struct Axis {
+    pub count: usize,
+    pub steps: [usize; 2],
+}
+
+impl Axis {
+    pub const ONCE: Self = Self::new(1, 0, 0);
+
+    #[inline(always)]
+    pub const fn new(count: usize, first: usize, second: usize) -> Self {
+        Self { count, steps: [first, second] }
+    }
+}
+
+/// The outermost loop comes first. None may be empty.
+#[derive(Clone, Copy)]
+pub(crate) struct Walk(pub [Axis; 3]);
+
+impl Walk {
+    /// Joins loops that continue one another, so that the innermost runs as long as it can.
+    #[inline(always)]
+    pub fn new(mut axes: [Axis; 3]) -> Self {
+        for _ in 0..2 {
+            let [outer, middle, inner] = axes;
+            if inner.count == 1 {
+                axes = [Axis::ONCE, outer, middle];
+            } else if middle.count == 1
+                || middle.steps == [inner.steps[0] * inner.count, inner.steps[1] * inner.count]
+            {
+                axes = [Axis::ONCE, outer, Axis { count: middle.count * inner.count, ..inner }];
+            }
+        }
+        Self(axes)
+    }
+
+    #[inline(always)]
+    pub fn line(axis: Axis) -> Self {
+        Self([Axis::ONCE, Axis::ONCE, axis])
+    }
+
+    /// The same loops with the buffers exchanged.
+    #[inline(always)]
+    pub fn swapped(self) -> Self {
+        Self(self.0.map(|axis| Axis::new(axis.count, axis.steps[1], axis.steps[0])))
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.0[0].count * self.0[1].count * self.0[2].count
+    }
+
+    /// The last offset in one of the buffers. Saturates, so that it can guard unchecked reads.
+    #[inline(always)]
+    pub fn reach(&self, buffer: usize) -> usize {
+        let span = |axis: &Axis| axis.count.saturating_sub(1).saturating_mul(axis.steps[buffer]);
+        span(&self.0[0]).saturating_add(span(&self.0[1])).saturating_add(span(&self.0[2]))
+    }
+
+    /// Calls `visit` with each pair of offsets.
+    #[inline(always)]
+    pub fn each(&self, mut visit: impl FnMut(usize, usize)) {
+        let [outer, middle, inner] = self.0;
+        for i in 0..outer.count {
+            for j in 0..middle.count {
+                let mut first = i * outer.steps[0] + j * middle.steps[0];
+                let mut second = i * outer.steps[1] + j * middle.steps[1];
+                for _ in 0..inner.count {
+                    visit(first, second);
+                    first += inner.steps[0];
+                    second += inner.steps[1];
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn cursor(&self) -> Cursor<'_> {
+        Cursor { walk: self, lines: [0; 2], left: self.0[2].count, at: [0; 2] }
+    }
+}
+
+/// A place in a [`Walk`], for taking its offsets several at a time. Past the end it stays on a valid one.
+pub(crate) struct Cursor<'a> {
+    walk: &'a Walk,
+    lines: [usize; 2],
+    left: usize,
+    at: [usize; 2],
+}
+
+impl Cursor<'_> {
+    #[inline(always)]
+    pub fn take(&mut self, offsets: &mut [[usize; 2]]) {
+        let [outer, middle, inner] = &self.walk.0;
+        let within_line = self.left > offsets.len();
+        for offset in offsets {
+            *offset = self.at;
+            self.left -= 1;
+            self.at = [self.at[0] + inner.steps[0], self.at[1] + inner.steps[1]];
+            if !within_line && self.left == 0 {
+                let [i, j] = self.lines;
+                let [i, j] =
+                    if j + 1 < middle.count { [i, j + 1] } else { [(i + 1).min(outer.count - 1), 0] };
+                (self.lines, self.left) = ([i, j], inner.count);
+                self.at =
+                    [i * outer.steps[0] + j * middle.steps[0], i * outer.steps[1] + j * middle.steps[1]];
+            }
+        }
+    }
+}

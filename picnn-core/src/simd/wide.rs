@@ -1,0 +1,205 @@
+//! NEON, AVX2 and AVX-512, through `fearless_simd`.
+
+use fearless_simd::{Bytes, Level, Select, SimdBase, SimdFloat};
+
+use super::Simd;
+
+/// What `fearless_simd` lacks: vectors that end early.
+pub(crate) trait Partial: fearless_simd::Simd {
+    const REGISTERS: usize;
+    fn load_first(self, values: &[f32]) -> Self::f32s;
+    fn store_first(self, vector: Self::f32s, values: &mut [f32]);
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Wide<S>(S);
+
+impl<S: Partial> Simd for Wide<S> {
+    type Vector = S::f32s;
+    const LANES: usize = S::f32s::LEN;
+    const ROOMY: bool = S::REGISTERS >= 32;
+
+    #[inline(always)]
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        #[inline(never)]
+        fn apart<S: Partial, R>(simd: S, work: impl FnOnce() -> R) -> R {
+            simd.vectorize(work)
+        }
+        apart(self.0, work)
+    }
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> S::f32s {
+        S::f32s::splat(self.0, value)
+    }
+
+    #[inline(always)]
+    fn load(self, values: &[f32]) -> S::f32s {
+        S::f32s::from_slice(self.0, &values[..Self::LANES])
+    }
+
+    #[inline(always)]
+    fn store(self, vector: S::f32s, values: &mut [f32]) {
+        vector.store_slice(&mut values[..Self::LANES]);
+    }
+
+    #[inline(always)]
+    fn load_part(self, values: &[f32]) -> S::f32s {
+        self.0.load_first(values)
+    }
+
+    #[inline(always)]
+    fn store_part(self, vector: S::f32s, values: &mut [f32]) {
+        self.0.store_first(vector, values);
+    }
+
+    #[inline(always)]
+    fn mul_add(self, a: S::f32s, b: S::f32s, c: S::f32s) -> S::f32s {
+        a.mul_add(b, c)
+    }
+
+    #[inline(always)]
+    fn max(self, a: S::f32s, b: S::f32s) -> S::f32s {
+        a.max(b)
+    }
+
+    #[inline(always)]
+    fn min(self, a: S::f32s, b: S::f32s) -> S::f32s {
+        a.min(b)
+    }
+
+    #[inline(always)]
+    fn abs(self, vector: S::f32s) -> S::f32s {
+        vector.abs()
+    }
+
+    #[inline(always)]
+    fn if_above(self, a: S::f32s, b: S::f32s, yes: S::f32s, no: S::f32s) -> S::f32s {
+        a.simd_gt(b).select(yes, no)
+    }
+
+    #[inline(always)]
+    fn if_equal(self, a: S::f32s, b: f32, yes: S::f32s) -> S::f32s {
+        a.simd_eq(b).select(yes, self.zero())
+    }
+
+    #[inline(always)]
+    fn shift_to_exponent(self, vector: S::f32s) -> S::f32s {
+        (vector.bitcast::<S::u32s>() << 23).bitcast()
+    }
+
+    #[inline(always)]
+    fn add_pairs(self, a: S::f32s, b: S::f32s) -> S::f32s {
+        let (even, odd) = a.deinterleave(b);
+        even + odd
+    }
+}
+
+#[cfg(simd = "neon")]
+pub(crate) use neon::neon;
+#[cfg(simd = "x86")]
+pub(crate) use x86::{avx2, avx512};
+
+#[cfg(simd = "neon")]
+mod neon {
+    use fearless_simd::{Neon, SimdInto, f32x4};
+
+    use super::{Level, Partial, SimdBase, Wide};
+
+    #[inline(always)]
+    pub(crate) fn neon() -> Option<Wide<Neon>> {
+        Level::new().as_neon().map(Wide)
+    }
+
+    impl Partial for Neon {
+        const REGISTERS: usize = 32;
+
+        #[inline(always)]
+        fn load_first(self, values: &[f32]) -> f32x4<Self> {
+            match *values {
+                [] => [0.0; 4],
+                [a] => [a, 0.0, 0.0, 0.0],
+                [a, b] => [a, b, 0.0, 0.0],
+                [a, b, c] => [a, b, c, 0.0],
+                [a, b, c, d, ..] => [a, b, c, d],
+            }
+            .simd_into(self)
+        }
+
+        #[inline(always)]
+        fn store_first(self, vector: f32x4<Self>, values: &mut [f32]) {
+            let lanes = vector.to_array();
+            match values {
+                [] => {}
+                [a] => *a = lanes[0],
+                [a, b] => [*a, *b] = [lanes[0], lanes[1]],
+                [a, b, c] => [*a, *b, *c] = [lanes[0], lanes[1], lanes[2]],
+                [a, b, c, d, ..] => [*a, *b, *c, *d] = lanes,
+            }
+        }
+    }
+}
+
+#[cfg(simd = "x86")]
+#[expect(unsafe_code, reason = "masked loads and stores take pointers")]
+mod x86 {
+    use core::arch::x86_64::{__m256i, _mm512_mask_storeu_ps, _mm512_maskz_loadu_ps};
+    use core::arch::x86_64::{_mm256_maskload_ps, _mm256_maskstore_ps};
+
+    use fearless_simd::{Avx2, Avx512, SimdInto, f32x8, f32x16, i32x8};
+
+    use super::{Level, Partial, SimdBase, Wide};
+
+    #[inline(always)]
+    pub(crate) fn avx512() -> Option<Wide<Avx512>> {
+        Level::new().as_avx512().map(Wide)
+    }
+
+    #[inline(always)]
+    pub(crate) fn avx2() -> Option<Wide<Avx2>> {
+        Level::new().as_avx2().map(Wide)
+    }
+
+    #[inline(always)]
+    fn first_of_16(count: usize) -> u16 {
+        ((1_u32 << count.min(16)) - 1) as u16
+    }
+
+    #[inline(always)]
+    fn first_of_8(simd: Avx2, count: usize) -> __m256i {
+        static EDGE: [i32; 16] = [-1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0];
+        i32x8::from_slice(simd, &EDGE[8 - count.min(8)..][..8]).into()
+    }
+
+    impl Partial for Avx512 {
+        const REGISTERS: usize = 32;
+
+        #[inline(always)]
+        fn load_first(self, values: &[f32]) -> f32x16<Self> {
+            // SAFETY: `self` proves AVX-512, and the mask touches no lane past the slice.
+            unsafe { _mm512_maskz_loadu_ps(first_of_16(values.len()), values.as_ptr()) }.simd_into(self)
+        }
+
+        #[inline(always)]
+        fn store_first(self, vector: f32x16<Self>, values: &mut [f32]) {
+            // SAFETY: as for the load.
+            unsafe { _mm512_mask_storeu_ps(values.as_mut_ptr(), first_of_16(values.len()), vector.into()) }
+        }
+    }
+
+    impl Partial for Avx2 {
+        const REGISTERS: usize = 16;
+
+        #[inline(always)]
+        fn load_first(self, values: &[f32]) -> f32x8<Self> {
+            // SAFETY: `self` proves AVX2, and the mask touches no lane past the slice.
+            unsafe { _mm256_maskload_ps(values.as_ptr(), first_of_8(self, values.len())) }.simd_into(self)
+        }
+
+        #[inline(always)]
+        fn store_first(self, vector: f32x8<Self>, values: &mut [f32]) {
+            // SAFETY: as for the load.
+            unsafe { _mm256_maskstore_ps(values.as_mut_ptr(), first_of_8(self, values.len()), vector.into()) }
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Every instruction set against the plain reference.
+
+use fastrand::Rng;
+use picnn_core::*;
+
+use crate::reference::Tape;
+use crate::support::*;
+
+/// Returns whether the gradient was compared too, which it is unless a value sits on a corner.
+fn matches_reference(input: Shape, layers: &[Layer], job: Job, samples: usize, random: &mut Rng) -> bool {
+    let training = Job { training: true, ..job };
+    let first = plan(input, layers, training);
+    let (theta, x) = (weights(&first, random), values(random, samples * input.size()));
+    let (len, targets) = (first.output().size(), values(random, samples * first.output().size()));
+
+    let (tape, y) = Tape::run(&plan(input, layers, job), &theta, &x);
+    let outputs: Vec<f64> = y.iter().map(|&var| tape.values[var]).collect();
+    let (tape, y) = Tape::run(&first, &theta, &x);
+    let slopes =
+        y.iter().zip(&targets).map(|(&var, &t)| (var, (tape.values[var] - f64::from(t)) / len as f64));
+    let gradient = tape.gradient(slopes);
+
+    let comparable = tape.margin > 2e-6 && !first.trainable().is_empty();
+    for lanes in levels() {
+        let what = (input, layers, job.lanes(lanes), samples);
+        assert_close(&predict(&plan(input, layers, job.lanes(lanes)), &theta, &x), &outputs, 5e-5, &what);
+        if comparable {
+            let found = learn(&plan(input, layers, training.lanes(lanes)), &theta, &x, &targets, Cost::Mse).1;
+            assert_close(&found, &gradient[first.trainable()], 3e-4, &what);
+        }
+    }
+    comparable
+}
+
+#[test]
+fn the_widest_vectors_are_chosen_at_run_time() {
+    let expected: &[usize] = cfg_select! {
+        target_arch = "x86_64" => match (is_x86_feature_detected!("avx512vbmi2"), is_x86_feature_detected!("avx2")) {
+            (true, _) => &[1, 8, 16],
+            (_, true) => &[1, 8],
+            _ => &[1],
+        },
+        target_arch = "aarch64" => &[1, 4],
+        _ => &[1],
+    };
+    assert_eq!(levels(), expected);
+}
+
+#[test]
+fn random_networks() {
+    let compared = (0..400).filter(|&seed| {
+        let random = &mut Rng::with_seed(seed);
+        let ((input, layers), samples) = (random_network(random), random.choice([1, 1, 2, 3, 5, 9]).unwrap());
+        let frozen = if random.usize(..5) == 0 { random.usize(..layers.len()) } else { 0 };
+        matches_reference(
+            input,
+            &layers,
+            Job::infer().samples(samples + random.usize(..3)).frozen(frozen),
+            samples,
+            random,
+        )
+    });
+    assert!(compared.count() > 300);
+}
+
+#[test]
+fn inputs_of_many_bands() {
+    let networks: [&[Layer]; 4] = [
+        &[Layer::conv(5, 3).same().tanh(), Layer::conv(6, 3).same(), Layer::max_pool(2)],
+        &[Layer::conv(18, 3).same(), Layer::max_pool(2), Layer::conv(4, 2).stride(2)],
+        &[
+            Layer::depthwise(3).same().tanh(),
+            Layer::depthwise(5).same(),
+            Layer::depthwise(3).stride(2).same(),
+        ],
+        &[Layer::conv(7, 1), Layer::conv(7, 3).same().tanh(), Layer::add(1), Layer::avg_pool(3)],
+    ];
+    for layers in networks {
+        let mut random = Rng::with_seed(1);
+        assert!((0..8).any(|_| matches_reference(
+            Shape::new(37, 41, 2),
+            layers,
+            Job::infer().samples(2),
+            2,
+            &mut random
+        )));
+    }
+}
+
+/// Layers this large are split, and are too slow for the tape. One thread, checked above, is the reference.
+#[test]
+fn threads_that_share_a_layer_get_the_same_result() {
+    let layers = [
+        Layer::conv(24, 3).same().tanh(),
+        Layer::depthwise(5).same(),
+        Layer::conv(21, 3).same().tanh(),
+        Layer::max_pool(2),
+        Layer::avg_pool(3).stride(2),
+        Layer::dense(301),
+    ];
+    let (input, random) = (Shape::new(61, 67, 3), &mut Rng::with_seed(2));
+    for (samples, threads) in [(1, 2), (3, 3), (2, 5)] {
+        let [alone, shared] =
+            [1, threads].map(|threads| plan(input, &layers, Job::train().samples(samples).threads(threads)));
+        let (theta, x, targets) =
+            (weights(&alone, random), values(random, samples * input.size()), values(random, samples * 301));
+        let wide = |values: Vec<f32>| values.into_iter().map(f64::from).collect::<Vec<_>>();
+        assert_close(&predict(&shared, &theta, &x), &wide(predict(&alone, &theta, &x)), 1e-5, &threads);
+        let [expected, found] = [alone, shared].map(|plan| learn(&plan, &theta, &x, &targets, Cost::Mse).1);
+        assert_close(&found, &wide(expected), 1e-4, &threads);
+    }
+}
+
+#[test]
+fn activations_are_accurate_over_their_whole_range() {
+    let x: Vec<f32> =
+        (-400..=400).map(|n| (n as f32 / 30.0).sinh() / 500.0).chain([1e30, -1e30, 1e-20]).collect();
+    let exact: [(Activation, fn(f64) -> f64); 3] = [
+        (Activation::Tanh, f64::tanh),
+        (Activation::Arctan, f64::atan),
+        (Activation::Sigmoid, |x| 1.0 / (1.0 + (-x).exp())),
+    ];
+    for (lanes, (activation, exact)) in levels().into_iter().flat_map(|lanes| exact.map(|pair| (lanes, pair)))
+    {
+        let plan =
+            plan(Shape::flat(x.len()), &[Layer::flatten().activation(activation)], Job::infer().lanes(lanes));
+        for (&x, y) in x.iter().zip(predict(&plan, &[], &x)) {
+            let expected = exact(x.into());
+            assert!(
+                (f64::from(y) - expected).abs() <= 5e-7 * expected.abs() + 1e-25,
+                "{activation:?}({x}) = {y}"
+            );
+        }
+    }
+}
+
+#[test]
+fn scaling_is_applied_by_channel() {
+    let plan = plan(Shape::new(1, 2, 3), &[Layer::flatten()], Job::infer());
+    let mut arena = arena(&plan);
+    let mut runner =
+        Runner::new(&plan, &[], &mut arena).unwrap().scaling(Scaling(&[[1.0, 0.0], [2.0, 0.0], [0.5, -1.0]]));
+    assert_eq!(
+        runner.predict(Sample::Bytes(&[1, 2, 4, 10, 20, 40])).unwrap(),
+        [1.0, 4.0, 1.0, 10.0, 40.0, 19.0]
+    );
+    assert_eq!(
+        runner.predict(Sample::Bytes(&[1])),
+        Err(Error::Length { buffer: "the sample", expected: 6, found: 1 })
+    );
+}

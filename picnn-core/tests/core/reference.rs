@@ -1,0 +1,189 @@
+//! Each layer written the plain, slow way, in `f64`. A tape of its arithmetic gives the gradient.
+
+use picnn_core::*;
+
+use crate::support::VecPlan;
+
+/// A value's place on the tape.
+type Var = usize;
+
+pub struct Tape {
+    pub values: Vec<f64>,
+    /// What each value was made from, with its slope towards each.
+    parents: Vec<Vec<(Var, f64)>>,
+    /// The nearest that any value came to a corner, where rounding may decide the gradient.
+    pub margin: f64,
+}
+
+/// Every sample's values, one after another.
+#[derive(Clone)]
+struct Maps(Shape, Vec<Var>);
+
+impl Tape {
+    fn push(&mut self, value: f64, parents: Vec<(Var, f64)>) -> Var {
+        self.values.push(value);
+        self.parents.push(parents);
+        self.values.len() - 1
+    }
+
+    fn linear(&mut self, terms: Vec<(Var, f64)>) -> Var {
+        self.push(terms.iter().map(|&(var, factor)| self.values[var] * factor).sum(), terms)
+    }
+
+    fn dot(&mut self, bias: Var, pairs: &[(Var, Var)]) -> Var {
+        let v = &self.values;
+        let value = v[bias] + pairs.iter().map(|&(a, b)| v[a] * v[b]).sum::<f64>();
+        self.push(
+            value,
+            pairs.iter().flat_map(|&(a, b)| [(a, v[b]), (b, v[a])]).chain([(bias, 1.0)]).collect(),
+        )
+    }
+
+    fn near(&mut self, distance: f64) {
+        if distance != 0.0 {
+            self.margin = self.margin.min(distance.abs());
+        }
+    }
+
+    fn activate(&mut self, activation: Activation, sample: &[Var]) -> Vec<Var> {
+        let total: f64 = sample.iter().map(|&var| self.values[var].exp()).sum();
+        let shares: Vec<_> = sample.iter().map(|&var| (var, self.values[var].exp() / total)).collect();
+        let log_total = self.push(total.ln(), shares);
+        let one = |&var: &Var| {
+            let x = self.values[var];
+            if matches!(activation, Activation::Relu | Activation::Relu6 | Activation::LeakyRelu) {
+                self.near(x);
+                self.near(x - 6.0);
+            }
+            let (y, slope) = match activation {
+                Activation::None => (x, 1.0),
+                Activation::Relu => (x.max(0.0), f64::from(x > 0.0)),
+                Activation::Relu6 => (x.clamp(0.0, 6.0), f64::from(x > 0.0 && x < 6.0)),
+                Activation::LeakyRelu => (x.max(0.01 * x), if x > 0.0 { 1.0 } else { 0.01 }),
+                Activation::Tanh => (x.tanh(), x.cosh().powi(-2)),
+                Activation::Sigmoid => (1.0 / (1.0 + (-x).exp()), 0.25 / (x / 2.0).cosh().powi(2)),
+                Activation::Arctan => (x.atan(), 1.0 / (1.0 + x * x)),
+                Activation::Softmax => {
+                    let y = x.exp() / total;
+                    return self.push(y, vec![(var, y), (log_total, -y)]);
+                }
+            };
+            self.push(y, vec![(var, slope)])
+        };
+        sample.iter().map(one).collect()
+    }
+
+    /// Calls `cell` with each output's map, and its window's taps inside the input with their pixels.
+    fn slide(
+        &mut self,
+        x: &Maps,
+        window: Window,
+        maps: usize,
+        cell: impl Fn(&mut Self, usize, &[(usize, &[Var])]) -> Var,
+    ) -> Maps {
+        let along = |axis: usize, cells: usize| match window.padding {
+            Padding::Valid => ((cells - window.size[axis]) / window.stride[axis] + 1, 0),
+            Padding::Same => {
+                let outputs = cells.div_ceil(window.stride[axis]);
+                (outputs, ((outputs - 1) * window.stride[axis] + window.size[axis]).saturating_sub(cells) / 2)
+            }
+        };
+        let ((rows, top), (columns, left), mut y) = (along(0, x.0.rows), along(1, x.0.columns), vec![]);
+        for sample in x.1.chunks(x.0.size()) {
+            for pixel in 0..rows * columns {
+                let inside = |tap: usize| {
+                    let row = (pixel / columns * window.stride[0] + tap / window.size[1]).checked_sub(top)?;
+                    let column =
+                        (pixel % columns * window.stride[1] + tap % window.size[1]).checked_sub(left)?;
+                    let at = (row * x.0.columns + column) * x.0.channels;
+                    (row < x.0.rows && column < x.0.columns).then(|| (tap, &sample[at..at + x.0.channels]))
+                };
+                let taps: Vec<_> = (0..window.size[0] * window.size[1]).filter_map(inside).collect();
+                y.extend((0..maps).map(|map| cell(self, map, &taps)));
+            }
+        }
+        Maps(Shape::new(rows, columns, maps), y)
+    }
+
+    fn layer(&mut self, step: &Step, x: &Maps, earlier: &[Maps]) -> Maps {
+        // θ comes first on the tape, so a weight's index is its `Var`.
+        let (w, b, channels) = (step.weights().start, step.biases().start, x.0.channels);
+        let whole = Window::tiling([x.0.rows, x.0.columns]);
+        let convolve = |tape: &mut Self, maps, window: Window| {
+            let patch = window.size[0] * window.size[1] * channels;
+            tape.slide(x, window, maps, |tape, map, taps| {
+                let pairs = taps.iter().flat_map(|&(tap, pixel)| {
+                    (0..channels).map(move |c| (pixel[c], w + map * patch + tap * channels + c))
+                });
+                tape.dot(b + map, &pairs.collect::<Vec<_>>())
+            })
+        };
+        let average = |tape: &mut Self, window| {
+            tape.slide(x, window, channels, |tape, map, taps| {
+                tape.linear(taps.iter().map(|(_, pixel)| (pixel[map], 1.0 / taps.len() as f64)).collect())
+            })
+        };
+        match step.layer().kind {
+            Kind::Input { maps } => {
+                self.slide(x, Window::tiling([1, 1]), maps, |_, map, taps| taps[0].1[map % channels])
+            }
+            Kind::Conv { maps, window } => convolve(self, maps, window),
+            Kind::Dense { units } => convolve(self, units, whole),
+            Kind::Depthwise(window) => self.slide(x, window, channels, |tape, map, taps| {
+                tape.dot(
+                    b + map,
+                    &taps
+                        .iter()
+                        .map(|(tap, pixel)| (pixel[map], w + tap * channels + map))
+                        .collect::<Vec<_>>(),
+                )
+            }),
+            Kind::MaxPool(window) => self.slide(x, window, channels, |tape, map, taps| {
+                let cells = || taps.iter().map(|(_, pixel)| pixel[map]);
+                let best = cells()
+                    .reduce(|best, var| if tape.values[var] > tape.values[best] { var } else { best })
+                    .unwrap();
+                cells().for_each(|var| tape.near(tape.values[var] - tape.values[best]));
+                best
+            }),
+            Kind::AvgPool(window) => average(self, window),
+            Kind::GlobalAvgPool => average(self, whole),
+            Kind::Flatten => Maps(Shape::flat(x.0.size()), x.1.clone()),
+            Kind::Add { with } => Maps(
+                x.0,
+                x.1.iter()
+                    .zip(&earlier[with].1)
+                    .map(|(&a, &b)| self.linear(vec![(a, 1.0), (b, 1.0)]))
+                    .collect(),
+            ),
+            Kind::Dropout { .. } | Kind::Activation => x.clone(),
+        }
+    }
+
+    /// Runs the plan's layers on the samples in `x`. Returns the tape and the outputs.
+    pub fn run(plan: &VecPlan, theta: &[f32], x: &[f32]) -> (Self, Vec<Var>) {
+        let values: Vec<f64> = theta.iter().chain(x).map(|&value| value.into()).collect();
+        let mut outputs = vec![Maps(plan.input(), (theta.len()..values.len()).collect())];
+        let mut tape = Self { parents: vec![vec![]; values.len()], values, margin: 1.0 };
+        for step in plan.steps() {
+            let x = &outputs[step.layer().source.unwrap_or(outputs.len() - 1)];
+            let Maps(shape, y) = tape.layer(step, x, &outputs);
+            assert_eq!(shape, step.output());
+            let y = y.chunks(shape.size()).flat_map(|sample| tape.activate(step.layer().activation, sample));
+            outputs.push(Maps(shape, y.collect()));
+        }
+        (tape, outputs.pop().unwrap().1)
+    }
+
+    /// The gradient of every value on the tape, given that of the outputs.
+    pub fn gradient(&self, outputs: impl Iterator<Item = (Var, f64)>) -> Vec<f64> {
+        let mut slopes = vec![0.0; self.values.len()];
+        outputs.for_each(|(var, slope)| slopes[var] += slope);
+        for var in (0..slopes.len()).rev() {
+            for &(parent, slope) in &self.parents[var] {
+                slopes[parent] += slopes[var] * slope;
+            }
+        }
+        slopes
+    }
+}
