@@ -41,6 +41,8 @@ pub enum Misfit {
     Size { option: &'static str, found: usize, most: usize },
     #[error("`rate` is {0}, and must be at least 0 and less than 1")]
     Rate(f32),
+    #[error("`epsilon` is {0}, and must be above 0 and at most 1")]
+    Epsilon(f32),
     #[error("it cannot spread {channels} channels evenly over {maps} maps: use a multiple of {channels}")]
     Spread { channels: usize, maps: usize },
     #[error(

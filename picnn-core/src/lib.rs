@@ -51,11 +51,12 @@ mod tensor;
 mod threads;
 
 pub use error::{Error, Misfit};
-pub use file::{Background, Contents, FORMAT_VERSION, FileError, ModelFile};
+pub use file::{Contents, FORMAT_VERSION, FileError, ModelFile, Pictures};
 pub use learn::{
-    Adagrad, Adam, Cost, GradientCheck, Optimizer, RmsProp, Sgd, Target, Update, check_gradient, class_of,
+    Adagrad, Adam, Augment, Cost, GradientCheck, Optimizer, Progress, RmsProp, Schedule, Sgd, Target, Update,
+    check_gradient, class_of,
 };
-pub use network::{Activation, Kind, Layer, Padding, Window};
+pub use network::{Activation, Kind, Layer, Method, Padding, Window};
 pub use plan::{FixedPlan, Job, MAX_LAYERS, MAX_VALUES, Plan, Step};
 pub use runner::{Batch, Lesson, Runner};
 pub use sample::Sample;

@@ -50,11 +50,17 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
         let lanes = simd::lanes(self.job().lanes);
         let start = alignment(packed, lanes);
         for step in self.steps() {
-            if let Some(pack) = step.recipe.pack.filter(|_| lanes > 1) {
+            if let Some(pack) = step.recipe.pack {
                 pack(step, lanes, theta, &mut packed[start + step.packed..][..step.recipe.packed]);
             }
         }
         Ok(())
+    }
+
+    /// Where in `arena` the plan's buffers are counted from.
+    pub(crate) fn start_of_work(&self, arena: &[f32]) -> Result<usize, Error> {
+        at_least("the arena", self.work_len(), arena)?;
+        Ok(alignment(arena, simd::lanes(self.job().lanes)))
     }
 }
 
@@ -66,7 +72,7 @@ impl<'a> Runner<'a> {
         arena: &'a mut [f32],
     ) -> Result<Self, Error> {
         at_least("the arena", plan.arena_len(), arena)?;
-        let (packed, work) = arena.split_at_mut(plan.packed_len());
+        let (work, packed) = arena.split_at_mut(plan.work_len());
         plan.pack(theta, packed)?;
         Self::sharing(plan, theta, packed, work)
     }
@@ -80,9 +86,9 @@ impl<'a> Runner<'a> {
     ) -> Result<Self, Error> {
         Error::check_length("θ", plan.parameters(), theta.len())?;
         at_least("the buffer for packed kernels", plan.packed_len(), packed)?;
-        at_least("the arena", plan.work_len(), work)?;
+
         let lanes = simd::lanes(plan.job().lanes);
-        let (packed, start) = (&packed[alignment(packed, lanes)..], alignment(work, lanes));
+        let (packed, start) = (&packed[alignment(packed, lanes)..], plan.start_of_work(work)?);
         let work = &mut work[start..];
         Ok(Self { plan: plan.borrowed(), lanes, theta, packed, work, scaling: Scaling::NONE, join: None })
     }
@@ -236,8 +242,11 @@ impl<'r, 'a> Batch<'r, 'a> {
         let work = (step.macs() + 4 * moved) * self.samples as u64 >> lanes.ilog2();
         let most = if join.is_some() { self.runner.plan.job().threads } else { 1 };
         let count = if most > 1 { (work / WORTH_A_THREAD).clamp(1, most as u64) as usize } else { 1 };
-        let packed =
-            if lanes == 1 { &theta[step.learned()] } else { &packed[step.packed..][..step.recipe.packed] };
+        let packed = if step.recipe.pack.is_some() {
+            &packed[step.packed..][..step.recipe.packed]
+        } else {
+            &theta[step.learned()]
+        };
         Pass {
             step,
             samples: self.samples,

@@ -13,26 +13,38 @@ const MAGIC: [u8; 8] = *b"\x89PICNN\r\n";
 pub const FORMAT_VERSION: u32 = 1;
 
 /// The header's words after the magic number: the version, the checksum of all that follows it, the
-/// file's length, the input's rows, columns and channels, the background, and the sections' lengths.
+/// file's length, the input's rows, columns and channels, the [`Pictures`], and the sections' lengths.
 const HEADER_WORDS: usize = 7 + SECTIONS;
 const HEADER_BYTES: usize = MAGIC.len() + 4 * HEADER_WORDS;
 const CHECKED_FROM: usize = MAGIC.len() + 8;
 
-/// The layers, the scaling, θ and the class names. Each is padded to a whole number of words.
-const SECTIONS: usize = 4;
+/// The layers, the scaling, θ, the class names and the column names. Each is padded to whole words.
+const SECTIONS: usize = 5;
 
 static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 
-/// The tone that the training pictures all had at their edges, if they agreed.
+/// Whether a model learned from 8-bit pictures, and what they had at their edges.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Background {
-    /// They were not pictures, or they varied.
+pub enum Pictures {
+    /// It learned from something else, so its preprocessing does not suit pictures.
     #[default]
-    Unknown,
+    No,
+    /// Their backgrounds varied.
+    Mixed,
     /// Light on dark, as in MNIST.
-    Dark,
+    OnDark,
     /// Dark on light, as on paper.
-    Light,
+    OnLight,
+}
+
+impl Pictures {
+    /// Every kind. A model file stores the index, so new ones go last.
+    pub const ALL: [Self; 4] = [Self::No, Self::Mixed, Self::OnDark, Self::OnLight];
+
+    /// Its name in an XML file.
+    pub const fn name(self) -> &'static str {
+        ["no", "mixed", "on_dark", "on_light"][self as usize]
+    }
 }
 
 /// Why some bytes are not a model.

@@ -1,7 +1,7 @@
 //! A model file as a checked view of bytes.
 
 use super::record::{self, Record};
-use super::{Background, CHECKED_FROM, CRC, FORMAT_VERSION, FileError, HEADER_BYTES, MAGIC, SECTIONS, word};
+use super::{CHECKED_FROM, CRC, FORMAT_VERSION, FileError, HEADER_BYTES, MAGIC, Pictures, SECTIONS, word};
 use crate::error::each;
 use crate::{FixedPlan, Job, Layer, Scaling, Shape};
 
@@ -9,12 +9,13 @@ use crate::{FixedPlan, Job, Layer, Scaling, Shape};
 #[derive(Clone, Copy, Debug)]
 pub struct ModelFile<'a> {
     input: Shape,
-    background: Background,
+    pictures: Pictures,
     layers: &'a [u8],
     scaling: &'a [u8],
     theta: &'a [u8],
-    /// Each ends with a zero byte.
-    names: &'a str,
+    /// Each name ends with a zero byte.
+    classes: &'a str,
+    columns: &'a str,
     len: usize,
 }
 
@@ -54,24 +55,24 @@ impl<'a> ModelFile<'a> {
             }
             (sections[index], body) = (body.split_at(bytes).0, body.split_at(bytes.next_multiple_of(4)).1);
         });
-        let [layers, scaling, theta, names] = sections;
+        let [layers, scaling, theta, classes, columns] = sections;
         let whole = layers.len().is_multiple_of(size_of::<Record>())
             && scaling.len().is_multiple_of(8)
             && theta.len().is_multiple_of(4);
         if !whole || !body.is_empty() {
             return Err(FileError::Malformed("table of sections"));
         }
-        let (Ok(names), [] | [.., 0]) = (str::from_utf8(names), names) else {
-            return Err(FileError::Malformed("class names"));
+        let (Ok(classes), Ok(columns), [] | [.., 0], [] | [.., 0]) =
+            (str::from_utf8(classes), str::from_utf8(columns), classes, columns)
+        else {
+            return Err(FileError::Malformed("names"));
         };
-        let background = match word(header, 6) {
-            0 => Background::Unknown,
-            1 => Background::Dark,
-            2 => Background::Light,
-            _ => return Err(FileError::Malformed("background")),
-        };
+        if word(header, 6) as usize >= Pictures::ALL.len() {
+            return Err(FileError::Malformed("kind of pictures"));
+        }
+        let pictures = Pictures::ALL[word(header, 6) as usize];
         let input = Shape::new(word(header, 3) as usize, word(header, 4) as usize, word(header, 5) as usize);
-        let file = Self { input, background, layers, scaling, theta, names, len };
+        let file = Self { input, pictures, layers, scaling, theta, classes, columns, len };
         each!(index in 0..file.layer_count() => {
             if file.layer(index).is_none() {
                 return Err(FileError::Malformed("list of layers"));
@@ -112,9 +113,9 @@ impl<'a> ModelFile<'a> {
         self.input
     }
 
-    /// What its training pictures were set against.
-    pub const fn background(&self) -> Background {
-        self.background
+    /// Whether it learned from pictures.
+    pub const fn pictures(&self) -> Pictures {
+        self.pictures
     }
 
     /// How many layers it has.
@@ -145,6 +146,11 @@ impl<'a> ModelFile<'a> {
 
     /// Its classes, in the order of its outputs. A regression model has none.
     pub fn class_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.names.split_terminator('\0')
+        self.classes.split_terminator('\0')
+    }
+
+    /// The names of a sample's values, if it was trained on a table with a header.
+    pub fn column_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.columns.split_terminator('\0')
     }
 }

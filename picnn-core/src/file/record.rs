@@ -1,9 +1,9 @@
 //! A layer as a fixed number of words.
 
 use crate::error::each;
-use crate::{Activation, Kind, Layer, Padding, Window};
+use crate::{Activation, Kind, Layer, Method, Padding, Window};
 
-/// Kind, activation, source, argument, the window's size, stride and padding, then zeros kept for later.
+/// Kind, activation, source, argument, the window's size, stride and padding, the method, then zeros kept for later.
 pub(super) type Record = [u32; 12];
 
 const NO_SOURCE: u32 = u32::MAX;
@@ -21,24 +21,44 @@ pub(super) const fn encode(layer: &Layer) -> Record {
         Kind::Dropout { rate } => (8, rate.to_bits()),
         Kind::Add { with } => (9, with as u32),
         Kind::Activation => (10, 0),
+        Kind::BatchNorm { epsilon } => (11, epsilon.to_bits()),
+        Kind::RadialBasis { units } => (12, units as u32),
     };
     let Window { size: [rows, columns], stride: [down, across], padding } = match layer.kind.window() {
         Some(window) => window,
         None => Window::tiling([0, 0]),
     };
+    let method = if let Kind::Conv { method, .. } = layer.kind { method as u32 } else { 0 };
     let source = if let Some(source) = layer.source { source as u32 } else { NO_SOURCE };
     let (rows, columns, down, across) = (rows as u32, columns as u32, down as u32, across as u32);
-    [kind, layer.activation as u32, source, argument, rows, columns, down, across, padding as u32, 0, 0, 0]
+    [
+        kind,
+        layer.activation as u32,
+        source,
+        argument,
+        rows,
+        columns,
+        down,
+        across,
+        padding as u32,
+        method,
+        0,
+        0,
+    ]
 }
 
 pub(super) const fn decode(record: Record) -> Option<Layer> {
-    let [kind, activation, source, argument, rows, columns, down, across, padding, ..] = record;
+    let [kind, activation, source, argument, rows, columns, down, across, padding, method, ..] = record;
     let padding = if padding == Padding::Same as u32 { Padding::Same } else { Padding::Valid };
     let window =
         Window { size: [rows as usize, columns as usize], stride: [down as usize, across as usize], padding };
     let kind = match kind {
         0 => Kind::Input { maps: argument as usize },
-        1 => Kind::Conv { maps: argument as usize, window },
+        1 => Kind::Conv {
+            maps: argument as usize,
+            window,
+            method: Method::ALL[method as usize % Method::ALL.len()],
+        },
         2 => Kind::Depthwise(window),
         3 => Kind::MaxPool(window),
         4 => Kind::AvgPool(window),
@@ -48,6 +68,8 @@ pub(super) const fn decode(record: Record) -> Option<Layer> {
         8 => Kind::Dropout { rate: f32::from_bits(argument) },
         9 => Kind::Add { with: argument as usize },
         10 => Kind::Activation,
+        11 => Kind::BatchNorm { epsilon: f32::from_bits(argument) },
+        12 => Kind::RadialBasis { units: argument as usize },
         _ => return None,
     };
     let activation = Activation::ALL[activation as usize % Activation::ALL.len()];

@@ -1,7 +1,7 @@
 //! Writes a model file a piece at a time, so that a device needs no buffer for it.
 
 use super::record::{self, Record};
-use super::{Background, CRC, FORMAT_VERSION, HEADER_BYTES, MAGIC, SECTIONS};
+use super::{CRC, FORMAT_VERSION, HEADER_BYTES, MAGIC, Pictures, SECTIONS};
 use crate::{Layer, Scaling, Shape};
 
 /// What a model file holds.
@@ -15,10 +15,12 @@ pub struct Contents<'a, Name = &'a str> {
     pub theta: &'a [f32],
     /// Its preprocessing.
     pub scaling: Scaling<'a>,
-    /// What its training pictures were set against.
-    pub background: Background,
+    /// Whether it learned from pictures.
+    pub pictures: Pictures,
     /// A name for each class, or none. A name ends at a zero byte, if it has one.
     pub class_names: &'a [Name],
+    /// A name for each of a sample's values, or none.
+    pub column_names: &'a [Name],
 }
 
 impl<Name: AsRef<str>> Contents<'_, Name> {
@@ -32,26 +34,30 @@ impl<Name: AsRef<str>> Contents<'_, Name> {
     }
 
     fn write_checked(&self, sink: &mut dyn FnMut(&[u8])) {
-        let names = || self.class_names.iter().filter_map(|name| name.as_ref().split('\0').next());
-        let text: usize = names().map(|name| name.len() + 1).sum();
+        let lists = [self.class_names, self.column_names]
+            .map(|list| list.iter().filter_map(|name| name.as_ref().split('\0').next()));
+        let [classes, columns] = lists.clone().map(|list| list.map(|name| name.len() + 1).sum());
         let sections: [usize; SECTIONS] = [
             self.layers.len() * size_of::<Record>(),
             size_of_val(self.scaling.0),
             size_of_val(self.theta),
-            text,
+            classes,
+            columns,
         ];
-        let len = HEADER_BYTES + sections.iter().sum::<usize>().next_multiple_of(4);
-        let Shape { rows, columns, channels } = self.input;
-        for number in [len, rows, columns, channels, self.background as usize].into_iter().chain(sections) {
+        let len = HEADER_BYTES + sections.iter().map(|len| len.next_multiple_of(4)).sum::<usize>();
+        let shape = self.input;
+        for number in [len, shape.rows, shape.columns, shape.channels, self.pictures as usize]
+            .into_iter()
+            .chain(sections)
+        {
             sink(&(number as u32).to_le_bytes());
         }
         self.layers.iter().for_each(|layer| sink(bytemuck::cast_slice(&record::encode(layer))));
         sink(bytemuck::cast_slice(self.scaling.0));
         sink(bytemuck::cast_slice(self.theta));
-        for name in names() {
-            sink(name.as_bytes());
-            sink(&[0]);
+        for (list, len) in lists.into_iter().zip([classes, columns]) {
+            list.flat_map(|name| [name.as_bytes(), &[0]]).for_each(&mut *sink);
+            sink(&[0; 3][..len.next_multiple_of(4) - len]);
         }
-        sink(&[0; 3][..text.next_multiple_of(4) - text]);
     }
 }

@@ -1,7 +1,7 @@
 //! The dense layer. It reads θ in place, with the lanes along each unit's weights.
 
 use super::split::of_samples;
-use super::{Forward, Recipe, Setting, conv, count};
+use super::{Forward, Pass, Recipe, Setting, conv, count};
 use crate::Shape;
 use crate::error::{Misfit, tri};
 use crate::plan::MAX_VALUES;
@@ -16,80 +16,91 @@ pub(super) const fn recipe(units: usize, Setting { input, job, .. }: Setting) ->
 }
 
 fn forward(Forward { pass, y, .. }: Forward) {
+    sum_over_inputs::<false>(pass, y);
+}
+
+/// For each sample and unit, its bias plus Σ x·w, or with `DISTANCE` just Σ (x − w)².
+pub(super) fn sum_over_inputs<const DISTANCE: bool>(pass: Pass, y: &mut [f32]) {
     let (weights, biases) = (pass.weights(), pass.biases());
     if pass.samples == 1 {
         pass.threads.share(0..biases.len(), [y], &mut [], &|units, [y], _| {
-            let weights = of_samples(weights, &units, biases.len());
-            dispatch!(pass.lanes, simd => tiles::<_, 1, 8>(simd, pass.x, weights, &biases[units], y));
+            let units = Units::<DISTANCE> {
+                weights: of_samples(weights, &units, biases.len()),
+                biases: &biases[units],
+            };
+            dispatch!(pass.lanes, simd => units.tiles::<_, 1, 8>(simd, pass.x, y));
         });
     } else {
         pass.threads.share(0..pass.samples, [y], &mut [], &|samples, [y], _| {
             let x = of_samples(pass.x, &samples, pass.samples);
-            dispatch!(pass.lanes, simd => many(simd, x, weights, biases, y));
+            dispatch!(pass.lanes, simd => Units::<DISTANCE> { weights, biases }.many(simd, x, y));
         });
     }
 }
 
-#[inline(always)]
-fn many<S: Simd>(simd: S, x: &[f32], weights: &[f32], biases: &[f32], y: &mut [f32]) {
-    if S::ROOMY {
-        tiles::<S, 4, 4>(simd, x, weights, biases, y);
-    } else {
-        tiles::<S, 2, 4>(simd, x, weights, biases, y);
-    }
+struct Units<'a, const DISTANCE: bool> {
+    weights: &'a [f32],
+    biases: &'a [f32],
 }
 
-/// Takes `M` samples and `N` units at a time. A tile that hangs over an edge repeats the last of them.
-#[inline(always)]
-fn tiles<S: Simd, const M: usize, const N: usize>(
-    simd: S,
-    x: &[f32],
-    weights: &[f32],
-    biases: &[f32],
-    y: &mut [f32],
-) {
-    let (units, len) = (biases.len(), weights.len() / biases.len());
-    let samples = x.len() / len;
-    for unit in (0..units).step_by(N) {
-        let rows: [_; N] = core::array::from_fn(|n| &weights[(unit + n).min(units - 1) * len..][..len]);
-        for sample in (0..samples).step_by(M) {
-            let inputs: [_; M] = core::array::from_fn(|m| &x[(sample + m).min(samples - 1) * len..][..len]);
-            let totals = add_lanes(simd, dot_products(simd, inputs, rows, len));
-            for m in 0..M.min(samples - sample) {
-                let y = &mut y[(sample + m) * units + unit..(sample + m + 1) * units];
-                for ((y, bias), total) in y.iter_mut().zip(&biases[unit..]).zip(&totals[m * N..][..N]) {
-                    *y = bias + total;
+impl<const DISTANCE: bool> Units<'_, DISTANCE> {
+    #[inline(always)]
+    fn many<S: Simd>(&self, simd: S, x: &[f32], y: &mut [f32]) {
+        if S::ROOMY { self.tiles::<S, 4, 4>(simd, x, y) } else { self.tiles::<S, 2, 4>(simd, x, y) }
+    }
+
+    /// Takes `M` samples and `N` units at a time. A tile that hangs over an edge repeats the last of them.
+    #[inline(always)]
+    fn tiles<S: Simd, const M: usize, const N: usize>(&self, simd: S, x: &[f32], y: &mut [f32]) {
+        let (units, len) = (self.biases.len(), self.weights.len() / self.biases.len());
+        let samples = x.len() / len;
+        for unit in (0..units).step_by(N) {
+            let rows: [_; N] =
+                core::array::from_fn(|n| &self.weights[(unit + n).min(units - 1) * len..][..len]);
+            for sample in (0..samples).step_by(M) {
+                let inputs: [_; M] =
+                    core::array::from_fn(|m| &x[(sample + m).min(samples - 1) * len..][..len]);
+                let totals = add_lanes(simd, Self::tile(simd, inputs, rows, len));
+                for m in 0..M.min(samples - sample) {
+                    let (y, totals) = (&mut y[(sample + m) * units..][..units], &totals[m * N..][..N]);
+                    for n in 0..N {
+                        if unit + n < units {
+                            y[unit + n] =
+                                if DISTANCE { totals[n] } else { self.biases[unit + n] + totals[n] };
+                        }
+                    }
                 }
             }
         }
     }
-}
 
-#[inline(always)]
-fn dot_products<S: Simd, const M: usize, const N: usize>(
-    simd: S,
-    inputs: [&[f32]; M],
-    rows: [&[f32]; N],
-    len: usize,
-) -> [[S::Vector; N]; M] {
-    let mut sums = [[simd.zero(); N]; M];
-    simd.cover(
-        len,
-        #[inline(always)]
-        |at, width| {
-            let mut x = [simd.zero(); M];
-            for m in 0..M {
-                x[m] = simd.get(inputs[m], at, width);
-            }
-            for n in 0..N {
-                let weights = simd.get(rows[n], at, width);
+    #[inline(always)]
+    fn tile<S: Simd, const M: usize, const N: usize>(
+        simd: S,
+        inputs: [&[f32]; M],
+        rows: [&[f32]; N],
+        len: usize,
+    ) -> [[S::Vector; N]; M] {
+        let mut sums = [[simd.zero(); N]; M];
+        simd.cover(
+            len,
+            #[inline(always)]
+            |at, width| {
+                let mut x = [simd.zero(); M];
                 for m in 0..M {
-                    sums[m][n] = simd.mul_add(x[m], weights, sums[m][n]);
+                    x[m] = simd.get(inputs[m], at, width);
                 }
-            }
-        },
-    );
-    sums
+                for n in 0..N {
+                    let weights = simd.get(rows[n], at, width);
+                    for m in 0..M {
+                        let [a, b] = if DISTANCE { [x[m] - weights; 2] } else { [x[m], weights] };
+                        sums[m][n] = simd.mul_add(a, b, sums[m][n]);
+                    }
+                }
+            },
+        );
+        sums
+    }
 }
 
 /// The sum of each vector's lanes, for at most 16 vectors. Adding them in pairs shares the shuffles.

@@ -155,7 +155,7 @@ fn convolve_by<S: Simd, const N: usize>(
 }
 
 fn backward(work: Backward) {
-    split::backward(work, 1, |Piece { pass, dy, dx, gradient, scratch, .. }| {
+    split::backward(split::biases(work), 1, |Piece { pass, dy, dx, gradient, scratch, .. }| {
         let g = pass.geometry();
         let kernels = Kernels { packed: pass.packed, geometry: g, turned: gathers(g) };
         for band in g.bands(0..pass.samples * g.output.rows) {

@@ -4,12 +4,14 @@
 
 pub(crate) mod activation;
 mod band;
+mod batch_norm;
 mod conv;
 mod dense;
 mod depthwise;
 mod geometry;
 mod pointwise;
 mod pool;
+mod radial;
 mod split;
 
 pub(crate) use geometry::Geometry;
@@ -28,7 +30,7 @@ pub(crate) struct Setting {
     pub job: Job,
     /// Whether this layer trains. A frozen one does not.
     pub training: bool,
-    /// Whether it is to compute the 2x2 max pool that follows it.
+    /// Whether a 2x2 max pool follows, which it may compute itself.
     pub pools: bool,
 }
 
@@ -113,7 +115,7 @@ impl Recipe {
 pub(crate) const fn recipe(kind: Kind, setting: Setting) -> Result<Recipe, Misfit> {
     let recipe = tri!(match kind {
         Kind::Input { maps } => pointwise::spread(maps, setting),
-        Kind::Conv { maps, window } => conv::recipe(maps, window, setting),
+        Kind::Conv { maps, window, method } => conv::recipe(maps, window, method, setting),
         Kind::Depthwise(window) => depthwise::recipe(window, setting),
         Kind::MaxPool(window) => pool::max(window, setting),
         Kind::AvgPool(window) => pool::average(window, setting),
@@ -121,6 +123,8 @@ pub(crate) const fn recipe(kind: Kind, setting: Setting) -> Result<Recipe, Misfi
         Kind::Flatten => Ok(pointwise::copy(setting.input, Shape::flat(setting.input.size()))),
         Kind::Dense { units } => dense::recipe(units, setting),
         Kind::Dropout { rate } => pointwise::dropout(rate, setting),
+        Kind::BatchNorm { epsilon } => batch_norm::recipe(epsilon, setting),
+        Kind::RadialBasis { units } => radial::recipe(units, setting),
         Kind::Add { .. } => pointwise::add(setting),
         Kind::Activation => Ok(pointwise::copy(setting.input, setting.input)),
     });
@@ -147,7 +151,7 @@ pub(crate) struct Pass<'a> {
     /// While training, the seed of the first sample's randomness. The next sample has the next number.
     pub noise: Option<u64>,
     pub theta: &'a [f32],
-    /// Its kernels, laid out for vectors. With one lane, simply its weights and biases.
+    /// Its kernels as its recipe packs them, or else its weights and biases.
     pub packed: &'a [f32],
     /// Going backward, only layers with weights have their input.
     pub x: &'a [f32],

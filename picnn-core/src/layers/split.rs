@@ -17,12 +17,19 @@ pub(super) struct Piece<'a> {
     pub scratch: &'a mut [f32],
 }
 
-/// Adds the biases' gradient, and has `kernel` do the rest: the weights' gradient split into as many as
-/// `maps` pieces, and beside it the input's, split by sample.
-pub(super) fn backward(work: Backward, maps: usize, kernel: fn(Piece)) {
-    let Backward { pass, dy, memo, dx, gradient, scratch } = work;
-    let (gradient, bias_gradient) = gradient.split_at_mut(pass.step.recipe.weights);
-    dispatch!(pass.lanes, simd => add_columns(simd, dy, bias_gradient));
+/// Adds the biases' gradient, and returns the work that is left.
+pub(super) fn biases(work: Backward) -> Backward {
+    let (gradient, of_biases) = work.gradient.split_at_mut(work.pass.step.recipe.weights);
+    dispatch!(work.pass.lanes, simd => add_columns(simd, work.dy, of_biases));
+    Backward { gradient, ..work }
+}
+
+/// Has `kernel` find the weights' gradient in as many as `maps` pieces, and beside it the input's, by sample.
+pub(super) fn backward(
+    Backward { pass, dy, memo, dx, gradient, scratch }: Backward,
+    maps: usize,
+    kernel: fn(Piece),
+) {
     if pass.threads.count < 2 {
         return kernel(Piece { pass, dy, memo, dx, maps: 0..maps, gradient, scratch });
     }
@@ -52,7 +59,7 @@ pub(super) fn of_samples<'a>(values: &'a [f32], some: &Range<usize>, all: usize)
 
 /// Adds up `rows`, each as long as `sums`.
 #[inline(always)]
-pub(super) fn add_columns<S: Simd>(simd: S, rows: &[f32], sums: &mut [f32]) {
+fn add_columns<S: Simd>(simd: S, rows: &[f32], sums: &mut [f32]) {
     let len = sums.len();
     simd.cover(
         len,

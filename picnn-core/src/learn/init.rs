@@ -11,8 +11,20 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
         let mut random = fastrand::Rng::with_seed(seed);
         theta.fill(0.0);
         for (index, step) in self.steps().iter().enumerate().filter(|(_, step)| step.recipe.weights > 0) {
-            let limit = libm::sqrtf(3.0 * variance(step, &self.steps()[index + 1..]));
-            theta[step.weights()].fill_with(|| (random.f32() * 2.0 - 1.0) * limit);
+            let mut spread =
+                |limit: f32| theta[step.weights()].fill_with(|| (random.f32() * 2.0 - 1.0) * limit);
+            match step.layer.kind {
+                Kind::BatchNorm { .. } => {
+                    theta[step.weights()].fill(1.0);
+                    theta[step.statistics()][step.recipe.weights..].fill(1.0);
+                }
+                Kind::RadialBasis { .. } => {
+                    // Squared distances grow with the inputs' number, so the units start that much wider.
+                    spread(1.0);
+                    theta[step.biases()].fill(libm::logf(2.0 / step.input().size() as f32));
+                }
+                _ => spread(libm::sqrtf(3.0 * variance(step, &self.steps()[index + 1..]))),
+            }
         }
         Ok(())
     }

@@ -39,7 +39,7 @@ pub struct Update<'a> {
 /// Sign.step(Update { theta: &mut theta, gradient: &[3.0, -0.1], state: &mut [], rate: 0.5, count: 1 });
 /// assert_eq!(theta, [0.5, 1.5]);
 /// ```
-pub trait Optimizer: core::fmt::Debug {
+pub trait Optimizer: core::fmt::Debug + Send + Sync {
     /// Takes one step.
     fn step(&self, update: Update);
 
@@ -51,6 +51,20 @@ pub trait Optimizer: core::fmt::Debug {
     /// A learning rate that suits it, for callers that name none.
     fn usual_rate(&self) -> f32 {
         0.001
+    }
+}
+
+impl<O: Optimizer + ?Sized> Optimizer for &O {
+    fn step(&self, update: Update) {
+        O::step(self, update);
+    }
+
+    fn state_per_weight(&self) -> usize {
+        O::state_per_weight(self)
+    }
+
+    fn usual_rate(&self) -> f32 {
+        O::usual_rate(self)
     }
 }
 

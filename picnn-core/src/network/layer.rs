@@ -55,6 +55,28 @@ impl Activation {
     }
 }
 
+/// How a convolution is computed. The results differ only by rounding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    /// Whichever is faster for its sizes. On a microcontroller, direct.
+    #[default]
+    Auto,
+    /// By sliding the kernel.
+    Direct,
+    /// Through the Fourier transform, which suits large kernels and keeps their spectra in memory.
+    Fft,
+}
+
+impl Method {
+    /// Every method. A model file stores the index, so new ones go last.
+    pub const ALL: [Self; 3] = [Self::Auto, Self::Direct, Self::Fft];
+
+    /// Its name in a network file.
+    pub const fn name(self) -> &'static str {
+        ["auto", "direct", "fft"][self as usize]
+    }
+}
+
 /// What a layer computes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -69,6 +91,8 @@ pub enum Kind {
         maps: usize,
         /// Its kernel.
         window: Window,
+        /// How it is computed.
+        method: Method,
     },
     /// Convolves each map alone, with one kernel and one bias a map.
     Depthwise(Window),
@@ -97,6 +121,17 @@ pub enum Kind {
     },
     /// Nothing but its activation.
     Activation,
+    /// Brings each channel to a mean of 0 and a variance of 1, then scales and shifts it by learned
+    /// amounts. Training measures each pass, so a pass should hold the whole batch.
+    BatchNorm {
+        /// Added to the variance, to keep the divisor from zero.
+        epsilon: f32,
+    },
+    /// Each unit gives exp(−eᵇ ‖x − c‖²), for a learned centre c and sharpness b.
+    RadialBasis {
+        /// How many outputs it has.
+        units: usize,
+    },
 }
 
 impl Kind {
@@ -114,6 +149,8 @@ impl Kind {
             Self::Dropout { .. } => "dropout",
             Self::Add { .. } => "add",
             Self::Activation => "activation",
+            Self::BatchNorm { .. } => "batch_norm",
+            Self::RadialBasis { .. } => "radial_basis",
         }
     }
 
@@ -173,7 +210,7 @@ impl Layer {
 
     /// A convolution whose kernel has these rows and columns.
     pub const fn conv_rect(maps: usize, kernel: [usize; 2]) -> Self {
-        Self::new(Kind::Conv { maps, window: Window::sliding(kernel) })
+        Self::new(Kind::Conv { maps, window: Window::sliding(kernel), method: Method::Auto })
     }
 
     /// A depthwise convolution with a square kernel, a stride of 1 and no padding.
@@ -229,6 +266,24 @@ impl Layer {
     /// See [`Kind::Add`].
     pub const fn add(with: usize) -> Self {
         Self::new(Kind::Add { with })
+    }
+
+    /// See [`Kind::BatchNorm`]. Its epsilon is 0.00001.
+    pub const fn batch_norm() -> Self {
+        Self::new(Kind::BatchNorm { epsilon: 1e-5 })
+    }
+
+    /// See [`Kind::RadialBasis`]. It flattens its input itself.
+    pub const fn radial_basis(units: usize) -> Self {
+        Self::new(Kind::RadialBasis { units })
+    }
+
+    /// Computes it, if it is a convolution, by `method`.
+    pub const fn method(mut self, method: Method) -> Self {
+        if let Kind::Conv { method: chosen, .. } = &mut self.kind {
+            *chosen = method;
+        }
+        self
     }
 
     /// Reads an earlier output. Layers are numbered from 1, and 0 is the network's input.

@@ -3,5 +3,5 @@
 mod layer;
 mod window;
 
-pub use layer::{Activation, Kind, Layer};
+pub use layer::{Activation, Kind, Layer, Method};
 pub use window::{Padding, Window};

@@ -7,6 +7,7 @@ mod step;
 use core::ops::Range;
 
 pub(crate) use memory::{Role, Slot, Timeline};
+pub(crate) use resolve::reads_alone;
 pub use step::Step;
 
 use crate::error::{each, tri};

@@ -73,12 +73,13 @@ const fn plan_step(input: Shape, steps: &[Step], number: usize, job: Job) -> Res
     let pools = merges_next(steps, number);
     let setting = Setting { input: shapes[0], other: shapes[1], job, training, pools };
     step.recipe = tri!(layers::recipe(step.layer.kind, setting));
-    if pools && !matches!(steps[number].layer.activation, Activation::None) {
+    if step.recipe.geometry.fold > 1 && !matches!(steps[number].layer.activation, Activation::None) {
         step.activation = steps[number].layer.activation;
     }
     let idle = step.recipe.copies && matches!(step.activation, Activation::None);
     step.holder = number;
-    if idle || merges_next(steps, number - 1) {
+    let merged = number > 1 && steps[number - 2].recipe.geometry.fold > 1;
+    if idle || merged {
         step.recipe = Recipe::new(shapes[0], step.recipe.output);
         step.holder = step.reads[0].expect("every layer has a source");
     }
@@ -97,10 +98,16 @@ const fn readers(steps: &[Step], number: usize) -> usize {
     count
 }
 
+/// Whether layer `number` reads the one before it, and no other layer does.
+pub(crate) const fn reads_alone(steps: &[Step], number: usize) -> bool {
+    matches!(steps[number - 1].layer.sources(number)[0], Some(source) if source == number - 1)
+        && readers(steps, number - 1) == 1
+}
+
 /// Whether layer `number` is a convolution that can pool its sums before it stores them. Activations
 /// other than softmax never fall, so they may come after the pool.
 const fn merges_next(steps: &[Step], number: usize) -> bool {
-    if number == 0 || number >= steps.len() {
+    if number >= steps.len() {
         return false;
     }
     let (conv, pool) = (&steps[number - 1].layer, &steps[number].layer);
@@ -109,8 +116,7 @@ const fn merges_next(steps: &[Step], number: usize) -> bool {
             pool.kind,
             Kind::MaxPool(Window { size: [2, 2], stride: [2, 2], padding: Padding::Valid })
         )
-        && matches!(pool.sources(number + 1)[0], Some(source) if source == number)
-        && readers(steps, number) == 1
+        && reads_alone(steps, number + 1)
         && !matches!(conv.activation, Activation::Softmax)
         && matches!((conv.activation, pool.activation), (Activation::None, _) | (_, Activation::None))
 }

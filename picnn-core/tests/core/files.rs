@@ -13,8 +13,9 @@ fn file_of(input: Shape, layers: &[Layer], theta: &[f32]) -> Vec<u32> {
         layers,
         theta,
         scaling,
-        background: Background::Dark,
+        pictures: Pictures::OnDark,
         class_names: &["", "猫", "dog"],
+        column_names: &["x"],
     };
     contents.write(|piece| bytes.extend_from_slice(piece));
     assert_eq!(bytes.len() % 4, 0);
@@ -29,11 +30,12 @@ fn what_is_written_is_read_in_place() {
         let words = file_of(input, &layers, &theta);
         let file = ModelFile::parse(bytemuck::cast_slice(&words)).unwrap();
         assert_eq!(
-            (file.input(), file.layers().collect(), file.background()),
-            (input, layers, Background::Dark)
+            (file.input(), file.layers().collect(), file.pictures()),
+            (input, layers, Pictures::OnDark)
         );
         assert_eq!((file.theta(), file.scaling()), (Ok(&theta[..]), Ok(Scaling(&[[0.5, -1.0]]))));
         assert_eq!(file.class_names().collect::<Vec<_>>(), ["", "猫", "dog"]);
+        assert_eq!(file.column_names().collect::<Vec<_>>(), ["x"]);
         assert!(words.as_ptr_range().contains(&file.theta().unwrap().as_ptr().cast()));
     }
 }

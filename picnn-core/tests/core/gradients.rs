@@ -33,6 +33,9 @@ fn every_layer_with_every_activation() {
         Layer::dense(5),
         Layer::dropout(0.3),
         Layer::add(1),
+        Layer::batch_norm(),
+        Layer::radial_basis(4),
+        Layer::conv(2, 4).same().method(Method::Fft),
     ];
     for (layer, activation) in
         layers.into_iter().flat_map(|layer| Activation::ALL.map(|activation| (layer, activation)))

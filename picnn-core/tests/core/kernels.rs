@@ -93,6 +93,8 @@ fn threads_that_share_a_layer_get_the_same_result() {
     let layers = [
         Layer::conv(24, 3).same().tanh(),
         Layer::depthwise(5).same(),
+        Layer::batch_norm(),
+        Layer::conv(7, 3).method(Method::Fft),
         Layer::conv(21, 3).same().tanh(),
         Layer::max_pool(2),
         Layer::avg_pool(3).stride(2),

@@ -105,7 +105,41 @@ impl Tape {
         Maps(Shape::new(rows, columns, maps), y)
     }
 
-    fn layer(&mut self, step: &Step, x: &Maps, earlier: &[Maps]) -> Maps {
+    fn batch_norm(&mut self, step: &Step, x: &Maps, epsilon: f64, training: bool) -> Vec<Var> {
+        let (channels, mut y) = (x.0.channels, x.1.clone());
+        let share = channels as f64 / y.len() as f64;
+        let zero = self.push(0.0, vec![]);
+        for channel in 0..channels {
+            let places = || (channel..x.1.len()).step_by(channels);
+            let measured = self.linear(places().map(|at| (x.1[at], share)).collect());
+            let mean = if training { measured } else { step.statistics().start + channel };
+            let deviations: Vec<_> =
+                places().map(|at| self.linear(vec![(x.1[at], 1.0), (mean, -1.0)])).collect();
+            let squares = self.dot(zero, &deviations.iter().map(|&var| (var, var)).collect::<Vec<_>>());
+            let variance = if training { self.linear(vec![(squares, share)]) } else { mean + channels };
+            let padded = self.values[variance] + epsilon;
+            // So small a variance magnifies rounding as much as a corner does.
+            self.near(padded * 1e-3);
+            let sharpness = self.push(padded.powf(-0.5), vec![(variance, -0.5 * padded.powf(-1.5))]);
+            let scale = self.dot(zero, &[(sharpness, step.weights().start + channel)]);
+            for (at, deviation) in places().zip(deviations) {
+                y[at] = self.dot(step.biases().start + channel, &[(deviation, scale)]);
+            }
+        }
+        y
+    }
+
+    fn radial_unit(&mut self, sample: &[Var], centre: Var, bias: Var) -> Var {
+        let (sharpness, gap) =
+            (self.values[bias].exp(), |at: usize| self.values[sample[at]] - self.values[centre + at]);
+        let exponent = -sharpness * (0..sample.len()).map(|at| gap(at).powi(2)).sum::<f64>();
+        let pull = |at| 2.0 * sharpness * exponent.exp() * gap(at);
+        let parents = (0..sample.len()).flat_map(|at| [(sample[at], -pull(at)), (centre + at, pull(at))]);
+        let parents = parents.chain([(bias, exponent * exponent.exp())]).collect();
+        self.push(exponent.exp(), parents)
+    }
+
+    fn layer(&mut self, step: &Step, x: &Maps, earlier: &[Maps], training: bool) -> Maps {
         // θ comes first on the tape, so a weight's index is its `Var`.
         let (w, b, channels) = (step.weights().start, step.biases().start, x.0.channels);
         let whole = Window::tiling([x.0.rows, x.0.columns]);
@@ -127,7 +161,7 @@ impl Tape {
             Kind::Input { maps } => {
                 self.slide(x, Window::tiling([1, 1]), maps, |_, map, taps| taps[0].1[map % channels])
             }
-            Kind::Conv { maps, window } => convolve(self, maps, window),
+            Kind::Conv { maps, window, .. } => convolve(self, maps, window),
             Kind::Dense { units } => convolve(self, units, whole),
             Kind::Depthwise(window) => self.slide(x, window, channels, |tape, map, taps| {
                 tape.dot(
@@ -156,6 +190,11 @@ impl Tape {
                     .map(|(&a, &b)| self.linear(vec![(a, 1.0), (b, 1.0)]))
                     .collect(),
             ),
+            Kind::BatchNorm { epsilon } => Maps(x.0, self.batch_norm(step, x, epsilon.into(), training)),
+            Kind::RadialBasis { units } => self.slide(x, whole, units, |tape, unit, taps| {
+                let sample: Vec<_> = taps.iter().flat_map(|(_, pixel)| pixel.iter().copied()).collect();
+                tape.radial_unit(&sample, w + unit * sample.len(), b + unit)
+            }),
             Kind::Dropout { .. } | Kind::Activation => x.clone(),
         }
     }
@@ -167,7 +206,8 @@ impl Tape {
         let mut tape = Self { parents: vec![vec![]; values.len()], values, margin: 1.0 };
         for step in plan.steps() {
             let x = &outputs[step.layer().source.unwrap_or(outputs.len() - 1)];
-            let Maps(shape, y) = tape.layer(step, x, &outputs);
+            let Maps(shape, y) =
+                tape.layer(step, x, &outputs, plan.job().training && outputs.len() > plan.job().frozen);
             assert_eq!(shape, step.output());
             let y = y.chunks(shape.size()).flat_map(|sample| tape.activate(step.layer().activation, sample));
             outputs.push(Maps(shape, y.collect()));

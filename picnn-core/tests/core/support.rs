@@ -83,7 +83,7 @@ fn width(random: &mut Rng) -> usize {
 
 fn random_layer(random: &mut Rng, input: Shape, number: usize) -> Layer {
     let size = [random.usize(1..=5), random.usize(1..=5)];
-    let mut layer = match random.usize(..16) {
+    let mut layer = match random.usize(..19) {
         0..4 => Layer::conv_rect(width(random), size),
         4..6 => Layer::depthwise_rect(size),
         6 => Layer::max_pool_rect(size),
@@ -94,6 +94,9 @@ fn random_layer(random: &mut Rng, input: Shape, number: usize) -> Layer {
             random.choice([Layer::flatten(), Layer::global_avg_pool(), Layer::new(Kind::Activation)]).unwrap()
         }
         11 => Layer::conv(input.channels, 3).same(),
+        12 => Layer::conv_rect(random.usize(1..6), size).method(Method::Fft),
+        13 => Layer::batch_norm(),
+        14 => Layer::radial_basis(width(random)),
         _ => Layer::add(random.usize(..number)),
     };
     if random.usize(..3) == 0 {
