@@ -1,1 +1,49 @@
 //! Data sets, and the files that they come from.
+//!
+//! A [`Dataset`] is samples of one shape with their labels. A [`Reader`] makes one from IDX files, a CSV
+//! file, a `.npy` array or a folder of pictures. Its samples are read through [`Dataset::parts`], which
+//! works the same whether they are in memory or, being too many for that, on disk.
+//!
+//! ```
+//! use picnn_std::data::{Dataset, Target};
+//!
+//! let data = Dataset::from_bytes([2, 2, 1], vec![0, 0, 9, 9, 9, 9, 0, 0])?.with_classes(vec![0, 1])?;
+//! for part in data.shuffled(1).parts(32) {
+//!     let part = part?;
+//!     assert_eq!(part.sample(0).size(), 4);
+//!     assert!(matches!(part.target(0), Some(Target::Class(0 | 1))));
+//! }
+//! # Ok::<(), picnn_std::data::DataError>(())
+//! ```
+
+// The data set.
+mod dataset;
+mod error;
+mod labels;
+mod order;
+mod origin;
+mod part;
+mod store;
+
+// The files.
+mod array;
+mod folder;
+mod idx;
+mod input;
+mod npy;
+mod picture;
+mod reader;
+mod system;
+mod table;
+
+pub use dataset::Dataset;
+pub use error::{DataError, Problem};
+pub use labels::Target;
+pub use part::Part;
+pub use picture::{open_picture, prepare_picture};
+pub use reader::{LabelColumn, Reader};
+
+/// The picture library whose types [`prepare_picture`] and [`open_picture`] use.
+pub use image;
+
+type Result<T, E = DataError> = std::result::Result<T, E>;

@@ -1,0 +1,251 @@
+//! Arrays of numbers behind a header, which is what IDX and `.npy` files both are.
+
+use std::io::Read;
+use std::sync::{Arc, Mutex};
+
+use picnn_core::{Sample, Shape};
+
+use super::dataset::check_shape;
+use super::error::{At, list};
+use super::input::{Format, Input, too_packed};
+use super::labels::{Labels, MAX_CLASSES};
+use super::origin::Origins;
+use super::store::{Disk, Sink, Store};
+use super::{Dataset, Problem, Reader, Result, idx, npy};
+
+/// The most channels that the last dimension of (samples, steps, channels) is taken to have.
+const SENSOR_CHANNELS: usize = 16;
+
+/// A type of value, with its size in bytes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Element {
+    Unsigned(usize),
+    Signed(usize),
+    Float(usize),
+    /// UTF-32, padded with zeros.
+    Text(usize),
+}
+
+pub struct Header {
+    pub element: Element,
+    pub dimensions: Vec<u64>,
+    pub big_endian: bool,
+    /// Whether the first index varies fastest, rather than the last.
+    pub fortran_order: bool,
+    /// Its own length in bytes.
+    pub len: u64,
+}
+
+impl Header {
+    fn element_size(&self) -> usize {
+        let (Element::Unsigned(size) | Element::Signed(size) | Element::Float(size) | Element::Text(size)) =
+            self.element;
+        size
+    }
+
+    fn bits(&self, bytes: &[u8]) -> u64 {
+        let append = |bits, &byte| bits << 8 | u64::from(byte);
+        if self.big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rfold(0, append) }
+    }
+
+    fn number(&self, bytes: &[u8]) -> f64 {
+        let bits = self.bits(bytes);
+        match self.element {
+            Element::Signed(size) => ((bits << (64 - 8 * size)) as i64 >> (64 - 8 * size)) as f64,
+            Element::Float(4) => f32::from_bits(bits as u32).into(),
+            Element::Float(_) => f64::from_bits(bits),
+            _ => bits as f64,
+        }
+    }
+}
+
+/// A file whose header has been read and agrees with its length.
+pub struct Array<'a> {
+    input: Input<'a>,
+    header: Header,
+    dimensions: Vec<usize>,
+    /// The length of the values.
+    bytes: u64,
+}
+
+impl<'a> Array<'a> {
+    pub fn open(mut input: Input<'a>) -> Result<Self> {
+        let header = match input.format {
+            Format::Idx => idx::read_header(&mut input.contents),
+            Format::Npy => npy::read_header(&mut input.contents),
+            _ => Err(Problem::unexpected("an IDX or .npy file", "something else")),
+        };
+        let header = header.at(&input.name)?;
+        let bytes = header.dimensions.iter().fold(header.element_size() as u64, |n, &d| n.saturating_mul(d));
+        let (expected, found) = (bytes.saturating_add(header.len), input.most);
+        if bytes == 0 || header.dimensions.is_empty() {
+            return Err(Problem::Empty.at(input.name));
+        } else if input.is_gzipped && expected > found {
+            return Err(too_packed()).at(input.name);
+        } else if !input.is_gzipped && expected != found {
+            let expected = format!("{expected} bytes for an array of ({})", list(&header.dimensions));
+            return Err(Problem::unexpected(expected, format!("{found}; the file is damaged")).at(input.name));
+        }
+        let dimensions = header.dimensions.iter().map(|&d| d.try_into().unwrap_or(usize::MAX)).collect();
+        Ok(Self { input, header, dimensions, bytes })
+    }
+
+    /// Hands over the values of `rows` equal rows in turn, with the last index varying fastest.
+    fn for_each_row(
+        &mut self,
+        rows: usize,
+        budget: usize,
+        mut take: impl FnMut(&Header, &[u8], usize) -> Result<()>,
+    ) -> Result<()> {
+        let (name, size) = (&self.input.name, self.header.element_size());
+        let mut row = vec![0; (self.bytes / rows as u64) as usize];
+        let mut whole = Vec::new();
+        if self.header.fortran_order {
+            if self.bytes > budget as u64 {
+                let remedy = "raise --memory, or save it with `numpy.ascontiguousarray`";
+                return Err(
+                    Problem::ambiguous("an array in Fortran order cannot be streamed", remedy).at(name)
+                );
+            }
+            whole.resize(self.bytes as usize, 0);
+            self.input.contents.read_exact(&mut whole).at(name)?;
+        }
+        for index in 0..rows {
+            if self.header.fortran_order {
+                for (i, value) in (index * row.len() / size..).zip(row.chunks_mut(size)) {
+                    let reverse = |(rest, place), &d| (rest / d, place * d + rest % d);
+                    let (_, place): (usize, usize) = self.dimensions.iter().rfold((i, 0), reverse);
+                    value.copy_from_slice(&whole[place * size..][..size]);
+                }
+            } else {
+                self.input.contents.read_exact(&mut row).at(name)?;
+            }
+            take(&self.header, &row, index)?;
+        }
+        // Reaching the end is also what checks a gzipped file's checksum.
+        match self.input.contents.read(&mut [0]).at(name)? {
+            0 => Ok(()),
+            _ => Err(Problem::format("the file is longer than its header says").at(name)),
+        }
+    }
+}
+
+pub fn read_samples(mut array: Array, options: &Reader) -> Result<Dataset> {
+    let name = array.input.name.clone();
+    if let Element::Text(_) = array.header.element {
+        return Err(Problem::unexpected("numbers", "text").at(name));
+    }
+    let mut notes = Vec::new();
+    let (rows, stored) = count_and_shape(&array.dimensions, options, &mut notes).at(&name)?;
+    let turned =
+        if options.transpose { Shape::new(stored.columns, stored.rows, stored.channels) } else { stored };
+    let shape = options.settle(turned).at(&name)?;
+    if name.to_lowercase().contains("emnist") && !options.transpose {
+        notes.push("EMNIST stores its pictures on their side; --transpose turns them upright".into());
+    }
+
+    let budget = options.budget();
+    let Header { element, big_endian, fortran_order, len: start, .. } = array.header;
+    let is_bytes = element == Element::Unsigned(1);
+    let is_native = is_bytes || element == Element::Float(4) && big_endian == cfg!(target_endian = "big");
+    let in_place = is_native && !fortran_order && !options.transpose && array.bytes > budget as u64;
+    let file = array.input.file.take().filter(|_| in_place);
+
+    let mut sink = Sink::new(budget);
+    let mut floats = Vec::new();
+    if !(is_bytes && file.is_some()) {
+        array.for_each_row(rows, budget, |header, row, index| {
+            if is_bytes {
+                return sink.push(Sample::Bytes(&options.upright(row, shape)));
+            }
+            floats.clear();
+            floats.extend(row.chunks(header.element_size()).map(|value| header.number(value) as f32));
+            if let Some(i) = floats.iter().position(|value| !value.is_finite()) {
+                return Err(Problem::unexpected("a finite number", floats[i])
+                    .at(format!("{name}#{index}, value {i}")));
+            }
+            match element {
+                _ if file.is_some() => Ok(()),
+                Element::Float(_) => sink.push(Sample::Floats(&options.upright(&floats, shape))),
+                _ => sink.push_narrowed(&options.upright(&floats, shape)),
+            }
+        })?;
+    }
+    let store = match file.map(Mutex::new) {
+        Some(file) => Store::Disk(Arc::new(Disk { file, name: name.clone(), start, is_bytes, budget })),
+        None => sink.finish()?,
+    };
+    Ok(Dataset { notes, ..Dataset::new(shape, store, rows, Origins::Array(name.clone())).at(name)? })
+}
+
+/// How many samples an array of these dimensions holds, and their shape as stored.
+fn count_and_shape(
+    dimensions: &[usize],
+    options: &Reader,
+    notes: &mut Vec<String>,
+) -> Result<(usize, Shape), Problem> {
+    let size = |dimensions: &[usize]| dimensions.iter().fold(1_usize, |n, &d| n.saturating_mul(d));
+    let wanted = options.wanted();
+    let (rows, sample) = match wanted {
+        // A lone sample, saved without a dimension for the count.
+        Some(shape) if shape.size() == size(dimensions) && dimensions[0] > 1 => (1, dimensions),
+        _ => (dimensions[0], &dimensions[1..]),
+    };
+    let shape = match *sample {
+        [] => Shape::flat(1),
+        [values] => Shape::flat(values),
+        [steps, channels] if channels <= SENSOR_CHANNELS && channels < steps => {
+            if wanted.is_none() {
+                notes.push(format!(
+                    "read as signals of {steps} steps and {channels} channels; \
+                     for grey pictures give --shape {steps}x{channels}x1"
+                ));
+            }
+            Shape::new(1, steps, channels)
+        }
+        [rows, columns] => Shape::new(rows, columns, 1),
+        [channels @ (1 | 3), rows, columns] if rows == columns && rows > 4 && wanted.is_none() => {
+            return Err(Problem::ambiguous(
+                format!("samples of ({channels}, {rows}, {columns}) seem to have their channels first"),
+                "save `array.transpose(0, 2, 3, 1)`, or give --shape to take the values as they lie",
+            ));
+        }
+        [rows, columns, channels] => Shape::new(rows, columns, channels),
+        _ => {
+            return Err(Problem::unexpected(
+                "(samples, rows, columns, channels)",
+                format!("({})", list(dimensions)),
+            ));
+        }
+    };
+    check_shape(shape).map(|()| (rows, shape))
+}
+
+/// Reads an array of (samples) or of (samples, values).
+pub fn read_labels(mut array: Array) -> Result<Labels> {
+    let name = array.input.name.clone();
+    let (rows, width) = match array.dimensions[..] {
+        [rows] => (rows, 1),
+        [rows, width @ ..=MAX_CLASSES] => (rows, width),
+        _ => {
+            let found = format!("an array of ({})", list(&array.dimensions));
+            return Err(Problem::unexpected("labels, as (samples) or (samples, values)", found).at(name));
+        }
+    };
+    let mut labels = Labels::new(width);
+    array.for_each_row(rows, isize::MAX as usize, |header, row, index| {
+        let push = |value: &[u8]| {
+            if let Element::Text(_) = header.element {
+                let letters = value.chunks(4).filter_map(|letter| char::from_u32(header.bits(letter) as u32));
+                return labels.push_name(letters.collect::<String>().trim_end_matches('\0'));
+            }
+            match header.number(value) {
+                number if (number as f32).is_finite() => labels.push_number(number),
+                number => return Err(Problem::unexpected("a finite number as the label", number)),
+            }
+            Ok(())
+        };
+        row.chunks(header.element_size()).try_for_each(push).at(format_args!("{name}#{index}"))
+    })?;
+    Ok(labels)
+}

@@ -1,0 +1,271 @@
+//! Samples of one shape, with their labels.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use picnn_core::Shape;
+
+use super::array::{self, Array};
+use super::error::list;
+use super::input::Input;
+use super::labels::{Targets, canonical, check_classes};
+use super::origin::Origins;
+use super::store::{Store, Values};
+use super::{DataError, Problem, Reader, Result, Target};
+
+/// The most values in one sample.
+pub const MAX_SAMPLE: usize = 1 << 24;
+
+/// Samples of one shape, with their labels.
+///
+/// Clones and selections share the samples, and 8-bit data stays 8-bit. Methods that take an index
+/// panic if it is not below [`len`](Self::len), as a slice's do.
+#[derive(Clone)]
+pub struct Dataset {
+    pub(super) shape: Shape,
+    pub(super) store: Store,
+    /// How many samples the store holds.
+    pub(super) stored: usize,
+    /// Which of them this set has, in order; `None` for all.
+    pub(super) rows: Option<Arc<Vec<u32>>>,
+    pub(super) targets: Arc<Targets>,
+    pub(super) origins: Arc<Origins>,
+    pub(super) columns: Arc<[String]>,
+    pub(super) notes: Vec<String>,
+}
+
+impl Dataset {
+    /// Reads labelled data with a [`Reader`]'s defaults.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, DataError> {
+        Reader::new().open(path)
+    }
+
+    /// Reads samples, one a row, and their labels from another file.
+    pub fn from_csv(samples: impl AsRef<Path>, labels: impl AsRef<Path>) -> Result<Self, DataError> {
+        Reader::new().labels(labels).open(samples)
+    }
+
+    /// Reads the contents of two IDX files, gzipped or not.
+    pub fn from_idx_bytes(images: &[u8], labels: &[u8]) -> Result<Self, DataError> {
+        let options = Reader::new().memory(usize::MAX);
+        let data = array::read_samples(Array::open(Input::from_bytes("images", images)?)?, &options)?;
+        let labels = array::read_labels(Array::open(Input::from_bytes("labels", labels)?)?)?;
+        data.with_labels(labels, &Origins::Array("labels".into()), &options)
+    }
+
+    /// Unlabelled 8-bit samples, end to end.
+    pub fn from_bytes(shape: impl Into<Shape>, values: Vec<u8>) -> Result<Self, DataError> {
+        Self::from_values(shape.into(), values.len(), Values::Bytes(values))
+    }
+
+    /// Unlabelled samples, end to end. Every value must be finite.
+    pub fn from_floats(shape: impl Into<Shape>, values: Vec<f32>) -> Result<Self, DataError> {
+        let shape = shape.into();
+        check_finite(&values, shape.size())?;
+        Self::from_values(shape, values.len(), Values::Floats(values))
+    }
+
+    fn from_values(shape: Shape, len: usize, values: Values) -> Result<Self> {
+        check_shape(shape)?;
+        if !len.is_multiple_of(shape.size()) {
+            let expected = format!("whole samples of {} values", shape.size());
+            return Err(Problem::unexpected(expected, format!("{len} values")).into());
+        }
+        Ok(Self::new(shape, Store::Memory(Arc::new(values)), len / shape.size(), Origins::Memory)?)
+    }
+
+    pub(super) fn new(shape: Shape, store: Store, stored: usize, origins: Origins) -> Result<Self, Problem> {
+        match u32::try_from(stored) {
+            Ok(0) => return Err(Problem::Empty),
+            Ok(_) => {}
+            Err(_) => return Err(Problem::TooLarge { limit: u32::MAX.into(), what: "samples" }),
+        }
+        let (targets, origins) = (Arc::new(Targets::None), Arc::new(origins));
+        Ok(Self { shape, store, stored, rows: None, targets, origins, columns: [].into(), notes: Vec::new() })
+    }
+
+    /// Gives each sample a class. The classes are named by their numbers, from 0 to the highest.
+    pub fn with_classes(self, labels: Vec<u32>) -> Result<Self, DataError> {
+        if labels.len() != self.len() {
+            return Err(Problem::unexpected(format!("{} labels", self.len()), labels.len()).into());
+        }
+        let count = labels.iter().max().map_or(0, |&highest| highest.saturating_add(1));
+        check_classes(count as usize)?;
+        let names = (0..count).map(|class| class.to_string()).collect();
+        let classes = self.by_row(labels, 1);
+        Ok(self.with_targets(Targets::Classes { classes, names }))
+    }
+
+    /// Names the classes, in order. There may be more names than classes in use.
+    pub fn with_class_names(
+        self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, DataError> {
+        let (classes, old) = self.classes()?;
+        let names: Vec<String> = names.into_iter().map(|name| canonical(name.as_ref())).collect();
+        check_classes(names.len())?;
+        if names.len() < old.len() || names.iter().collect::<HashSet<_>>().len() < names.len() {
+            return Err(
+                Problem::unexpected(format!("{} different class names", old.len()), list(names)).into()
+            );
+        }
+        let classes = classes.to_vec();
+        Ok(self.with_targets(Targets::Classes { classes, names }))
+    }
+
+    /// Gives each sample an equal share of `values`, as regression or soft targets.
+    pub fn with_values(self, values: Vec<f32>) -> Result<Self, DataError> {
+        if values.is_empty() || !values.len().is_multiple_of(self.len()) {
+            let expected = format!("as many values for each of {} samples", self.len());
+            return Err(Problem::unexpected(expected, format!("{} values", values.len())).into());
+        }
+        let width = values.len() / self.len();
+        check_finite(&values, width)?;
+        let values = self.by_row(values, width);
+        Ok(self.with_targets(Targets::Values { values, width }))
+    }
+
+    /// Turns each class into values: 1 in its place, 0 in the others.
+    pub fn one_hot(self) -> Result<Self, DataError> {
+        const MOST: usize = 1 << 28;
+        let (classes, names) = self.classes()?;
+        let width = names.len();
+        if classes.len().saturating_mul(width) > MOST {
+            return Err(Problem::TooLarge { limit: MOST as u64, what: "one-hot values" }.into());
+        }
+        let one_hot = |&class| (0..width as u32).map(move |place| f32::from(place == class));
+        let values = classes.iter().flat_map(one_hot).collect();
+        Ok(self.with_targets(Targets::Values { values, width }))
+    }
+
+    /// Renumbers the classes as a model's `names` number them. A class that is not among those is refused.
+    pub fn match_classes(self, names: &[String]) -> Result<Self, DataError> {
+        let (old, own) = self.classes()?;
+        let known: HashMap<String, u32> = names.iter().map(|name| canonical(name)).zip(0..).collect();
+        let new: Vec<Option<u32>> = own.iter().map(|name| known.get(name).copied()).collect();
+        let mut classes = vec![0; self.stored];
+        for row in (0..self.len()).map(|i| self.row(i)) {
+            let class = old[row] as usize;
+            let unknown = || Problem::UnknownClass { name: own[class].clone(), known: list(names) };
+            classes[row] = new[class].ok_or_else(|| unknown().at(self.origins.of(row)))?;
+        }
+        Ok(self.with_targets(Targets::Classes { classes, names: names.to_vec() }))
+    }
+
+    /// Views the same values in another shape of the same size.
+    pub fn reshape(self, shape: impl Into<Shape>) -> Result<Self, DataError> {
+        let shape = shape.into();
+        if shape.size() != self.shape.size() {
+            return Err(Problem::unexpected(format!("a shape of {} values", self.shape.size()), shape).into());
+        }
+        Ok(Self { shape, ..self })
+    }
+
+    /// How many samples it has.
+    pub fn len(&self) -> usize {
+        self.rows.as_ref().map_or(self.stored, |rows| rows.len())
+    }
+
+    /// Whether it has no samples, as a selection may.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The shape of each sample.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// Whether the samples are 8-bit.
+    pub fn is_bytes(&self) -> bool {
+        self.store.is_bytes()
+    }
+
+    /// Whether the samples are on disk, and read a [part](Self::parts) at a time.
+    pub fn is_streamed(&self) -> bool {
+        matches!(self.store, Store::Disk(_))
+    }
+
+    /// The classes' names, in order; empty unless the labels are classes.
+    pub fn class_names(&self) -> &[String] {
+        self.classes().map_or(&[], |(_, names)| names)
+    }
+
+    /// The names of a sample's values, if it is from a table with a header. See [`Reader::expecting_columns`].
+    pub fn column_names(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// What the reader chose or left out, as sentences to show to the user.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The number of classes, or of values in a target; 0 if unlabelled.
+    pub fn target_width(&self) -> usize {
+        match *self.targets {
+            Targets::Values { width, .. } => width,
+            _ => self.class_names().len(),
+        }
+    }
+
+    /// Sample `i`'s label, if there are labels.
+    #[inline]
+    pub fn target(&self, i: usize) -> Option<Target<'_>> {
+        self.targets.get(self.row(i))
+    }
+
+    /// Where sample `i` is from: a picture's path, `file:line` or `file#index`.
+    pub fn origin(&self, i: usize) -> String {
+        self.origins.of(self.row(i))
+    }
+
+    /// Where sample `i` is in the store.
+    #[inline]
+    pub(super) fn row(&self, i: usize) -> usize {
+        self.rows.as_ref().map_or(i, |rows| rows[i] as usize)
+    }
+
+    pub(super) fn with_targets(self, targets: Targets) -> Self {
+        Self { targets: Arc::new(targets), ..self }
+    }
+
+    fn classes(&self) -> Result<(&[u32], &[String]), Problem> {
+        match &*self.targets {
+            Targets::Classes { classes, names } => Ok((classes, names)),
+            Targets::Values { .. } => Err(Problem::unexpected("classes as labels", "regression values")),
+            Targets::None => Err(Problem::unexpected("classes as labels", "no labels")),
+        }
+    }
+
+    /// Moves labels from this set's order to the store's.
+    fn by_row<T: Copy + Default>(&self, labels: Vec<T>, width: usize) -> Vec<T> {
+        let Some(rows) = &self.rows else { return labels };
+        let mut moved = vec![T::default(); self.stored * width];
+        for (&row, label) in rows.iter().zip(labels.chunks(width)) {
+            moved[row as usize * width..][..width].copy_from_slice(label);
+        }
+        moved
+    }
+}
+
+impl fmt::Debug for Dataset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Dataset({} samples of {})", self.len(), self.shape)
+    }
+}
+
+pub fn check_shape(shape: Shape) -> Result<(), Problem> {
+    match shape.size() {
+        0 => Err(Problem::unexpected("samples with at least one value", format!("the shape {shape}"))),
+        1..=MAX_SAMPLE => Ok(()),
+        _ => Err(Problem::TooLarge { limit: MAX_SAMPLE as u64, what: "values in a sample" }),
+    }
+}
+
+fn check_finite(values: &[f32], width: usize) -> Result<()> {
+    let Some(i) = values.iter().position(|value| !value.is_finite()) else { return Ok(()) };
+    Err(Problem::unexpected("a finite number", values[i]).at(Origins::Memory.of(i / width.max(1))))
+}

@@ -1,0 +1,112 @@
+//! Choosing and ordering samples: selections, the validation split and an epoch's shuffle.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::store::Store;
+use super::{DataError, Dataset, Problem, Target};
+
+/// The most bytes of samples that are shuffled together. Being the same in memory and on disk, it makes
+/// the order independent of any budget that is at least twice as large.
+const WINDOW: usize = 64 << 20;
+
+/// A block of neighbouring samples needs no more bytes than this to be read at an SD card's full speed.
+const BLOCK: usize = 256 << 10;
+
+/// The fewest places in the file that a window draws from.
+const STRIPES: usize = 64;
+
+impl Dataset {
+    /// The samples at `indices`, in that order.
+    pub fn select(&self, indices: &[u32]) -> Dataset {
+        self.with_rows(indices.iter().map(|&i| self.row(i as usize) as u32).collect())
+    }
+
+    /// Splits into training and validation sets, the second with `fraction` of each class.
+    ///
+    /// Both keep this set's order. A class's last sample is never taken, so the second may be empty.
+    pub fn split(&self, fraction: f32, seed: u64) -> Result<(Dataset, Dataset), DataError> {
+        if !(0.0..1.0).contains(&fraction) {
+            return Err(
+                Problem::unexpected("a validation fraction of at least 0 and below 1", fraction).into()
+            );
+        }
+        let class = |i| match self.target(i) {
+            Some(Target::Class(class)) => class as usize,
+            _ => 0,
+        };
+        let mut left = vec![0_u32; self.class_names().len().max(1)];
+        (0..self.len()).for_each(|i| left[class(i)] += 1);
+        // What rounding takes from one class it gives to the next, so that small classes add up.
+        let mut owed = 0.0;
+        let share = |&count: &u32| {
+            owed += f64::from(count) * f64::from(fraction);
+            let share = (owed.round() as u32).min(count.saturating_sub(1));
+            owed = (owed - f64::from(share)).min(0.5);
+            share
+        };
+        let mut wanted: Vec<u32> = left.iter().map(share).collect();
+
+        let mut rng = Rng::with_seed(seed);
+        let (mut training, mut validation) = (Vec::new(), Vec::new());
+        for i in 0..self.len() {
+            let class = class(i);
+            let held_out = rng.u32(..left[class]) < wanted[class];
+            left[class] -= 1;
+            wanted[class] -= u32::from(held_out);
+            if held_out { &mut validation } else { &mut training }.push(self.row(i) as u32);
+        }
+        Ok((self.with_rows(training), self.with_rows(validation)))
+    }
+
+    /// The samples in a random order, for one epoch.
+    ///
+    /// Large sets are mixed a window at a time. Each window takes one random block of neighbours from
+    /// every stripe of the file, so reads are long and a file sorted by class is still evenly mixed.
+    pub fn shuffled(&self, seed: u64) -> Dataset {
+        let mut rng = Rng::with_seed(seed);
+        let mut rows: Vec<u32> = (0..self.len()).map(|i| self.row(i) as u32).collect();
+        let window = self.window();
+        if rows.len() > window {
+            rows.sort_unstable();
+            let block = (window / STRIPES).min(BLOCK / self.sample_bytes()).max(1);
+            let windows = rows.len().div_ceil(window);
+            let mut blocks: Vec<&[u32]> = rows.chunks(block).collect();
+            blocks.chunks_mut(windows).for_each(|stripe| shuffle(stripe, &mut rng));
+            let dealt = (0..windows).flat_map(|first| blocks.iter().skip(first).step_by(windows));
+            rows = dealt.copied().collect::<Vec<_>>().concat();
+        }
+        rows.chunks_mut(window).for_each(|window| shuffle(window, &mut rng));
+        self.with_rows(rows)
+    }
+
+    /// How many samples are read, and shuffled, together.
+    pub(super) fn window(&self) -> usize {
+        let bytes = match &self.store {
+            Store::Memory(_) => WINDOW,
+            // The other half is for labels and indices.
+            Store::Disk(disk) => WINDOW.min(disk.budget / 2),
+        };
+        // The usual batch sizes divide 256, so their parts fall on the windows.
+        match bytes / self.sample_bytes() {
+            samples @ 256.. => samples - samples % 256,
+            samples => samples.max(1),
+        }
+    }
+
+    fn sample_bytes(&self) -> usize {
+        self.shape.size() * if self.is_bytes() { 1 } else { 4 }
+    }
+
+    pub(super) fn with_rows(&self, rows: Vec<u32>) -> Dataset {
+        Dataset { rows: Some(Arc::new(rows)), ..self.clone() }
+    }
+}
+
+/// Unlike `Rng::shuffle`, which draws a `usize`, this gives one order on 32-bit and 64-bit machines.
+fn shuffle<T>(items: &mut [T], rng: &mut Rng) {
+    for i in 1..items.len() {
+        items.swap(i, rng.u32(..=i as u32) as usize);
+    }
+}

@@ -1,0 +1,127 @@
+//! The top of a table: its title, its header, and where the samples start.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::cell::{is_blank, is_number, quote, text};
+use super::columns::{is_index_name, is_label_name};
+use super::rows::{Dialect, Row};
+use crate::data::labels::canonical;
+use crate::data::{Problem, Result};
+
+/// A row of at least this many numbers that count up is taken as names, not as a sample.
+const COUNTING: usize = 16;
+
+pub struct Head {
+    pub dialect: Dialect,
+    /// The number of columns.
+    pub width: usize,
+    /// Their names; empty without a header.
+    pub names: Vec<String>,
+    /// How many rows come before the first sample.
+    pub skipped: usize,
+    /// The first samples.
+    pub preview: Vec<Row>,
+    pub notes: Vec<String>,
+}
+
+impl Head {
+    pub fn read(path: &Path, header: Option<bool>) -> Result<Self> {
+        let (dialect, mut rows) = Dialect::detect(path)?;
+        let file = path.display();
+        let is_wordy = |row: &Row| row.cell(0).starts_with(b"#") || !row.cells.iter().any(is_number);
+        let has_known_name = |row: &Row| {
+            row.cells.iter().map(text).any(|n| is_label_name(&n) || !n.is_empty() && is_index_name(&n))
+        };
+
+        // The rows before `start` have no numbers. In a file of names alone, only a known name marks a header.
+        let mut start = match rows.iter().position(|row| !is_wordy(row)) {
+            Some(start) if usual(rows[start..].iter().map(Row::width)) > 1 => start,
+            _ => match rows.iter().take(4).position(has_known_name) {
+                Some(header) if header + 1 < rows.len() || rows[header].width() > 1 => header + 1,
+                _ => usize::from(rows.len() > 2 && is_wordy(&rows[0]) && !rows[1..].iter().any(is_wordy)),
+            },
+        };
+        if start == rows.len() {
+            return Err(Problem::Empty.at(file));
+        }
+        let filled = usual(rows[start..].iter().map(Row::width));
+        let cells = usual(rows[start..].iter().map(|row| row.cells.len()));
+        // The column of an index, or a few others, may be nameless.
+        let fits = |row: &Row| (filled..=cells).contains(&row.width());
+        let above = rows[..start].iter().position(|row| fits(row) && has_known_name(row));
+        let mut names_at = above.or_else(|| rows[..start].iter().position(fits));
+
+        let first = &rows[start];
+        let refuse = |question| {
+            let remedy = "say whether it is a header with --header true or --header false";
+            Err(Problem::ambiguous(question, remedy).at(format!("{file}:{}", first.line)))
+        };
+        match (header, names_at) {
+            (Some(false), Some(at)) => (names_at, start) = (None, at),
+            (Some(true), None) => (names_at, start) = (Some(start), start + 1),
+            (None, None) => {
+                let counted = counted(first);
+                let is_named = has_known_name(first) && !rows[start + 1..].iter().any(has_known_name);
+                let has_corner = is_blank(first.cell(0)) && counted > 0 && counted + 1 == first.width();
+                if is_named || has_corner || counted >= COUNTING && counted + 2 >= first.width() {
+                    (names_at, start) = (Some(start), start + 1);
+                } else if counted > 2 && counted == first.width() {
+                    return refuse("this row counts up from 0, as pandas names columns");
+                } else if let Some(row) = rows[..start].last().filter(|row| row.width() > (filled / 2).max(2))
+                {
+                    let found = format!("{} names", row.width());
+                    return Err(Problem::unexpected(format!("a name for each of {filled} columns"), found)
+                        .at(format!("{file}:{}", row.line)));
+                }
+            }
+            _ => {}
+        }
+
+        let name = |cell| canonical(text(cell).trim_start_matches("# ").trim_matches('"'));
+        let names: Vec<String> = names_at
+            .map_or(Vec::new(), |at| rows[at].cells.iter().take(rows[at].width()).map(name).collect());
+        let titles = rows[..start].iter().enumerate().filter(|&(at, _)| Some(at) != names_at);
+        let notes = titles
+            .map(|(_, row)| format!("{file}:{}: left out the title {}", row.line, quote(row.cell(0))))
+            .collect();
+        let preview = rows.split_off(start);
+        if preview.is_empty() {
+            return Err(Problem::Empty.at(file));
+        }
+        Ok(Self { dialect, width: filled.max(names.len()), names, skipped: start, preview, notes })
+    }
+
+    /// A column for a message: its number, and its name if it has one.
+    pub fn describe(&self, column: usize) -> String {
+        match self.names.get(column).filter(|name| !name.is_empty()) {
+            Some(name) => format!("column {} ({name})", column + 1),
+            None => format!("column {}", column + 1),
+        }
+    }
+
+    /// Whether most of a column's first cells pass `test`.
+    pub fn mostly(&self, column: usize, test: impl Fn(&[u8]) -> bool) -> bool {
+        2 * self.preview.iter().filter(|row| test(row.cell(column))).count() > self.preview.len()
+    }
+}
+
+/// The commonest of `counts`, and the larger of two that tie.
+fn usual(counts: impl Iterator<Item = usize>) -> usize {
+    let mut times = BTreeMap::new();
+    counts.for_each(|count| *times.entry(count).or_insert(0) += 1);
+    times.into_iter().max_by_key(|&(_, times)| times).map_or(0, |(count, _)| count)
+}
+
+/// How many cells near the start of a row read 0, 1, 2 and so on.
+fn counted(row: &Row) -> usize {
+    let from = |skip| {
+        row.cells
+            .iter()
+            .skip(skip)
+            .zip(0..)
+            .take_while(|(cell, n): &(_, u32)| text(cell) == n.to_string())
+            .count()
+    };
+    (0..3).map(from).max().unwrap_or(0)
+}
