@@ -239,7 +239,7 @@ impl<'r, 'a> Batch<'r, 'a> {
     fn pass(&self, index: usize, noise: Option<u64>) -> Pass<'a> {
         let (step, &Runner { lanes, theta, packed, join, .. }) = (&self.steps()[index], &*self.runner);
         let moved = (step.input().size() + step.output().size()) as u64;
-        let work = (step.macs() + 4 * moved) * self.samples as u64 >> lanes.ilog2();
+        let work = ((step.macs() + 4 * moved) * self.samples as u64) >> lanes.ilog2();
         let most = if join.is_some() { self.runner.plan.job().threads } else { 1 };
         let count = if most > 1 { (work / WORTH_A_THREAD).clamp(1, most as u64) as usize } else { 1 };
         let packed = if step.recipe.pack.is_some() {

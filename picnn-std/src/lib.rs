@@ -1,5 +1,41 @@
 //! Train and run convolutional networks on a Raspberry Pi or a PC.
+//!
+//! A [`Network`] describes layers, a [`Model`] is a network with weights, and a [`Trainer`] fits a model
+//! to a [`Dataset`]. For a loop of your own there is [`Learner`], and for a solver of your own
+//! [`Objective`]. The maths is in `picnn-core`.
+//!
+//! ```
+//! use picnn_std::{Dataset, Layer, Network, Sample, Trainer};
+//!
+//! let lines = Dataset::from_bytes([2, 2, 1], vec![9, 0, 9, 0, 9, 9, 0, 0])?
+//!     .with_classes(vec![0, 1])?
+//!     .with_class_names(["upright", "level"])?;
+//! let mut model = Network::new([2, 2, 1]).then(Layer::conv(8, 2).tanh()).then(Layer::dense(2).softmax()).build(1)?;
+//! Trainer::new().epochs(100).fit(&mut model, &lines)?;
+//! assert_eq!(model.classify(Sample::Bytes(&[8, 9, 1, 0]))?.name, "level");
+//! # Ok::<(), picnn_std::Error>(())
+//! ```
 
 pub mod data;
+mod error;
+mod model;
+mod network;
+mod save;
+mod threads;
+mod train;
 
-pub use picnn_core::{Sample, Shape};
+pub use data::{Dataset, Reader, image};
+pub use error::Error;
+pub use model::{Evaluation, Guess, Model, Normalise};
+pub use network::{Network, Plan, describe};
+pub use picnn_core as core;
+pub use picnn_core::{
+    Activation, Augment, Cost, Kind, Layer, Method, Padding, Sample, Schedule, Shape, Target, Window,
+};
+pub use picnn_core::{Adagrad, Adam, GradientCheck, Optimizer, RmsProp, Sgd, Update};
+pub use save::{check_writable, write_atomically};
+pub use threads::Threads;
+pub use train::{Epoch, Example, History, Learner, Objective, Setup, Stop, Trainer, Validation};
+
+/// A result whose error is picnn's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,3 +1,89 @@
-//! The `picnn` command.
+//! The `picnn` command. Each subcommand parses its options, then calls picnn-std.
 
-fn main() {}
+mod bench;
+mod convert;
+mod data;
+mod eval;
+mod info;
+mod output;
+mod predict;
+mod source;
+mod train;
+
+use std::io;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use picnn_std::Threads;
+
+use crate::output::{Output, note};
+
+const EXAMPLES: &str = "Examples:
+  picnn train                          learn the built-in sample of digits
+  picnn train photos --out pets.picnn  learn from a folder with a folder for each class
+  picnn predict pets.picnn new.jpg     name what is in a picture
+  picnn info lenet                     show a network's layers and memory";
+
+/// Trains, tests and runs convolutional networks.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Write results as JSON, an object a line
+    #[arg(long, global = true, help_heading = "General")]
+    json: bool,
+    /// Threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "General")]
+    threads: Option<u16>,
+    /// Keep each thread on a core of its own
+    #[arg(long, global = true, help_heading = "General")]
+    pin: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Train a model, test it and save it
+    Train(Box<train::Train>),
+    /// Test a model on labelled data
+    Eval(eval::Eval),
+    /// Run a model on pictures, tables or arrays
+    Predict(predict::Predict),
+    /// Show the layers of a model or a network, and the memory that it needs
+    Info(info::Info),
+    /// Time inference and training
+    Bench(bench::Bench),
+    /// Save a model in another format: .picnn or .xml
+    Convert(convert::Convert),
+}
+
+fn run(Arguments { command, json, threads, pin }: Arguments) -> Result<ExitCode> {
+    let count = if matches!(&command, Command::Bench(bench) if bench.only_counts()) {
+        1
+    } else {
+        threads.unwrap_or(0)
+    };
+    Threads { count: count.into(), pin }.run(|| {
+        let out = &mut Output::new(json);
+        match command {
+            Command::Train(train) => train.run(out)?,
+            Command::Eval(eval) => eval.run(out)?,
+            Command::Predict(predict) => return predict.run(out),
+            Command::Info(info) => info.run(out)?,
+            Command::Bench(bench) => bench.run(out)?,
+            Command::Convert(convert) => convert.run(out)?,
+        }
+        out.flush().map(|()| ExitCode::SUCCESS)
+    })?
+}
+
+fn main() -> ExitCode {
+    run(Arguments::parse()).unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        note(format_args!("error: {error:#}"));
+        ExitCode::FAILURE
+    })
+}

@@ -55,10 +55,13 @@ pub(crate) struct Recipe {
     pub copies: bool,
     /// Whether `forward` applies an activation that only limits its outputs.
     pub limits: bool,
-    pub pack: Option<fn(&Step, usize, &[f32], &mut [f32])>,
+    pub pack: Option<Pack>,
     pub forward: Option<fn(Forward)>,
     pub backward: Option<fn(Backward)>,
 }
+
+/// Lays a step's part of θ out for so many lanes.
+type Pack = fn(&Step, usize, &[f32], &mut [f32]);
 
 /// The length of what forward notes down for backward.
 #[derive(Clone, Copy, Debug)]

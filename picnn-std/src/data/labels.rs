@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use picnn_core::Target;
 use unicode_normalization::UnicodeNormalization;
 
 use super::origin::Origins;
@@ -9,15 +10,6 @@ use super::reader::Reader;
 use super::{Problem, Result};
 
 pub const MAX_CLASSES: usize = 1 << 16;
-
-/// What a network should answer for a sample.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Target<'a> {
-    /// An index into the data set's [class names](super::Dataset::class_names).
-    Class(u32),
-    /// The values of a regression, or soft targets.
-    Values(&'a [f32]),
-}
 
 /// The targets of all the samples in a store.
 pub enum Targets {

@@ -38,8 +38,8 @@ mod table;
 
 pub use dataset::Dataset;
 pub use error::{DataError, Problem};
-pub use labels::Target;
 pub use part::Part;
+pub use picnn_core::Target;
 pub use picture::{open_picture, prepare_picture};
 pub use reader::{LabelColumn, Reader};
 

@@ -55,3 +55,10 @@ impl Lines {
         format!("{}:{}", self.file, line + (row - from) as u64)
     }
 }
+
+impl super::Dataset {
+    /// Whether the samples were read from picture files.
+    pub fn is_from_pictures(&self) -> bool {
+        matches!(*self.origins, Origins::Files(_))
+    }
+}

@@ -1,0 +1,94 @@
+//! The options that say how data is read.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use picnn_std::{Dataset, Model, Reader, Shape};
+
+use crate::output::note;
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Reading data")]
+pub struct DataOptions {
+    /// The labels, where they have a file of their own
+    #[arg(long, value_name = "FILE")]
+    pub labels: Option<PathBuf>,
+    /// A table's label column: first, last, none, or names with commas between them
+    #[arg(long, value_name = "COLUMN")]
+    label_column: Option<String>,
+    /// A sample's shape, such as 28x28 or 64x64x3; pictures are resized to it
+    #[arg(long, value_name = "ROWSxCOLUMNSxCHANNELS", value_parser = parse_shape)]
+    shape: Option<Shape>,
+    /// Whether a table starts with a row of names
+    #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    header: Option<bool>,
+    /// Whether a table's first column only identifies the row
+    #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    index_column: Option<bool>,
+    /// Take the labels as quantities, even if they are whole numbers
+    #[arg(long)]
+    regression: bool,
+    /// Swap each sample's rows and columns, as EMNIST needs
+    #[arg(long)]
+    transpose: bool,
+    /// Stream data that is larger than this, such as 64M [default: up to half of the free memory]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    memory: Option<usize>,
+}
+
+fn parse_shape(text: &str) -> Result<Shape> {
+    match text
+        .split(['x', 'X', ','])
+        .map(|size| size.trim().parse())
+        .collect::<Result<Vec<_>, _>>()
+        .as_deref()
+    {
+        Ok(&[values]) => Ok(Shape::flat(values)),
+        Ok(&[rows, columns]) => Ok(Shape::new(rows, columns, 1)),
+        Ok(&[rows, columns, channels]) => Ok(Shape::new(rows, columns, channels)),
+        _ => bail!("expected a shape such as 28x28, 64x64x3, or 1x128x3 for a signal"),
+    }
+}
+
+fn parse_size(text: &str) -> Result<usize> {
+    Ok(parse_size::Config::new().with_binary().parse_size(text)?.try_into().unwrap_or(usize::MAX))
+}
+
+impl DataOptions {
+    pub fn reader(&self) -> Reader {
+        fn with<T>(reader: Reader, option: Option<T>, set: fn(Reader, T) -> Reader) -> Reader {
+            option.into_iter().fold(reader, set)
+        }
+        let reader = Reader::new().regression(self.regression).transpose(self.transpose);
+        let reader = with(reader, self.labels.as_ref(), Reader::labels);
+        let reader = with(reader, self.label_column.as_deref(), Reader::label_column);
+        let reader = with(reader, self.shape, Reader::shape);
+        let reader = with(reader, self.header, Reader::header);
+        let reader = with(reader, self.index_column, Reader::index_column);
+        with(reader, self.memory, Reader::memory)
+    }
+
+    /// A reader of data like that which `model` learned from.
+    pub fn reader_for(&self, model: &Model) -> Reader {
+        let reader = self.reader().expecting(model.input()).expecting_columns(model.column_names());
+        reader.regression(self.regression || !model.classifies())
+    }
+}
+
+/// Passes on what the reader chose or left out.
+pub fn announce(data: &Dataset) {
+    data.notes().iter().for_each(|message| note(format_args!("note: {message}")));
+}
+
+/// The sample of MNIST that is built in: its training part and its test part.
+pub fn sample_digits() -> Result<(Dataset, Dataset)> {
+    macro_rules! digits {
+        ($part:literal) => {
+            Dataset::from_idx_bytes(
+                include_bytes!(concat!("../digits/", $part, "-images-idx3-ubyte.gz")),
+                include_bytes!(concat!("../digits/", $part, "-labels-idx1-ubyte.gz")),
+            )
+        };
+    }
+    Ok((digits!("train")?, digits!("t10k")?))
+}

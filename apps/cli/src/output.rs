@@ -1,0 +1,64 @@
+//! Results go to standard output, as text or as JSON lines. Messages go to standard error.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Stdout, Write};
+
+use anyhow::Result;
+use serde::Serialize;
+
+pub struct Output {
+    pub json: bool,
+    pub stream: BufWriter<Stdout>,
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        Self { json, stream: BufWriter::new(io::stdout()) }
+    }
+
+    /// Writes one result, in the form that was asked for.
+    pub fn result<Text: Display>(&mut self, json: impl Serialize, text: impl FnOnce() -> Text) -> Result<()> {
+        let line = if self.json { serde_json::to_string(&json)? } else { printable(text()) };
+        Ok(writeln!(self.stream, "{line}")?)
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        Ok(self.stream.flush()?)
+    }
+}
+
+/// Tells the user something. There is nowhere to report it if that fails.
+pub fn note(message: impl Display) {
+    writeln!(io::stderr(), "{}", printable(message)).ok();
+}
+
+/// Names come from users' files, and must not steer the terminal.
+fn printable(text: impl Display) -> String {
+    text.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}
+
+/// Rows in aligned columns: the first `left` of them flush left, and the others flush right.
+pub fn table(rows: &[Vec<String>], left: usize) -> String {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| console::measure_text_width(cell)).max()
+    };
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let line = |row: &Vec<String>| {
+        let align = |column| if column < left { console::Alignment::Left } else { console::Alignment::Right };
+        let cells = row
+            .iter()
+            .enumerate()
+            .map(|(column, cell)| console::pad_str(cell, widths[column], align(column), None));
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+pub fn percent(share: impl Into<f64>) -> String {
+    format!("{:.2}%", 100.0 * share.into())
+}
+
+/// A number with its thousands marked.
+pub fn count(number: impl TryInto<u64>) -> String {
+    indicatif::HumanCount(number.try_into().unwrap_or(u64::MAX)).to_string()
+}

@@ -1,0 +1,34 @@
+//! A network or a model, as the command line names it.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use picnn_std::{Model, Network};
+
+/// Its name, if it is a built-in network's.
+pub fn built_in(name: &Path) -> Option<&str> {
+    name.to_str().filter(|name| Network::names().any(|known| known == *name))
+}
+
+/// A built-in network, or a network file.
+pub fn network(name: &Path) -> Result<Network> {
+    match built_in(name) {
+        Some(name) => Ok(Network::named(name)?),
+        None if name.exists() => Ok(Network::load(name)?),
+        None => bail!(
+            "{} is neither a file nor a built-in network ({})",
+            name.display(),
+            Network::names().collect::<Vec<_>>().join(", ")
+        ),
+    }
+}
+
+/// A saved model, or a new one of a network.
+pub fn model_or_network(name: &Path) -> Result<Model> {
+    let is_network = name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    if is_network || built_in(name).is_some() || !name.exists() {
+        network(name)?.build(0).with_context(|| name.display().to_string())
+    } else {
+        Ok(Model::load(name)?)
+    }
+}

@@ -1,0 +1,114 @@
+//! The files that a run writes, settled before it starts so that nothing is lost at its end.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use picnn_std::{Error, Model, check_writable};
+
+use super::Train;
+use crate::output::note;
+
+pub struct Files {
+    model: PathBuf,
+    pub checkpoint: PathBuf,
+    /// Whether the user named the model's file.
+    named: bool,
+}
+
+fn checkpoint_of(model: &Path) -> PathBuf {
+    model.with_added_extension("checkpoint")
+}
+
+fn default_names() -> impl Iterator<Item = PathBuf> {
+    (1..)
+        .map(|number| if number == 1 { "model.picnn".into() } else { format!("model-{number}.picnn").into() })
+}
+
+/// Even a broken link takes a name.
+fn is_taken(model: &Path) -> bool {
+    model.symlink_metadata().is_ok() || checkpoint_of(model).symlink_metadata().is_ok()
+}
+
+/// The default name whose run was stopped last.
+fn last_stopped() -> Option<PathBuf> {
+    let stopped = default_names()
+        .take(1000)
+        .filter_map(|name| Some((checkpoint_of(&name).metadata().ok()?.modified().ok()?, name)));
+    stopped.max().map(|(_, name)| name)
+}
+
+impl Files {
+    pub fn choose(train: &Train) -> Result<Self> {
+        let resumable = || train.resume.then(last_stopped).flatten();
+        let model = train
+            .out
+            .clone()
+            .or_else(resumable)
+            .or_else(|| default_names().find(|name| !is_taken(name)))
+            .unwrap_or_default();
+        let checkpoint = checkpoint_of(&model);
+        for output in [&model, &checkpoint] {
+            refuse_input(train, output)?;
+            check_writable(output)?;
+        }
+        if train.resume && !checkpoint.exists() {
+            note(format_args!(
+                "note: there is no {}, so training starts from the beginning",
+                checkpoint.display()
+            ));
+        }
+        Ok(Self { model, checkpoint, named: train.out.is_some() })
+    }
+
+    /// Saves the model, and returns where it is. The checkpoint of a finished run is then removed.
+    pub fn save(&self, model: &Model, interrupted: bool) -> Result<PathBuf> {
+        // A half-trained model replaces nothing: its checkpoint opens as a model too.
+        if interrupted && (self.model.exists() || !self.named) {
+            return Ok(self.checkpoint.clone());
+        }
+        let saved = if self.named {
+            model.save(&self.model).map(|()| self.model.clone())?
+        } else {
+            self.save_under_free_name(model)?
+        };
+        if !interrupted {
+            fs::remove_file(&self.checkpoint).ok();
+        }
+        Ok(saved)
+    }
+
+    /// Another run may have taken the name since it was chosen.
+    fn save_under_free_name(&self, model: &Model) -> Result<PathBuf> {
+        let (mut name, mut others) = (self.model.clone(), default_names().filter(|name| !is_taken(name)));
+        loop {
+            match model.save_new(&name) {
+                Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::AlreadyExists => {
+                    name = others.next().unwrap_or_default()
+                }
+                saved => return Ok(saved.map(|()| name)?),
+            }
+        }
+    }
+}
+
+/// Refuses to write over anything that the run reads, but for the model that it starts from.
+pub fn refuse_input(train: &Train, output: &Path) -> Result<()> {
+    if !output.exists() {
+        return Ok(());
+    }
+    let reader = train.options.reader();
+    let data = [&train.data, &train.test].into_iter().flatten().flat_map(|path| reader.files(path));
+    for input in data
+        .chain([&train.options.labels, &train.test_labels, &train.origin.net].into_iter().flatten().cloned())
+    {
+        let same = same_file::is_same_file(&input, output).unwrap_or(false);
+        ensure!(
+            !same,
+            "{} is one of the files that this run reads: give another name to write to",
+            output.display()
+        );
+    }
+    Ok(())
+}

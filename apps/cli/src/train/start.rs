@@ -1,0 +1,139 @@
+//! The model and the data that a run starts from.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use picnn_std::{Dataset, Model, Network};
+
+use super::{Train, summarise};
+use crate::data::{DataOptions, announce, sample_digits};
+use crate::output::note;
+use crate::source;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Network")]
+pub struct Origin {
+    /// A network file, or one of paper, figure1, lenet, convnet, colour and mobile [default: chosen for the data]
+    #[arg(long, value_name = "NAME|FILE")]
+    pub net: Option<PathBuf>,
+    /// Start from this model; it gets a new head if the data has classes that it lacks
+    #[arg(long, value_name = "MODEL", conflicts_with = "net")]
+    pub from: Option<PathBuf>,
+    /// Give the model a new head in any case
+    #[arg(long, requires = "from")]
+    new_head: bool,
+    /// Keep the weights of the first N layers, or with `body` of all but the head
+    #[arg(long, value_name = "N|body", value_parser = parse_freeze)]
+    freeze: Option<Freeze>,
+}
+
+#[derive(Clone, Copy)]
+enum Freeze {
+    Layers(usize),
+    Body,
+}
+
+fn parse_freeze(text: &str) -> Result<Freeze> {
+    if text == "body" {
+        Ok(Freeze::Body)
+    } else {
+        text.parse().map(Freeze::Layers).ok().context("expected a number of layers, or `body`")
+    }
+}
+
+impl Origin {
+    pub fn is_automatic(&self) -> bool {
+        self.net.is_none() && self.from.is_none()
+    }
+
+    /// A model whose input is settled before the data is read.
+    fn fixed_model(&self, seed: u64) -> Result<Option<Model>> {
+        Ok(match (&self.from, &self.net) {
+            (Some(path), _) => Some(Model::load(path)?),
+            (_, Some(path)) if source::built_in(path).is_none() => Some(source::network(path)?.build(seed)?),
+            _ => None,
+        })
+    }
+
+    /// The model to train, and what to call it.
+    fn model(&self, fixed: Option<Model>, data: &Dataset, seed: u64) -> Result<(Model, String)> {
+        let name = self.from.as_ref().or(self.net.as_ref()).map(|path| path.display().to_string());
+        let mut model = match (fixed, &self.net) {
+            (Some(model), None) if self.new_head || !keeps_head(&model, data) => {
+                note(format_args!("note: the model gets a new head, with {} outputs", data.target_width()));
+                model.with_new_head(data, seed)?
+            }
+            (Some(model), _) => model,
+            (None, Some(name)) => source::network(name)?.adapted_to(data)?.build(seed)?,
+            (None, None) => Network::for_data(data)?.build(seed)?,
+        };
+        match self.freeze {
+            Some(Freeze::Layers(layers)) => model.freeze(layers),
+            Some(Freeze::Body) => model.freeze_body(),
+            None => {}
+        }
+        let layers =
+            || model.network().layers.iter().map(|layer| layer.kind.name()).collect::<Vec<_>>().join(", ");
+        let name = name.unwrap_or_else(|| format!("chosen for the data ({})", layers()));
+        Ok((model, name))
+    }
+}
+
+/// Whether the model's outputs already stand for the data's targets.
+fn keeps_head(model: &Model, data: &Dataset) -> bool {
+    match (model.class_names(), data.class_names()) {
+        (own, []) => data.target_width() == model.outputs() && (own.is_empty() || model.outputs() > 1),
+        ([], theirs) => theirs.len() <= model.outputs().max(2),
+        (own, theirs) => theirs.iter().all(|name| own.contains(name)),
+    }
+}
+
+pub struct Start {
+    pub model: Model,
+    pub data: Dataset,
+    pub test: Option<Dataset>,
+}
+
+impl Start {
+    /// Reads the test data too, so that a fault in it shows before the training and not after.
+    pub fn prepare(train: &Train) -> Result<Self> {
+        let (fixed, mut reader) = (train.origin.fixed_model(train.seed)?, train.options.reader());
+        if let Some(model) = &fixed {
+            reader = reader.expecting(model.input()).expecting_columns(model.column_names());
+        }
+        let (data, mut test) = match &train.data {
+            Some(path) => (reader.open(path)?, None),
+            None => sample_digits().map(|(data, test)| (data, Some(test)))?,
+        };
+        announce(&data);
+        let place =
+            || train.data.as_ref().map_or("the sample digits".into(), |path| path.display().to_string());
+        let (mut model, name) = train.origin.model(fixed, &data, train.seed).with_context(place)?;
+        let data = model.match_data(&data).with_context(place)?;
+        ensure!(
+            data.class_names().len() != 1,
+            "{}: every sample is of the class {:?}; give at least two classes",
+            place(),
+            data.class_names()[0]
+        );
+        if !data.class_names().is_empty() {
+            model.set_class_names(data.class_names())?;
+        }
+        if train.origin.from.is_some() && !train.recipe.normalises() {
+            crate::predict::check_inputs(&model, &data).with_context(place)?;
+        }
+        let like_data =
+            |options: &DataOptions| options.reader_for(&model).expecting_columns(data.column_names());
+        let mut options = train.options.clone();
+        options.labels.clone_from(&train.test_labels);
+        match (&train.test, &train.data) {
+            (Some(path), _) => test = Some(like_data(&options).open_test(path)?),
+            (None, Some(path)) => test = like_data(&options).companion_test(path)?,
+            (None, None) => {}
+        }
+        test.iter().for_each(announce);
+        let test = test.map(|test| model.match_data(&test)).transpose().context("the test data")?;
+        summarise(&model, &data, &name);
+        Ok(Self { model, data, test })
+    }
+}

@@ -1,0 +1,174 @@
+//! A network with its weights, its preprocessing and its class names.
+
+mod evaluate;
+mod file;
+mod predict;
+mod prepare;
+mod rebuild;
+#[cfg(feature = "xml")]
+mod xml;
+
+use std::sync::OnceLock;
+
+pub use evaluate::Evaluation;
+use picnn_core::{Job, Pictures, Scaling};
+pub use predict::Guess;
+pub use prepare::Normalise;
+
+use crate::{Error, Network, Plan, Result, Shape};
+
+/// A network with its weights, its preprocessing and its class names.
+///
+/// Predicting takes `&self`, so one model serves any number of threads.
+pub struct Model {
+    network: Network,
+    plan: Plan,
+    theta: Vec<f32>,
+    labels: Labels,
+    /// Whether it has learned nothing yet, so that a trainer may choose its preprocessing.
+    pub(crate) is_new: bool,
+    /// Made from the rest when it first predicts.
+    compiled: OnceLock<predict::Compiled>,
+}
+
+/// What a model knows about its inputs and outputs.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Labels {
+    scaling: Vec<[f32; 2]>,
+    pictures: Pictures,
+    classes: Vec<String>,
+    columns: Vec<String>,
+}
+
+impl Model {
+    pub(crate) fn untrained(network: Network, seed: u64) -> Result<Self> {
+        let plan = network.plan(Job::infer())?;
+        let mut theta = vec![0.0; plan.parameters()];
+        plan.initialise(seed, &mut theta)?;
+        Ok(Self { network, plan, theta, labels: Labels::default(), is_new: true, compiled: OnceLock::new() })
+    }
+
+    /// Checks that the parts agree with one another.
+    fn assemble(network: Network, theta: Vec<f32>, labels: Labels) -> Result<Self> {
+        let plan = network.plan(Job::infer())?;
+        let wrong =
+            |buffer, expected, found| Err(picnn_core::Error::Length { buffer, expected, found }.into());
+        if theta.len() != plan.parameters() {
+            return wrong("θ", plan.parameters(), theta.len());
+        }
+        if ![0, plan.input().size()].contains(&labels.columns.len()) {
+            return wrong("the list of column names", plan.input().size(), labels.columns.len());
+        }
+        Scaling(&labels.scaling).check(plan.input().channels)?;
+        let classes = labels.classes.clone();
+        let mut model = Self { network, plan, theta, labels, is_new: false, compiled: OnceLock::new() };
+        model.set_class_names(classes)?;
+        model.check_finite()?;
+        Ok(model)
+    }
+
+    pub(crate) fn check_finite(&self) -> Result<()> {
+        let unusable =
+            self.theta.iter().chain(self.labels.scaling.as_flattened()).position(|value| !value.is_finite());
+        unusable.map_or(Ok(()), |index| Err(Error::NotFinite(index)))
+    }
+
+    /// Its description.
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    /// Its layers' shapes and their places in θ.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// The shape of a sample.
+    pub fn input(&self) -> Shape {
+        self.plan.input()
+    }
+
+    /// How many values it gives for a sample.
+    pub fn outputs(&self) -> usize {
+        self.plan.output().size()
+    }
+
+    /// All its weights, as one vector.
+    pub fn theta(&self) -> &[f32] {
+        &self.theta
+    }
+
+    /// All its weights, to change.
+    pub fn theta_mut(&mut self) -> &mut [f32] {
+        self.compiled.take();
+        &mut self.theta
+    }
+
+    /// What is done to a sample's raw values before the first layer.
+    pub fn scaling(&self) -> Scaling<'_> {
+        Scaling(&self.labels.scaling)
+    }
+
+    /// Its classes, in the order of its outputs. A regression model has none.
+    pub fn class_names(&self) -> &[String] {
+        &self.labels.classes
+    }
+
+    /// The names of a sample's values, if it was trained on a table with a header.
+    pub fn column_names(&self) -> &[String] {
+        &self.labels.columns
+    }
+
+    /// Names its outputs. A single output tells two classes apart.
+    pub fn set_class_names(&mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<()> {
+        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        if ![0, self.outputs().max(2)].contains(&names.len()) {
+            let problem =
+                format!("there are {} classes, and the network has {} outputs", names.len(), self.outputs());
+            return Err(Error::mismatch(problem, "give its last layer a unit for each class"));
+        }
+        if let Some(name) = names.iter().find(|name| name.contains('\0')) {
+            return Err(Error::mismatch(
+                format!("the class name {name:?} has a zero byte"),
+                "rename the class",
+            ));
+        }
+        self.labels.classes = names;
+        Ok(())
+    }
+
+    /// Makes training leave its first `layers` layers as they are.
+    pub fn freeze(&mut self, layers: usize) {
+        self.network.frozen = layers;
+    }
+
+    /// Makes training change nothing but its head: the last dense or convolution layer.
+    pub fn freeze_body(&mut self) {
+        self.freeze(self.network.head().unwrap_or(0));
+    }
+}
+
+impl Clone for Model {
+    fn clone(&self) -> Self {
+        let Self { network, plan, theta, labels, is_new, .. } = self;
+        // Packed kernels are laid out for the address that they are at, so they are not copied.
+        let compiled = OnceLock::new();
+        Self {
+            network: network.clone(),
+            plan: plan.clone(),
+            theta: theta.clone(),
+            labels: labels.clone(),
+            is_new: *is_new,
+            compiled,
+        }
+    }
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Model")
+            .field("network", &self.network)
+            .field("classes", &self.labels.classes)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,176 @@
+//! Running a model.
+
+use std::cell::Cell;
+
+use picnn_core::{Job, Runner, class_of};
+use rayon::prelude::*;
+
+use super::Model;
+use crate::data::{Part, prepare_picture};
+use crate::image::DynamicImage;
+use crate::{Activation, Dataset, Error, Plan, Result, Sample, threads};
+
+/// The multiply-adds for each vector lane above which one sample is worth waking other threads for.
+const LARGE_FRAME: u64 = 1_000_000;
+
+/// The class that a model chose.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Guess<'m> {
+    /// Its place among the model's classes.
+    pub class: usize,
+    /// Its name; empty if the classes have none.
+    pub name: &'m str,
+    /// The probability that the model gives it.
+    pub confidence: f32,
+    /// Whether the picture is dark on light and the model learned from light on dark, or the reverse. The
+    /// guess is then not to be trusted: invert the picture.
+    pub inverted: bool,
+}
+
+/// A plan with its kernels packed, for any number of threads to run.
+struct Engine {
+    plan: Plan,
+    packed: Vec<f32>,
+}
+
+/// A model made ready to predict.
+pub(super) struct Compiled {
+    /// The model without its batch normalisation, if it has any to fold away.
+    folded: Option<Box<Model>>,
+    single: Engine,
+}
+
+thread_local! {
+    /// Kept between calls, so that predicting allocates nothing.
+    static WORK: Cell<Vec<f32>> = const { Cell::new(vec![]) };
+}
+
+impl Engine {
+    fn new(model: &Model, job: Job) -> Result<Self> {
+        let plan = model.network.plan(job)?;
+        let mut packed = vec![0.0; plan.packed_len()];
+        plan.pack(&model.theta, &mut packed)?;
+        Ok(Self { plan, packed })
+    }
+
+    fn run<R>(
+        &self,
+        model: &Model,
+        task: impl FnOnce(&mut Runner) -> Result<R, picnn_core::Error>,
+    ) -> Result<R> {
+        // Taken, not borrowed: while this thread waits for a piece, rayon may give it another prediction.
+        let mut work = WORK.take();
+        work.resize(work.len().max(self.plan.work_len()), 0.0);
+        let runner = Runner::sharing(&self.plan, &model.theta, &self.packed, &mut work);
+        let result =
+            runner.and_then(|runner| task(&mut runner.scaling(model.scaling()).joining(threads::join)));
+        WORK.set(work);
+        Ok(result?)
+    }
+}
+
+impl Model {
+    /// The model to run, and its engine for one sample.
+    fn compiled(&self) -> Result<(&Self, &Engine)> {
+        let compiled = match self.compiled.get() {
+            Some(compiled) => compiled,
+            None => {
+                let folded = self.try_fold()?.map(Box::new);
+                let large = self.plan.macs() > LARGE_FRAME * picnn_core::lanes(picnn_core::MAX_LANES) as u64;
+                let job = Job::infer().threads(if large { rayon::current_num_threads() } else { 1 });
+                let single = Engine::new(folded.as_deref().unwrap_or(self), job)?;
+                self.compiled.get_or_init(|| Compiled { folded, single })
+            }
+        };
+        Ok((compiled.folded.as_deref().unwrap_or(self), &compiled.single))
+    }
+
+    fn with_outputs<R: Send>(&self, sample: Sample, read: impl FnOnce(&[f32]) -> R + Send) -> Result<R> {
+        let (model, engine) = self.compiled()?;
+        threads::in_pool(engine.plan.job().threads > 1, || {
+            engine.run(model, |runner| runner.predict(sample).map(read))
+        })
+    }
+
+    /// The last layer's outputs for one sample's raw values. A large sample is shared among threads.
+    pub fn predict<'s>(&self, sample: impl Into<Sample<'s>>) -> Result<Vec<f32>> {
+        self.with_outputs(sample.into(), <[f32]>::to_vec)
+    }
+
+    /// [`Model::predict`] without allocating: `outputs` is cleared and filled.
+    pub fn predict_into<'s>(&self, sample: impl Into<Sample<'s>>, outputs: &mut Vec<f32>) -> Result<()> {
+        self.with_outputs(sample.into(), |found| found.clone_into(outputs))
+    }
+
+    /// The class of one sample.
+    pub fn classify<'s>(&self, sample: impl Into<Sample<'s>>) -> Result<Guess<'_>> {
+        self.with_outputs(sample.into(), |outputs| self.guess(outputs))
+    }
+
+    /// The class of a picture of any size, prepared exactly as those in training were.
+    pub fn classify_picture(&self, picture: &DynamicImage) -> Result<Guess<'_>> {
+        self.check_takes_pictures()?;
+        let pixels = prepare_picture(picture, self.input())?;
+        Ok(Guess { inverted: self.looks_inverted(Sample::Bytes(&pixels)), ..self.classify(&pixels[..])? })
+    }
+
+    /// The class that one sample's outputs stand for.
+    pub fn guess(&self, outputs: &[f32]) -> Guess<'_> {
+        let class = class_of(outputs);
+        let confidence = match (outputs, self.network.last_activation()) {
+            ([], _) => 0.0,
+            ([only], _) => {
+                if class == 1 {
+                    *only
+                } else {
+                    1.0 - only
+                }
+            }
+            (logits, Activation::None) => {
+                1.0 / logits.iter().map(|logit| (logit - logits[class]).exp()).sum::<f32>()
+            }
+            _ => outputs[class],
+        };
+        let name = self.labels.classes.get(class).map_or("", String::as_str);
+        Guess { class, name, confidence: confidence.clamp(0.0, 1.0), inverted: false }
+    }
+
+    /// The outputs for every sample of `data`, one sample's after another's. Uses all the threads.
+    pub fn predict_all(&self, data: &Dataset) -> Result<Vec<f32>> {
+        let mut all = vec![];
+        self.run_through(&self.match_shape(data)?, None, |_, outputs, _| all.extend_from_slice(outputs))?;
+        Ok(all)
+    }
+
+    /// Hands `take` each part of the data with its outputs and, if there is a `cost`, the sum of that.
+    pub(super) fn run_through(
+        &self,
+        data: &Dataset,
+        cost: Option<crate::Cost>,
+        mut take: impl FnMut(&Part, &[f32], f64),
+    ) -> Result<()> {
+        let model = self.compiled()?.0;
+        let group = crate::train::group_size(&model.network, Job::infer())?.min(data.len().max(1));
+        let (engine, width) = (Engine::new(model, Job::infer().samples(group))?, self.outputs());
+        for part in data.parts(group) {
+            let part = part?;
+            let mut outputs = vec![0.0; part.len() * width];
+            let run_group = |(index, outputs): (usize, &mut [f32])| {
+                let samples = index * group..index * group + outputs.len() / width;
+                engine.run(model, |runner| {
+                    let batch = runner.load(samples.clone().map(|i| part.sample(i)))?;
+                    let (total, found) = match cost {
+                        Some(cost) => batch.test(samples.filter_map(|i| part.target(i)), cost)?,
+                        None => (0.0, batch.predict()),
+                    };
+                    outputs.copy_from_slice(found);
+                    Ok(f64::from(total))
+                })
+            };
+            let costs: Result<Vec<f64>, Error> =
+                outputs.par_chunks_mut(group * width).enumerate().map(run_group).collect();
+            take(&part, &outputs, costs?.iter().sum());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,205 @@
+//! A model as XML. Each number is written with the fewest digits that give its bits back.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
+
+use picnn_core::{Job, Pictures};
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
+
+use super::{Labels, Model};
+use crate::network::options::{self, Options};
+use crate::{Error, Network, Result, Shape, network};
+
+const VERSION: &str = "1";
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Document {
+    #[serde(rename = "@version")]
+    version: String,
+    input: Input,
+    #[serde(default)]
+    column: Vec<Name>,
+    #[serde(default)]
+    class: Vec<Name>,
+    /// Attributes, each with an `@` before its name, and the lists of numbers.
+    #[serde(default)]
+    layer: Vec<BTreeMap<String, String>>,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Input {
+    #[serde(rename = "@rows")]
+    rows: usize,
+    #[serde(rename = "@columns")]
+    columns: usize,
+    #[serde(rename = "@channels")]
+    channels: usize,
+    #[serde(rename = "@pictures")]
+    pictures: String,
+    #[serde(default)]
+    scaling: String,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Name {
+    #[serde(rename = "@name")]
+    name: String,
+}
+
+fn parse_numbers(text: &str, place: &str) -> Result<Vec<f32>> {
+    let number = |word: &str| {
+        word.parse().map_err(|_| Error::Text(format!("{place} has {word:.40} where a number should be")))
+    };
+    text.split_ascii_whitespace().map(number).collect()
+}
+
+impl Model {
+    /// The outer error already names the file.
+    pub(super) fn load_xml(path: &Path) -> Result<Result<Self>> {
+        Ok(Self::from_xml(&network::read_text(path, 1 << 30)?))
+    }
+
+    /// Reads what [`Model::to_xml`] wrote.
+    pub fn from_xml(text: &str) -> Result<Self> {
+        let mut reader = quick_xml::de::Deserializer::from_str(text);
+        let document: Document = serde::Deserialize::deserialize(&mut reader).map_err(|error| {
+            let read = reader.get_ref().get_ref().buffer_position() as usize;
+            let line = 1 + text.bytes().take(read).filter(|&byte| byte == b'\n').count();
+            Error::Text(format!("line {line}: not a picnn model in XML: {error}"))
+        })?;
+        let Document { version, input, column, class, layer } = document;
+        if version != VERSION {
+            return Err(Error::Text(format!(
+                "it has version {version}, and this picnn reads {VERSION}: update picnn"
+            )));
+        }
+        let (network, theta) = read_layers(Shape::new(input.rows, input.columns, input.channels), layer)?;
+        let scaling = parse_numbers(&input.scaling, "<scaling>")?;
+        let (scaling, []) = scaling.as_chunks() else {
+            return Err(Error::Text("<scaling> must have an offset after each scale".into()));
+        };
+        let Some(pictures) = Pictures::ALL.into_iter().find(|kind| kind.name() == input.pictures) else {
+            let names = Pictures::ALL.map(Pictures::name).join(", ");
+            return Err(Error::Text(format!(
+                "`pictures` is {:?}, and must be one of {names}",
+                input.pictures
+            )));
+        };
+        let [classes, columns] =
+            [class, column].map(|list| list.into_iter().map(|entry| entry.name).collect());
+        Self::assemble(network, theta, Labels { scaling: scaling.to_vec(), pictures, classes, columns })
+    }
+
+    /// The whole model as XML, exact to the bit.
+    pub fn to_xml(&self) -> Result<String> {
+        let forbidden = |c: char| (c < ' ' && !"\t\n\r".contains(c)) || matches!(c, '\u{fffe}' | '\u{ffff}');
+        if let Some(name) =
+            self.labels.classes.iter().chain(&self.labels.columns).find(|name| name.contains(forbidden))
+        {
+            return Err(Error::mismatch(
+                format!("XML cannot hold the name {name:?}"),
+                "rename it, or save a .picnn file",
+            ));
+        }
+        let mut writer = Writer::new_with_indent(vec![], ' ', 2);
+        let written =
+            writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None))).and_then(|()| {
+                let root = writer.create_element("picnn").with_attribute(("version", VERSION));
+                root.write_inner_content(|writer| self.write_contents(writer)).map(drop)
+            });
+        written.map_err(|error| Error::Text(error.to_string()))?;
+        Ok(String::from_utf8_lossy(writer.get_ref()).into_owned() + "\n")
+    }
+
+    fn write_contents(&self, writer: &mut Writer<Vec<u8>>) -> io::Result<()> {
+        let Shape { rows, columns, channels } = self.input();
+        let sizes = [("rows", rows), ("columns", columns), ("channels", channels)]
+            .map(|(key, size)| (key, size.to_string()));
+        let input = [&sizes[..], &[("pictures", self.labels.pictures.name().into())]].concat();
+        write_element(writer, "input", &input, &[("scaling", self.labels.scaling.as_flattened())])?;
+        for (tag, names) in [("column", &self.labels.columns), ("class", &self.labels.classes)] {
+            names.iter().try_for_each(|name| write_element(writer, tag, &[("name", name.clone())], &[]))?;
+        }
+        self.plan.steps().iter().try_for_each(|step| {
+            write_element(
+                writer,
+                "layer",
+                &options::of(step.layer()),
+                &parts(step).map(|(tag, range)| (tag, &self.theta[range])),
+            )
+        })
+    }
+}
+
+/// A layer's lists of numbers, and where each is in θ.
+fn parts(step: &picnn_core::Step) -> [(&'static str, std::ops::Range<usize>); 3] {
+    [("weights", step.weights()), ("biases", step.biases()), ("statistics", step.statistics())]
+}
+
+fn write_element(
+    writer: &mut Writer<Vec<u8>>,
+    tag: &str,
+    attributes: &[(&str, String)],
+    lists: &[(&str, &[f32])],
+) -> io::Result<()> {
+    let element = writer
+        .create_element(tag)
+        .with_attributes(attributes.iter().map(|(key, value)| (*key, value.as_str())));
+    if lists.iter().all(|(_, numbers)| numbers.is_empty()) {
+        return element.write_empty().map(drop);
+    }
+    let write_lists = |writer: &mut Writer<Vec<u8>>| {
+        lists.iter().filter(|(_, numbers)| !numbers.is_empty()).try_for_each(|(tag, numbers)| {
+            let lines = numbers
+                .chunks(8)
+                .map(|line| line.iter().map(|number| format!("{number:?}")).collect::<Vec<_>>().join(" "));
+            writer
+                .create_element(*tag)
+                .write_text_content(BytesText::new(&lines.collect::<Vec<_>>().join("\n      ")))
+                .map(drop)
+        })
+    };
+    element.write_inner_content(write_lists).map(drop)
+}
+
+fn read_layers(input: Shape, entries: Vec<BTreeMap<String, String>>) -> Result<(Network, Vec<f32>)> {
+    let (mut network, mut names, mut lists) = (Network::new(input), vec![], vec![]);
+    for (entry, number) in entries.into_iter().zip(1..) {
+        let (attributes, numbers): (BTreeMap<_, _>, BTreeMap<_, _>) =
+            entry.into_iter().partition(|(key, _)| key.starts_with('@'));
+        let given = attributes.into_iter().map(|(key, value)| (key[1..].to_owned(), value)).collect();
+        let (layer, name) = Options::read(given, &names)
+            .map_err(|problem| Error::Text(format!("layer {number}: {problem}")))?;
+        network.layers.push(layer);
+        names.push(name);
+        lists.push(numbers);
+    }
+    // θ grows with what the file really has, whatever sizes it claims.
+    let (plan, mut learned, mut statistics) = (network.plan(Job::infer())?, vec![], vec![]);
+    for ((step, mut lists), number) in plan.steps().iter().zip(lists).zip(1..) {
+        for (tag, range) in parts(step) {
+            let place = format!("layer {number}'s <{tag}>");
+            let numbers = parse_numbers(&lists.remove(tag).unwrap_or_default(), &place)?;
+            if numbers.len() != range.len() {
+                return Err(Error::Text(format!(
+                    "{place} has {} numbers, and should have {}",
+                    numbers.len(),
+                    range.len()
+                )));
+            }
+            if tag == "statistics" { &mut statistics } else { &mut learned }.extend(numbers);
+        }
+        if let Some(tag) = lists.keys().next() {
+            return Err(Error::Text(format!(
+                "layer {number} has <{tag}>, and may have only <weights>, <biases> and <statistics>"
+            )));
+        }
+    }
+    learned.append(&mut statistics);
+    Ok((network, learned))
+}

@@ -1,0 +1,16 @@
+//! Training, in three levels: [`Objective`] gives a gradient, [`Learner`] takes a step, and [`Trainer`]
+//! runs the epochs.
+
+mod checkpoint;
+mod history;
+mod learner;
+mod objective;
+mod run;
+mod trainer;
+mod units;
+
+pub use history::{Epoch, History, Stop, Validation};
+pub use learner::Learner;
+pub(crate) use objective::group_size;
+pub use objective::{Example, Objective, Setup};
+pub use trainer::Trainer;

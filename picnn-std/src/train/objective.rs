@@ -1,0 +1,258 @@
+//! A batch's cost and gradient, as a function of θ.
+
+use std::ops::Range;
+
+use picnn_core::{GradientCheck, Job, Lesson, MAX_LANES, Runner, Scaling, check_gradient, lanes};
+use rayon::prelude::*;
+
+use crate::{Augment, Cost, Error, Model, Network, Plan, Result, Sample, Target, threads};
+
+/// A sample's raw values, and what the network should give for it.
+pub type Example<'a> = (Sample<'a>, Target<'a>);
+
+/// The values of a pass's buffers that stay in a core's own cache.
+const CACHED: usize = 128 * 1024;
+
+/// The least vector multiply-adds that are worth a thread of their own.
+const WORTH_A_THREAD: u64 = 60_000;
+
+/// How batches are worked through.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Setup {
+    /// The most examples in a batch.
+    pub batch: usize,
+    /// How many pieces a batch may be cut into; 0 is one for each of the pool's threads. Results depend on
+    /// this in their last bits.
+    pub threads: usize,
+    /// If none, cross entropy for classes and after a softmax, else the mean squared error.
+    pub cost: Option<Cost>,
+    /// Random changes to each sample.
+    pub augment: Option<Augment>,
+    /// The seed of dropout and augmentation.
+    pub seed: u64,
+}
+
+impl Setup {
+    /// The defaults, for batches of up to `batch` examples.
+    pub fn new(batch: usize) -> Self {
+        Self { batch, threads: 0, cost: None, augment: None, seed: 0 }
+    }
+}
+
+/// How many samples to take in one pass: as many as stay in the cache, or more where the weights would not
+/// anyway, since each pass reads all of them.
+pub(crate) fn group_size(network: &Network, job: Job) -> Result<usize> {
+    let (one, two) = (network.plan(job)?, network.plan(job.samples(2)));
+    let each = two.map_or(usize::MAX, |two| two.work_len().saturating_sub(one.work_len()));
+    Ok((CACHED.max(2 * one.parameters()) / each.max(1)).clamp(1, 64))
+}
+
+/// The mean cost of a batch and its gradient, for any θ: what a general solver needs.
+///
+/// Large batches are cut by sample, each thread with a gradient of its own. Small ones, and those that
+/// batch normalisation must see whole, are cut within each layer.
+pub struct Objective {
+    plan: Plan,
+    packed: Vec<f32>,
+    scaling: Vec<[f32; 2]>,
+    /// For values, and for classes.
+    costs: [Cost; 2],
+    setup: Setup,
+    workers: Vec<Worker>,
+}
+
+struct Worker {
+    work: Vec<f32>,
+    gradient: Vec<f32>,
+    /// A group of augmented samples, and one more as scratch.
+    changed: Vec<f32>,
+    total: Result<f64, picnn_core::Error>,
+}
+
+impl Objective {
+    /// Allocates all that it will need.
+    pub fn new(model: &Model, setup: Setup) -> Result<Self> {
+        Error::require(setup.batch > 0, "the batch size", setup.batch, "at least 1")?;
+        let threads = if setup.threads == 0 { rayon::current_num_threads() } else { setup.threads };
+        let (plan, workers) = divide(model.network(), setup.batch, threads)?;
+        if plan.trainable().is_empty() {
+            return Err(Error::mismatch(
+                "every layer with weights is frozen, or there is none",
+                "freeze fewer layers",
+            ));
+        }
+        let changed =
+            if setup.augment.is_some() { (plan.job().samples + 1) * plan.input().size() } else { 0 };
+        let worker = |_| Worker {
+            work: vec![0.0; plan.work_len()],
+            gradient: vec![0.0; plan.trainable().len()],
+            changed: vec![0.0; changed],
+            total: Ok(0.0),
+        };
+        Ok(Self {
+            packed: vec![0.0; plan.packed_len()],
+            scaling: model.scaling().0.to_vec(),
+            costs: [false, true].map(|on_classes| setup.cost.unwrap_or(model.usual_cost(on_classes))),
+            workers: (0..workers).map(worker).collect(),
+            setup,
+            plan,
+        })
+    }
+
+    /// The part of θ that the gradient is for: all of it, but for frozen layers and running statistics.
+    pub fn trainable(&self) -> Range<usize> {
+        self.plan.trainable()
+    }
+
+    /// The batch's mean cost at `theta`, and its gradient. Dropout and augmentation are the same each time.
+    pub fn evaluate(&mut self, theta: &[f32], batch: &[Example]) -> Result<(f32, &[f32])> {
+        self.evaluate_from(0, theta, batch)
+    }
+
+    /// Compares the gradient with finite differences over every trainable weight.
+    pub fn check_gradient(&mut self, theta: &[f32], batch: &[Example]) -> Result<GradientCheck> {
+        let (gradient, range) = (self.evaluate(theta, batch)?.1.to_vec(), self.trainable());
+        let mut moved = theta.to_vec();
+        check_gradient(&mut theta[range.clone()].to_vec(), &gradient, |trainable| {
+            moved[range.clone()].copy_from_slice(trainable);
+            Ok(self.evaluate(&moved, batch)?.0)
+        })
+    }
+
+    /// `seen` numbers the first example among all of the run's. Each one's randomness follows from its number.
+    pub(super) fn evaluate_from(
+        &mut self,
+        seen: u64,
+        theta: &[f32],
+        batch: &[Example],
+    ) -> Result<(f32, &[f32])> {
+        if batch.is_empty() || batch.len() > self.setup.batch {
+            return Err(picnn_core::Error::Samples { most: self.setup.batch, found: batch.len() }.into());
+        }
+        self.plan.pack(theta, &mut self.packed)?;
+        let noise = fastrand::Rng::with_seed(self.setup.seed).u64(..).wrapping_add(seen);
+        let lesson = Lesson {
+            cost: self.costs[usize::from(matches!(batch[0].1, Target::Class(_)))],
+            weight: 1.0 / batch.len() as f32,
+            noise,
+        };
+        let shared = Shared {
+            plan: &self.plan,
+            theta,
+            packed: &self.packed,
+            scaling: Scaling(&self.scaling),
+            augment: self.setup.augment,
+        };
+        let share = batch.len().div_ceil(self.workers.len());
+        let busy = &mut self.workers[..batch.len().div_ceil(share)];
+        threads::in_pool(busy.len() > 1 || shared.plan.job().threads > 1, || {
+            shared.spread(busy, batch, share, lesson)
+        });
+        let total = busy.iter().map(|worker| worker.total).sum::<Result<f64, _>>()?;
+        Ok(((total / batch.len() as f64) as f32, &busy[0].gradient))
+    }
+
+    pub(super) fn gradient(&self) -> &[f32] {
+        &self.workers[0].gradient
+    }
+
+    /// Moves θ's running statistics towards those of the last batch.
+    pub(super) fn update_statistics(&self, theta: &mut [f32]) -> Result<()> {
+        Ok(self.plan.update_statistics(&self.workers[0].work, theta)?)
+    }
+}
+
+/// The plan for each worker, and how many workers there are.
+fn divide(network: &Network, batch: usize, threads: usize) -> Result<(Plan, usize)> {
+    let probe = network.plan(Job::train())?;
+    if probe.steps().iter().skip(network.frozen).any(|step| !step.statistics().is_empty()) {
+        return Ok((network.plan(Job::train().samples(batch).threads(threads))?, 1));
+    }
+    // Adding up another gradient costs about as much for each vector as a few multiply-adds do.
+    let (lanes, weights) = (lanes(MAX_LANES) as u64, probe.trainable().len() as u64);
+    let moved: usize = probe.steps().iter().map(|step| step.output().size()).sum();
+    let work = (3 * probe.macs() + 32 * moved as u64).saturating_mul(batch as u64) / lanes;
+    let worthwhile = work / (WORTH_A_THREAD + 16 * weights / lanes);
+    let by_sample = threads.min(batch).min(worthwhile.max(1).try_into().unwrap_or(usize::MAX));
+    let (workers, within) = if by_sample > 1 && 2 * by_sample > threads.min(worthwhile as usize) {
+        (by_sample, 1)
+    } else {
+        (1, threads)
+    };
+    let (share, group) = (batch.div_ceil(workers), group_size(network, Job::train())? * within);
+    let even = share.div_ceil(share.div_ceil(group));
+    Ok((
+        network.plan(
+            Job::train()
+                .samples(even.next_multiple_of(if even > 8 { 8 } else { 1 }).min(share))
+                .threads(within),
+        )?,
+        workers,
+    ))
+}
+
+/// What all the workers read.
+struct Shared<'a> {
+    plan: &'a Plan,
+    theta: &'a [f32],
+    packed: &'a [f32],
+    scaling: Scaling<'a>,
+    augment: Option<Augment>,
+}
+
+impl Shared<'_> {
+    /// Gives each worker `share` examples, and leaves the sum of their gradients with the first. The order
+    /// of the sums is fixed, so results repeat.
+    fn spread(&self, workers: &mut [Worker], batch: &[Example], share: usize, lesson: Lesson) {
+        if let [worker] = workers {
+            worker.total = self.learn(worker, batch, lesson);
+            return;
+        }
+        let (front, back) = workers.split_at_mut(workers.len() / 2);
+        let (early, late) = batch.split_at(front.len() * share);
+        let later = Lesson { noise: lesson.noise.wrapping_add(early.len() as u64), ..lesson };
+        rayon::join(|| self.spread(front, early, share, lesson), || self.spread(back, late, share, later));
+        let chunks = front[0].gradient.par_chunks_mut(1 << 16).zip(back[0].gradient.par_chunks(1 << 16));
+        chunks.for_each(|(sums, slopes)| sums.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += slope));
+    }
+
+    fn learn(
+        &self,
+        worker: &mut Worker,
+        examples: &[Example],
+        mut lesson: Lesson,
+    ) -> Result<f64, picnn_core::Error> {
+        let runner = Runner::sharing(self.plan, self.theta, self.packed, &mut worker.work)?;
+        let (mut runner, shape, mut total) =
+            (runner.scaling(self.scaling).joining(threads::join), self.plan.input(), 0.0);
+        worker.gradient.fill(0.0);
+        for group in examples.chunks(self.plan.job().samples) {
+            let batch = match self.augment {
+                None => runner.load(group.iter().map(|(sample, _)| *sample))?,
+                Some(augment) => {
+                    let (scratch, changed) = worker.changed.split_at_mut(shape.size());
+                    for (((sample, _), changed), index) in
+                        group.iter().zip(changed.chunks_mut(shape.size())).zip(0..)
+                    {
+                        augment.apply(lesson.noise.wrapping_add(index), shape, *sample, changed, scratch)?;
+                    }
+                    runner.load(changed.chunks(shape.size()).take(group.len()).map(Sample::Floats))?
+                }
+            };
+            total += f64::from(batch.learn(
+                group.iter().map(|(_, target)| *target),
+                lesson,
+                &mut worker.gradient,
+            )?);
+            lesson.noise = lesson.noise.wrapping_add(group.len() as u64);
+        }
+        Ok(total)
+    }
+}
+
+impl crate::data::Part {
+    /// Its labelled samples, for a [`Learner`](crate::Learner) or an [`Objective`].
+    pub fn examples(&self) -> impl Iterator<Item = Example<'_>> {
+        (0..self.len()).filter_map(|index| Some((self.sample(index), self.target(index)?)))
+    }
+}

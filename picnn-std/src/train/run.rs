@@ -1,0 +1,246 @@
+//! The loop over epochs and batches.
+
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use picnn_core::Progress;
+
+use super::checkpoint::{Checkpoint, Journal};
+use super::units::Units;
+use super::{Epoch, History, Learner, Setup, Stop, Trainer, Validation};
+use crate::{Adam, Cost, Dataset, Error, Model, Normalise, Optimizer, Result, Schedule, Sgd};
+
+/// A batch's cost this many times the first one's will not come back.
+const BLOWN_UP: f32 = 1e6;
+
+/// The longest that a run goes without a checkpoint.
+const CHECKPOINT_EVERY: Duration = Duration::from_secs(60);
+
+struct Run<'a, 'o> {
+    trainer: Trainer<'a>,
+    learner: Learner<&'o dyn Optimizer>,
+    /// With standardised targets, as the learner sees them.
+    training: Dataset,
+    validation: Dataset,
+    units: Units,
+    cost: Cost,
+    rate: f32,
+    epochs: usize,
+    journal: Journal,
+    /// When the last checkpoint was saved, and how long that took.
+    saved: (Instant, Duration),
+}
+
+pub(super) fn fit(mut trainer: Trainer, model: &mut Model, data: &Dataset) -> Result<History> {
+    let optimizer = trainer.optimizer.take().unwrap_or_else(|| match trainer.rate {
+        Some(_) => Box::new(Sgd::new(0.9)),
+        None => Box::new(Adam::with_decoupled_decay(0.01)),
+    });
+    let mut run = Run::new(trainer, &*optimizer, model.clone(), data)?;
+    let stop = loop {
+        if let Some(stop) = run.reason_to_stop() {
+            break stop;
+        }
+        if !run.train_epoch()? {
+            run.save()?;
+            break Stop::Interrupted;
+        }
+        run.close_epoch()?;
+    };
+    *model = run.result()?;
+    let seconds = run.journal.epochs.iter().map(|epoch| f64::from(epoch.seconds)).sum::<f64>()
+        + run.journal.open.seconds;
+    let samples_per_second = if seconds > 0.0 { run.learner.seen as f64 / seconds } else { 0.0 };
+    let best = run.trainer.patience.and(run.journal.best_epoch());
+    Ok(History { epochs: run.journal.epochs, stop, best, samples_per_second })
+}
+
+impl<'a, 'o> Run<'a, 'o> {
+    fn new(
+        trainer: Trainer<'a>,
+        optimizer: &'o dyn Optimizer,
+        mut model: Model,
+        data: &Dataset,
+    ) -> Result<Self> {
+        let data = model.match_data(data)?;
+        model.set_class_names(model.names_for(&data)?)?;
+        Error::require(!data.is_empty(), "the number of samples", 0, "at least 1")?;
+        let (training, validation) =
+            data.split(trainer.validation.unwrap_or((2000.0 / data.len() as f32).min(0.1)), trainer.seed)?;
+        let cost = trainer.cost.unwrap_or(model.usual_cost(!data.class_names().is_empty()));
+        if validation.is_empty() && (trainer.patience.is_some() || trainer.schedule == Schedule::Accuracy) {
+            return Err(Error::mismatch(
+                "early stopping and the accuracy schedule need validation samples",
+                "hold a larger share back",
+            ));
+        }
+        if trainer.schedule == Schedule::Accuracy && !model.classifies() {
+            return Err(Error::mismatch(
+                "regression has no accuracy for the rate to follow",
+                "choose another schedule",
+            ));
+        }
+        let unfitted = model.is_new && model.scaling().0.is_empty();
+        if let Some(how) = trainer.normalise.or(unfitted.then(|| Normalise::for_data(&data))) {
+            model.normalise(how, &training)?;
+        }
+        let units = Units::fit(&model, &training, cost);
+        if !model.is_new {
+            units.make_standard(&mut model);
+        }
+        let (epochs, rate) = (
+            trainer.epochs.unwrap_or(Trainer::usual_epochs(data.len())),
+            trainer.rate.unwrap_or(optimizer.usual_rate()),
+        );
+        let batch = trainer.batch.min(training.len());
+        let mut journal = Journal::new(rayon::current_num_threads());
+        let mut resumed = None;
+        if let Some(path) = &trainer.checkpoint {
+            journal.describe(&trainer, (epochs, rate, optimizer), &model, &data, &training)?;
+            if trainer.resume && path.exists() {
+                let checkpoint = Checkpoint::load(path, &journal).map_err(|error| error.in_file(path))?;
+                resumed = Some(checkpoint.learner);
+                journal = checkpoint.journal;
+            }
+        }
+        let setup = Setup {
+            batch,
+            threads: journal.threads,
+            cost: Some(cost),
+            augment: trainer.augment,
+            seed: trainer.seed,
+        };
+        let mut learner = Learner::new(model, optimizer, setup)?;
+        if let Some(resumed) = resumed {
+            resumed.restore(&mut learner)?;
+        }
+        let (training, saved) = (units.standardise(&training)?, (Instant::now(), Duration::ZERO));
+        Ok(Self { trainer, learner, training, validation, units, cost, rate, epochs, journal, saved })
+    }
+
+    fn reason_to_stop(&self) -> Option<Stop> {
+        let (done, last) = (self.journal.epochs.len(), self.journal.epochs.last());
+        let since_best = done - self.journal.best_epoch().unwrap_or(done);
+        if self.journal.gradient_vanished {
+            Some(Stop::SmallGradient)
+        } else if last.zip(self.trainer.target_error).is_some_and(|(epoch, target)| epoch.loss <= target) {
+            Some(Stop::TargetError)
+        } else if self.trainer.patience.is_some_and(|patience| since_best >= patience) {
+            Some(Stop::NoImprovement)
+        } else {
+            (done >= self.epochs).then_some(Stop::Epochs)
+        }
+    }
+
+    /// Learns what is left of the open epoch. Returns `false` if it was interrupted.
+    fn train_epoch(&mut self) -> Result<bool> {
+        let (len, batch_size) = (self.training.len(), self.trainer.batch.min(self.training.len()));
+        let seed = fastrand::Rng::with_seed(self.trainer.seed)
+            .u64(..)
+            .wrapping_add(self.journal.epochs.len() as u64);
+        let mut order =
+            if self.trainer.shuffle { self.training.shuffled(seed) } else { self.training.clone() };
+        if self.journal.open.samples > 0 {
+            order = order.select(&(self.journal.open.samples as u32..len as u32).collect::<Vec<_>>());
+        }
+        let accuracy = self.journal.epochs.last().and_then(|epoch| epoch.validation?.accuracy).unwrap_or(0.0);
+        let progress = Progress {
+            step: 0,
+            steps_per_epoch: len.div_ceil(batch_size) as u64,
+            epochs: self.epochs as u64,
+            accuracy,
+        };
+        let mut clock = Instant::now();
+        for part in order.parts(batch_size) {
+            let part = part?;
+            let (mut examples, mut batch) = (part.examples(), Vec::with_capacity(batch_size));
+            for _ in 0..part.len().div_ceil(batch_size) {
+                if self.trainer.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+                    return Ok(false);
+                }
+                if clock.saturating_duration_since(self.saved.0) > CHECKPOINT_EVERY {
+                    self.save()?;
+                }
+                batch.clear();
+                batch.extend(examples.by_ref().take(batch_size));
+                let rate = self.rate
+                    * self.trainer.schedule.share(Progress { step: self.learner.steps, ..progress });
+                let cost = self.learner.step(&batch, rate)?;
+                if cost > BLOWN_UP * self.journal.first_cost.get_or_insert(cost).max(1.0) {
+                    return Err(Error::Diverged { step: self.learner.steps, rate });
+                }
+                let since = std::mem::replace(&mut clock, Instant::now());
+                self.journal.open.add(batch.len(), cost, rate, clock - since);
+                (self.trainer.on_step)(self.learner.seen, (len as u64).saturating_mul(self.epochs as u64));
+                if self.trainer.least_gradient.is_some_and(|least| self.learner.gradient_size() < least) {
+                    self.journal.gradient_vanished = true;
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    fn close_epoch(&mut self) -> Result<()> {
+        let model = self.real_model(self.learner.model().theta())?;
+        let tested = (!self.validation.is_empty())
+            .then(|| model.evaluate_by(&self.validation, self.cost))
+            .transpose()?;
+        let validation = tested.map(|tested| Validation {
+            loss: tested.loss,
+            accuracy: tested.accuracy().map(|share| share as f32),
+            rmse: tested.rmse,
+        });
+        if validation.is_some_and(|validation| !validation.loss.is_finite()) {
+            return Err(Error::Diverged { step: self.learner.steps, rate: self.rate });
+        }
+        let open = std::mem::take(&mut self.journal.open);
+        let (loss, rate) =
+            ((open.cost / open.samples as f64) as f32, (open.rate / open.samples as f64) as f32);
+        let epoch = Epoch {
+            number: self.journal.epochs.len() + 1,
+            loss: loss * self.units.variance(),
+            validation,
+            rate,
+            seconds: open.seconds as f32,
+        };
+        self.journal.epochs.push(epoch);
+        if self.trainer.patience.is_some() && self.journal.best_epoch() == Some(epoch.number) {
+            self.learner.model().theta().clone_into(&mut self.journal.best);
+        }
+        // Short epochs share a checkpoint, so that saving takes at most a twentieth of the time.
+        if self.saved.0.elapsed() > 20 * self.saved.1 {
+            self.save()?;
+        }
+        (self.trainer.on_epoch)(&epoch);
+        Ok(())
+    }
+
+    /// The learner's model with these weights, in the targets' own units.
+    fn real_model(&self, theta: &[f32]) -> Result<Model> {
+        let mut model = self.learner.model().clone();
+        model.theta_mut().copy_from_slice(theta);
+        self.units.make_real(&mut model);
+        model.check_finite().map_err(|_| Error::Diverged { step: self.learner.steps, rate: self.rate })?;
+        Ok(model)
+    }
+
+    /// The model that the run would end with now.
+    fn result(&self) -> Result<Model> {
+        self.real_model(if self.journal.best.is_empty() {
+            self.learner.model().theta()
+        } else {
+            &self.journal.best
+        })
+    }
+
+    fn save(&mut self) -> Result<()> {
+        let start = Instant::now();
+        if let Some(path) = &self.trainer.checkpoint {
+            self.real_model(self.learner.model().theta())?;
+            Checkpoint::save(path, &self.result()?, &self.journal, &self.learner)?;
+        }
+        self.saved = (Instant::now(), start.elapsed());
+        Ok(())
+    }
+}

@@ -1,0 +1,235 @@
+//! The settings of a training run.
+
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+
+use super::{Epoch, History, run};
+use crate::{Augment, Cost, Dataset, Error, Model, Normalise, Optimizer, Result, Schedule, Threads};
+
+/// Trains a model in one call. Every setting has a default that suits most data.
+///
+/// The same seed, thread count and CPU give the same model, byte for byte.
+pub struct Trainer<'a> {
+    pub(super) epochs: Option<usize>,
+    pub(super) batch: usize,
+    pub(super) optimizer: Option<Box<dyn Optimizer + 'a>>,
+    pub(super) rate: Option<f32>,
+    pub(super) schedule: Schedule,
+    pub(super) cost: Option<Cost>,
+    pub(super) normalise: Option<Normalise>,
+    pub(super) augment: Option<Augment>,
+    pub(super) validation: Option<f32>,
+    pub(super) shuffle: bool,
+    pub(super) seed: u64,
+    pub(super) threads: Option<Threads>,
+    pub(super) target_error: Option<f32>,
+    pub(super) least_gradient: Option<f32>,
+    pub(super) patience: Option<usize>,
+    pub(super) checkpoint: Option<PathBuf>,
+    pub(super) resume: bool,
+    pub(super) interrupt: Option<&'a AtomicBool>,
+    pub(super) on_epoch: Box<dyn FnMut(&Epoch) + Send + 'a>,
+    pub(super) on_step: Box<dyn FnMut(u64, u64) + Send + 'a>,
+}
+
+impl Default for Trainer<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<'a> Trainer<'a> {
+    /// A trainer with every default.
+    pub fn new() -> Self {
+        Self {
+            epochs: None,
+            batch: 32,
+            optimizer: None,
+            rate: None,
+            schedule: Schedule::OneCycle,
+            cost: None,
+            normalise: None,
+            augment: None,
+            validation: None,
+            shuffle: true,
+            seed: 0,
+            threads: None,
+            target_error: None,
+            least_gradient: None,
+            patience: None,
+            checkpoint: None,
+            resume: false,
+            interrupt: None,
+            on_epoch: Box::new(|_| ()),
+            on_step: Box::new(|_, _| ()),
+        }
+    }
+
+    /// The epochs that so many samples get by default: 10 for MNIST, and more for less data.
+    pub fn usual_epochs(samples: usize) -> usize {
+        ((6e6 / samples as f64).sqrt().round() as usize).clamp(3, 150)
+    }
+
+    /// The most passes through the data. The default is [`Trainer::usual_epochs`].
+    pub fn epochs(self, epochs: usize) -> Self {
+        Self { epochs: Some(epochs), ..self }
+    }
+
+    /// The samples in each step. The default is 32.
+    pub fn batch(self, batch: usize) -> Self {
+        Self { batch, ..self }
+    }
+
+    /// The default is AdamW; or, if a [rate](Trainer::rate) is given, SGD with a momentum of 0.9.
+    pub fn optimizer(self, optimizer: impl Optimizer + 'a) -> Self {
+        self.boxed_optimizer(Box::new(optimizer))
+    }
+
+    /// [`Trainer::optimizer`], for one that is chosen at run time.
+    pub fn boxed_optimizer(self, optimizer: Box<dyn Optimizer + 'a>) -> Self {
+        Self { optimizer: Some(optimizer), ..self }
+    }
+
+    /// The learning rate, which the schedule takes a share of. The default is the optimiser's usual one.
+    pub fn rate(self, rate: f32) -> Self {
+        Self { rate: Some(rate), ..self }
+    }
+
+    /// The default is [`Schedule::OneCycle`].
+    pub fn schedule(self, schedule: Schedule) -> Self {
+        Self { schedule, ..self }
+    }
+
+    /// The default is cross entropy for classes and after a softmax, else the mean squared error.
+    pub fn cost(self, cost: Cost) -> Self {
+        Self { cost: Some(cost), ..self }
+    }
+
+    /// Fits the model's preprocessing to the training part. By default a new model gets
+    /// [`Normalise::for_data`], and any other keeps what it has.
+    pub fn normalise(self, normalise: Normalise) -> Self {
+        Self { normalise: Some(normalise), ..self }
+    }
+
+    /// Changes each sample at random each time that it is learned.
+    pub fn augment(self, augment: Augment) -> Self {
+        Self { augment: Some(augment), ..self }
+    }
+
+    /// The share of each class to hold back for validation. The default is a tenth, up to 2,000 samples.
+    pub fn validation(self, fraction: f32) -> Self {
+        Self { validation: Some(fraction), ..self }
+    }
+
+    /// Whether each epoch takes the samples in a new order, as it does by default.
+    pub fn shuffle(self, shuffle: bool) -> Self {
+        Self { shuffle, ..self }
+    }
+
+    /// The seed of the validation split, the shuffling, dropout and augmentation. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Runs on so many threads of its own. The default is rayon's current pool.
+    pub fn threads(self, count: usize) -> Self {
+        Self { threads: Some(Threads { count, ..self.threads.unwrap_or_default() }), ..self }
+    }
+
+    /// Whether each thread stays on a core of its own.
+    pub fn pin(self, pin: bool) -> Self {
+        Self { threads: Some(Threads { pin, ..self.threads.unwrap_or_default() }), ..self }
+    }
+
+    /// Stops once an epoch's training error is at most this.
+    pub fn target_error(self, error: f32) -> Self {
+        Self { target_error: Some(error), ..self }
+    }
+
+    /// Stops once a batch's gradient is shorter than this.
+    pub fn least_gradient(self, size: f32) -> Self {
+        Self { least_gradient: Some(size), ..self }
+    }
+
+    /// Stops after so many epochs without a better validation loss. However the run ends, the model then
+    /// has the weights of its best epoch.
+    pub fn patience(self, epochs: usize) -> Self {
+        Self { patience: Some(epochs), ..self }
+    }
+
+    /// Keeps the run's state in this file: after epochs, once a minute, and when it is interrupted. The file
+    /// also opens as a model. It is yours to remove once the trained model is saved.
+    pub fn checkpoint(self, path: impl Into<PathBuf>) -> Self {
+        Self { checkpoint: Some(path.into()), ..self }
+    }
+
+    /// Whether to go on from the checkpoint, if there is one. The run ends with the same bytes as an
+    /// unbroken one, so changed data, settings or starting weights are refused.
+    pub fn resume(self, resume: bool) -> Self {
+        Self { resume, ..self }
+    }
+
+    /// Ends the run after the step during which `flag` is set, as by a signal handler or a callback.
+    pub fn interrupt(self, flag: &'a AtomicBool) -> Self {
+        Self { interrupt: Some(flag), ..self }
+    }
+
+    /// Calls `callback` after each epoch.
+    pub fn on_epoch(self, callback: impl FnMut(&Epoch) + Send + 'a) -> Self {
+        Self { on_epoch: Box::new(callback), ..self }
+    }
+
+    /// Calls `callback` after each step, with the samples learned so far and those in the whole run.
+    pub fn on_step(self, callback: impl FnMut(u64, u64) + Send + 'a) -> Self {
+        Self { on_step: Box::new(callback), ..self }
+    }
+
+    /// Trains `model` on `data`. On an error the model is left as it was.
+    pub fn fit(self, model: &mut Model, data: &Dataset) -> Result<History> {
+        self.check(model)?;
+        let threads = self.threads;
+        let fit = || run::fit(self, model, data);
+        match threads {
+            Some(threads) => threads.run(fit)?,
+            None => crate::threads::in_pool(true, fit),
+        }
+    }
+
+    fn check(&self, model: &Model) -> Result<()> {
+        let positive = [("the learning rate", self.rate), ("the least gradient", self.least_gradient)];
+        for (setting, value) in positive.into_iter().filter_map(|(setting, value)| Some((setting, value?))) {
+            Error::require(value > 0.0 && value.is_finite(), setting, value, "a number above 0")?;
+        }
+        let counts = [("the batch size", Some(self.batch)), ("the patience", self.patience)];
+        counts
+            .into_iter()
+            .try_for_each(|(setting, count)| Error::require(count != Some(0), setting, 0, "at least 1"))?;
+        let (error, fraction) = (self.target_error.unwrap_or(0.0), self.validation.unwrap_or(0.0));
+        Error::require(error >= 0.0, "the target error", error, "at least 0")?;
+        Error::require(
+            (0.0..1.0).contains(&fraction),
+            "the validation share",
+            fraction,
+            "at least 0 and less than 1",
+        )?;
+        if let Some(Augment { shift, rotation, scale, stroke, brightness, .. }) = self.augment {
+            let sane = [shift, rotation / 180.0, scale / 0.9, stroke, brightness]
+                .iter()
+                .all(|limit| (0.0..=1.0).contains(limit));
+            let limits = "from 0 to 1 in each amount, to 0.9 in scale and to 180 in rotation";
+            Error::require(
+                sane,
+                "the augmentation",
+                format!("{:?}", self.augment.unwrap_or_default()),
+                limits,
+            )?;
+            if model.input().pixels() == 1 {
+                return Err(Error::mismatch(
+                    "augmentation moves pictures and signals, and these samples are flat",
+                    "give them a shape, or leave it off",
+                ));
+            }
+        }
+        self.checkpoint.iter().try_for_each(crate::check_writable)
+    }
+}
