@@ -23,6 +23,9 @@ pub enum Problem {
     /// A file is damaged, or is in no format that picnn reads.
     #[error("{0}")]
     Format(String),
+    /// A server could not be reached, or did not give the file.
+    #[error("{0}; check the connection, or give another address with --mirror")]
+    Download(String),
     /// There are no samples.
     #[error("there are no samples")]
     Empty,

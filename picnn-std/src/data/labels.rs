@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::error::list;
 use super::origin::Origins;
 use super::reader::Reader;
 use super::{Problem, Result};
@@ -35,6 +36,30 @@ impl Targets {
             Self::Values { values, width } => Some(Target::Values(&values[row * width..][..*width])),
         }
     }
+}
+
+/// Points out classes that look like slips of the pen: a name spelled two ways, or used only once.
+pub fn doubts(targets: &Targets) -> Vec<String> {
+    let Targets::Classes { classes, names } = targets else { return Vec::new() };
+    let mut doubts = Vec::new();
+    let mut spellings = HashMap::new();
+    for name in names {
+        // Single letters and numbers differ by case and by sign.
+        let letters: String = name.to_lowercase().nfkc().filter(|letter| letter.is_alphanumeric()).collect();
+        if letters.chars().filter(|letter| letter.is_alphabetic()).count() > 1
+            && let Some(other) = spellings.insert(letters, name)
+        {
+            doubts.push(format!("{other:?} and {name:?} are taken as different classes"));
+        }
+    }
+    let mut counts = vec![0; names.len()];
+    classes.iter().for_each(|&class| counts[class as usize] += 1);
+    if counts.contains(&1) && classes.len() > 2 * names.len() {
+        let lone =
+            names.iter().zip(counts).filter(|&(_, count)| count == 1).map(|(name, _)| format!("{name:?}"));
+        doubts.push(format!("classes with only one sample: {}", list(lone)));
+    }
+    doubts
 }
 
 /// One spelling for a name, since macOS stores accents apart from their letters.

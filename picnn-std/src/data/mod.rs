@@ -27,6 +27,8 @@ mod store;
 
 // The files.
 mod array;
+#[cfg(feature = "fetch")]
+mod fetch;
 mod folder;
 mod idx;
 mod input;
@@ -38,6 +40,8 @@ mod table;
 
 pub use dataset::Dataset;
 pub use error::{DataError, Problem};
+#[cfg(feature = "fetch")]
+pub use fetch::{Known, fetch};
 pub use labels::Target;
 pub use part::Part;
 pub use picture::{open_picture, prepare_picture};

@@ -67,18 +67,22 @@ impl Dataset {
     pub fn shuffled(&self, seed: u64) -> Dataset {
         let mut rng = Rng::with_seed(seed);
         let mut rows: Vec<u32> = (0..self.len()).map(|i| self.row(i) as u32).collect();
-        let window = self.window();
-        if rows.len() > window {
-            rows.sort_unstable();
-            let block = (window / STRIPES).min(BLOCK / self.sample_bytes()).max(1);
-            let windows = rows.len().div_ceil(window);
-            let mut blocks: Vec<&[u32]> = rows.chunks(block).collect();
-            blocks.chunks_mut(windows).for_each(|stripe| shuffle(stripe, &mut rng));
-            let dealt = (0..windows).flat_map(|first| blocks.iter().skip(first).step_by(windows));
-            rows = dealt.copied().collect::<Vec<_>>().concat();
+        let windows = rows.len().div_ceil(self.window());
+        if windows <= 1 {
+            shuffle(&mut rows, &mut rng);
+            return self.with_rows(rows);
         }
-        rows.chunks_mut(window).for_each(|window| shuffle(window, &mut rng));
-        self.with_rows(rows)
+        rows.sort_unstable();
+        let block = (self.window() / STRIPES).min(BLOCK / self.sample_bytes()).max(1);
+        let mut blocks: Vec<&[u32]> = rows.chunks(block).collect();
+        blocks.chunks_mut(windows).for_each(|stripe| shuffle(stripe, &mut rng));
+        let mut order = Vec::with_capacity(rows.len());
+        for window in 0..windows {
+            let start = order.len();
+            order.extend(blocks.iter().skip(window).step_by(windows).copied().flatten());
+            shuffle(&mut order[start..], &mut rng);
+        }
+        self.with_rows(order)
     }
 
     /// How many samples are read, and shuffled, together.
@@ -88,11 +92,7 @@ impl Dataset {
             // The other half is for labels and indices.
             Store::Disk(disk) => WINDOW.min(disk.budget / 2),
         };
-        // The usual batch sizes divide 256, so their parts fall on the windows.
-        match bytes / self.sample_bytes() {
-            samples @ 256.. => samples - samples % 256,
-            samples => samples.max(1),
-        }
+        (bytes / self.sample_bytes()).max(1)
     }
 
     fn sample_bytes(&self) -> usize {

@@ -1,6 +1,8 @@
 //! One picture: decoding it, and bringing it to a network's input.
 
 use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader};
@@ -19,6 +21,7 @@ pub fn open_picture(path: impl AsRef<Path>) -> Result<DynamicImage, DataError> {
     let mut decoder = decoder(path)?;
     let orientation = decoder.orientation().at(path.display())?;
     let mut image = DynamicImage::from_decoder(decoder).at(path.display())?;
+    check_jpeg_is_whole(path).at(path.display())?;
     image.apply_orientation(orientation);
     Ok(image)
 }
@@ -33,6 +36,28 @@ pub fn decoder(path: &Path) -> Result<impl ImageDecoder + use<>> {
         );
     }
     Ok(decoder)
+}
+
+/// Fails if a JPEG file stops before its end marker, since the decoder would make the rest grey.
+fn check_jpeg_is_whole(path: &Path) -> io::Result<()> {
+    let mut file = BufReader::new(File::open(path)?);
+    if !file.fill_buf()?.starts_with(&[0xff, 0xd8]) {
+        return Ok(());
+    }
+    loop {
+        file.skip_until(0xff)?;
+        match *file.fill_buf()?.first().ok_or(io::ErrorKind::UnexpectedEof)? {
+            0xd9 => return Ok(()),
+            // Padding, and markers that have no segment.
+            0x00 | 0x01 | 0xd0..=0xd8 | 0xff => {}
+            // A segment is skipped whole: it may hold a thumbnail, with an end marker of its own.
+            _ => {
+                let mut start = [0; 3];
+                file.read_exact(&mut start)?;
+                file.seek_relative(u16::from_be_bytes([start[1], start[2]]).saturating_sub(2).into())?;
+            }
+        }
+    }
 }
 
 impl From<ImageError> for Problem {

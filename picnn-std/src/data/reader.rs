@@ -9,7 +9,7 @@ use picnn_core::Shape;
 
 use super::array::{self, Array};
 use super::input::{Format, Input};
-use super::labels::Labels;
+use super::labels::{Labels, doubts};
 use super::origin::Origins;
 use super::{DataError, Dataset, Problem, Result, folder, idx, system, table};
 
@@ -133,7 +133,9 @@ impl Reader {
 
     /// Reads labelled data. Of a folder with training and test data, that is the training data.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Dataset, DataError> {
-        self.read(&locate(path.as_ref(), false)?, OwnLabels::Needed)
+        let mut data = self.read(&locate(path.as_ref(), false)?, OwnLabels::Needed)?;
+        data.notes.extend(doubts(&data.targets));
+        Ok(data)
     }
 
     /// Like [`open`](Self::open), but of a folder with training and test data it reads the test data.

@@ -1,45 +1,13 @@
 //! What each column of a table is for: a sample's values, its label or its identity.
 
-use std::collections::HashMap;
-
 use picnn_core::Shape;
 
 use super::cell::{is_blank, is_number};
 use super::head::Head;
+use super::names::{self, find, plain};
 use crate::data::error::list;
-use crate::data::labels::canonical;
 use crate::data::reader::OwnLabels;
 use crate::data::{LabelColumn, Problem, Reader};
-
-/// A name in lower case, with underscores between its words.
-fn plain(name: &str) -> String {
-    canonical(name).to_lowercase().replace([' ', '-'], "_")
-}
-
-pub fn is_label_name(name: &str) -> bool {
-    let name = plain(name);
-    let stem = ["_id", "_name", "s", "es"].iter().filter_map(|suffix| name.strip_suffix(suffix));
-    stem.chain([&*name]).any(|stem| ["label", "class", "target", "category", "digit"].contains(&stem))
-}
-
-pub fn is_index_name(name: &str) -> bool {
-    const NAMES: [&str; 12] = [
-        "",
-        "#",
-        "id",
-        "idx",
-        "index",
-        "row",
-        "imageid",
-        "unnamed:_0",
-        "file",
-        "filename",
-        "file_name",
-        "path",
-    ];
-    let plain = plain(name);
-    !is_label_name(name) && (NAMES.contains(&&*plain) || plain.ends_with("_id"))
-}
 
 /// The picture that a row of this many values may be: square, grey or RGB, and 8 or more on a side.
 pub fn picture_of(values: usize) -> Option<Shape> {
@@ -67,8 +35,11 @@ impl Columns {
     pub fn of_samples(head: &Head, own: OwnLabels, options: &Reader) -> Result<Self, Problem> {
         let mut columns = Self::without_index(head, options);
         let by_name = !options.columns.is_empty() && !head.names.is_empty();
-        let expected =
-            if by_name { find(head, &options.columns, "the model was trained on")? } else { Vec::new() };
+        let expected = if by_name {
+            find(&head.names, &options.columns, "the model was trained on")?
+        } else {
+            Vec::new()
+        };
         if by_name {
             let mut is_expected = vec![false; head.width];
             expected.iter().for_each(|&column| is_expected[column] = true);
@@ -78,7 +49,7 @@ impl Columns {
         // With a file of labels, --label-column is about that file.
         let labels = match options.label_column.as_ref().filter(|_| options.labels.is_none()) {
             Some(LabelColumn::Named(names)) if own == OwnLabels::Ignored => {
-                names.chunks(1).filter_map(|name| find(head, name, "").ok()).flatten().collect()
+                names.chunks(1).filter_map(|name| find(&head.names, name, "").ok()).flatten().collect()
             }
             Some(_)
                 if own == OwnLabels::Ignored
@@ -97,6 +68,8 @@ impl Columns {
         if by_name {
             let unused = std::mem::replace(&mut columns.values, expected);
             columns.note_left_out(head, &unused, "the model does not use");
+        } else if !head.names.is_empty() {
+            columns.tidy(head);
         }
         if own == OwnLabels::Needed {
             columns.labels = labels;
@@ -136,7 +109,7 @@ impl Columns {
         let is_index = |&column: &usize| {
             let is_first = column == used[0];
             let by_name = name(column)
-                .is_some_and(|n| is_index_name(n) && (is_first || !n.is_empty()) && !is_asked_for(n));
+                .is_some_and(|n| (names::is_index(n) || is_first && n.is_empty()) && !is_asked_for(n));
             match options.index_column {
                 Some(true) => is_first || by_name,
                 Some(false) => false,
@@ -151,6 +124,26 @@ impl Columns {
         columns
     }
 
+    /// Leaves out columns of words, and puts a numbered series that was sorted as text back in order.
+    fn tidy(&mut self, head: &Head) {
+        let is_words = |column: &mut usize| {
+            let mut cells = head.preview.iter().map(|row| row.cell(*column));
+            cells.clone().any(|cell| !is_blank(cell))
+                && cells.all(|cell| !is_number(cell) && !cell.iter().any(u8::is_ascii_digit))
+        };
+        let words: Vec<usize> = self.values.extract_if(.., is_words).collect();
+        self.note_left_out(head, &words, "holds text");
+
+        let key = |column: &usize| names::numbered(head.names.get(*column)?);
+        let stem = |column| key(column).map(|(stem, _)| stem);
+        let is_series =
+            self.values.iter().all(|column| stem(column).is_some() && stem(column) == stem(&self.values[0]));
+        if is_series && !self.values.is_sorted_by_key(key) {
+            self.values.sort_by_key(key);
+            self.notes.push("put the numbered columns in order".into());
+        }
+    }
+
     fn note_left_out(&mut self, head: &Head, columns: &[usize], why: &str) {
         if !columns.is_empty() {
             self.notes
@@ -163,12 +156,12 @@ impl Columns {
             LabelColumn::First => self.values.first().into_iter().copied().collect(),
             LabelColumn::Last => self.values.last().into_iter().copied().collect(),
             LabelColumn::None => Vec::new(),
-            LabelColumn::Named(names) => find(head, names, "--label-column names")?,
+            LabelColumn::Named(names) => find(&head.names, names, "--label-column names")?,
         })
     }
 
     fn named_as_label(&self, head: &Head) -> Vec<usize> {
-        let is_label = |&column: &usize| head.names.get(column).is_some_and(|name| is_label_name(name));
+        let is_label = |&column: &usize| head.names.get(column).is_some_and(|name| names::is_label(name));
         self.values.iter().copied().filter(is_label).collect()
     }
 
@@ -227,10 +220,9 @@ impl Columns {
 
     /// The column at one end whose name stands apart from a numbered series, as in `x1, x2, x3, y`.
     fn odd_name(&self, head: &Head) -> Option<usize> {
-        let in_series = |column: &usize| {
-            head.names.get(*column).is_none_or(|name| name.ends_with(|c: char| c.is_ascii_digit()))
-        };
-        let is_time = |name: &str| ["t", "time", "timestamp", "date"].contains(&&*plain(name));
+        let in_series =
+            |column: &usize| head.names.get(*column).is_none_or(|name| names::numbered(name).is_some());
+        let is_time = |name: &str| ["t", "time"].contains(&&*plain(name));
         match self.values.iter().copied().filter(|column| !in_series(column)).collect::<Vec<_>>()[..] {
             [odd] if self.values.len() > 2 && !is_time(&head.names[odd]) => {
                 [self.values[0], self.values[self.values.len() - 1]].contains(&odd).then_some(odd)
@@ -245,29 +237,4 @@ pub fn unclear_label(question: String) -> Problem {
         question,
         "give --label-column first, last or a name, or a file of labels with --labels",
     )
-}
-
-/// The columns with these names. Case counts only where it tells two columns apart.
-fn find(head: &Head, names: &[String], who: &str) -> Result<Vec<usize>, Problem> {
-    if head.names == names {
-        return Ok((0..names.len()).collect());
-    }
-    let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
-    head.names
-        .iter()
-        .enumerate()
-        .for_each(|(column, name)| by_name.entry(plain(name)).or_default().push(column));
-    let find = |name: &String| {
-        let mut found = by_name.get(&plain(name)).cloned().unwrap_or_default();
-        if found.len() > 1 {
-            found.retain(|&column| head.names[column] == *name);
-        }
-        let expected = format!("one column called {name:?}, which {who}");
-        match found[..] {
-            [column] => Ok(column),
-            _ if head.names.is_empty() => Err(Problem::unexpected(expected, "no header (see --header)")),
-            _ => Err(Problem::unexpected(expected, format!("the columns {}", list(&head.names)))),
-        }
-    };
-    names.iter().map(find).collect()
 }

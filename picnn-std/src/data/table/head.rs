@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::cell::{is_blank, is_number, quote, text};
-use super::columns::{is_index_name, is_label_name};
+use super::names;
 use super::rows::{Dialect, Row};
 use crate::data::labels::canonical;
 use crate::data::{Problem, Result};
@@ -29,19 +29,7 @@ impl Head {
     pub fn read(path: &Path, header: Option<bool>) -> Result<Self> {
         let (dialect, mut rows) = Dialect::detect(path)?;
         let file = path.display();
-        let is_wordy = |row: &Row| row.cell(0).starts_with(b"#") || !row.cells.iter().any(is_number);
-        let has_known_name = |row: &Row| {
-            row.cells.iter().map(text).any(|n| is_label_name(&n) || !n.is_empty() && is_index_name(&n))
-        };
-
-        // The rows before `start` have no numbers. In a file of names alone, only a known name marks a header.
-        let mut start = match rows.iter().position(|row| !is_wordy(row)) {
-            Some(start) if usual(rows[start..].iter().map(Row::width)) > 1 => start,
-            _ => match rows.iter().take(4).position(has_known_name) {
-                Some(header) if header + 1 < rows.len() || rows[header].width() > 1 => header + 1,
-                _ => usize::from(rows.len() > 2 && is_wordy(&rows[0]) && !rows[1..].iter().any(is_wordy)),
-            },
-        };
+        let mut start = first_sample(&rows);
         if start == rows.len() {
             return Err(Problem::Empty.at(file));
         }
@@ -52,6 +40,7 @@ impl Head {
         let above = rows[..start].iter().position(|row| fits(row) && has_known_name(row));
         let mut names_at = above.or_else(|| rows[..start].iter().position(fits));
 
+        let mut notes = Vec::new();
         let first = &rows[start];
         let refuse = |question| {
             let remedy = "say whether it is a header with --header true or --header false";
@@ -62,9 +51,10 @@ impl Head {
             (Some(true), None) => (names_at, start) = (Some(start), start + 1),
             (None, None) => {
                 let counted = counted(first);
-                let is_named = has_known_name(first) && !rows[start + 1..].iter().any(has_known_name);
+                let is_named = only_known_name(&rows[start..]) == Some(0);
                 let has_corner = is_blank(first.cell(0)) && counted > 0 && counted + 1 == first.width();
                 if is_named || has_corner || counted >= COUNTING && counted + 2 >= first.width() {
+                    notes.push(format!("{file}:{}: took this row as a header, not as a sample", first.line));
                     (names_at, start) = (Some(start), start + 1);
                 } else if counted > 2 && counted == first.width() {
                     return refuse("this row counts up from 0, as pandas names columns");
@@ -82,9 +72,9 @@ impl Head {
         let names: Vec<String> = names_at
             .map_or(Vec::new(), |at| rows[at].cells.iter().take(rows[at].width()).map(name).collect());
         let titles = rows[..start].iter().enumerate().filter(|&(at, _)| Some(at) != names_at);
-        let notes = titles
-            .map(|(_, row)| format!("{file}:{}: left out the title {}", row.line, quote(row.cell(0))))
-            .collect();
+        notes.extend(
+            titles.map(|(_, row)| format!("{file}:{}: left out the title {}", row.line, quote(row.cell(0)))),
+        );
         let preview = rows.split_off(start);
         if preview.is_empty() {
             return Err(Problem::Empty.at(file));
@@ -104,6 +94,26 @@ impl Head {
     pub fn mostly(&self, column: usize, test: impl Fn(&[u8]) -> bool) -> bool {
         2 * self.preview.iter().filter(|row| test(row.cell(column))).count() > self.preview.len()
     }
+}
+
+/// Where the samples seem to start: at the first row with a number or, in a file of labels that may have
+/// none, after a header with a known name.
+fn first_sample(rows: &[Row]) -> usize {
+    let has_numbers = |row: &Row| !row.cell(0).starts_with(b"# ") && row.cells.iter().any(is_number);
+    match rows.iter().position(has_numbers) {
+        Some(start) if usual(rows[start..].iter().map(Row::width)) > 1 => start,
+        _ => only_known_name(rows).filter(|&header| header < 5).map_or(0, |header| header + 1),
+    }
+}
+
+fn has_known_name(row: &Row) -> bool {
+    let words = row.cells.iter().filter(|cell| !is_number(cell));
+    words.map(text).any(|name| names::is_label(&name) || names::is_index(&name))
+}
+
+/// The one row with a name such as `target`. If there are more, it is a class.
+fn only_known_name(rows: &[Row]) -> Option<usize> {
+    rows.iter().position(has_known_name).filter(|&at| !rows[at + 1..].iter().any(has_known_name))
 }
 
 /// The commonest of `counts`, and the larger of two that tie.

@@ -6,6 +6,7 @@
 mod cell;
 mod columns;
 mod head;
+mod names;
 mod profile;
 mod rows;
 mod scan;
@@ -31,6 +32,10 @@ use super::{Dataset, Problem, Reader, Result};
 pub fn read_samples(path: &Path, own: OwnLabels, options: &Reader) -> Result<(Dataset, Option<u64>)> {
     let file = path.display();
     let head = Head::read(path, options.header)?;
+    if !head.preview.iter().flat_map(|row| &row.cells).any(cell::is_number) {
+        let found = cell::quote(head.preview[0].cell(0));
+        return Err(Problem::unexpected("rows of numbers", format!("only text, such as {found}")).at(file));
+    }
     let mut columns = Columns::of_samples(&head, own, options).at(&file)?;
     let (store, scan) = if columns.label_at_an_end {
         read_finding_label(path, &head, &mut columns, own, options)?

@@ -86,7 +86,14 @@ pub fn scan(
             return Err(bad("an empty cell, as in the rows above", column));
         }
         if let Some(column) = columns.index {
-            ids.write(row.cell(column).trim_ascii());
+            let id = row.cell(column).trim_ascii();
+            if ["total", "totals", "sum", "mean", "average"]
+                .iter()
+                .any(|word| id.eq_ignore_ascii_case(word.as_bytes()))
+            {
+                return Err(bad("a sample, not a row of totals", column));
+            }
+            ids.write(id);
             ids.write_u8(0);
         }
         for (profile, column) in scan.watched.iter_mut().zip(watch) {
