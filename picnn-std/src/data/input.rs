@@ -12,7 +12,7 @@ use super::{Problem, Result};
 
 /// A gzipped file may unpack to this many times its size, or to [`ALWAYS_UNPACKED`] if that is more.
 const MAX_RATIO: u64 = 200;
-const ALWAYS_UNPACKED: u64 = 256 << 20;
+const ALWAYS_UNPACKED: u64 = 32 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -57,9 +57,9 @@ impl<'a> Input<'a> {
 
     fn new(name: &str, mut reader: impl BufRead + 'a, len: u64) -> io::Result<Self> {
         let is_gzipped = reader.fill_buf()?.starts_with(&[0x1f, 0x8b]);
-        let most = if is_gzipped { len.saturating_mul(MAX_RATIO).max(ALWAYS_UNPACKED) } else { len };
+        let most = if is_gzipped { most_unpacked(len) } else { len };
         let mut rest: Box<dyn Read> = match is_gzipped {
-            true => Box::new(Limited { reader: MultiGzDecoder::new(reader), left: most }),
+            true => Box::new(Unpacker { decoder: MultiGzDecoder::new(reader.take(u64::MAX)), unpacked: 0 }),
             false => Box::new(reader),
         };
         let mut start = Vec::new();
@@ -79,18 +79,23 @@ impl<'a> Input<'a> {
     }
 }
 
-/// Like `Read::take`, but going past the limit is an error, not the end.
-struct Limited<R> {
-    reader: R,
-    left: u64,
+/// Unpacks gzip, and fails as soon as it has given more than [`most_unpacked`] of what it has read.
+struct Unpacker<R> {
+    decoder: MultiGzDecoder<io::Take<R>>,
+    unpacked: u64,
 }
 
-impl<R: Read> Read for Limited<R> {
+impl<R: BufRead> Read for Unpacker<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = self.reader.read(buffer)?;
-        self.left = self.left.checked_sub(len as u64).ok_or_else(too_packed)?;
-        Ok(len)
+        let len = self.decoder.read(buffer)?;
+        self.unpacked += len as u64;
+        let packed = u64::MAX - self.decoder.get_ref().limit();
+        if self.unpacked > most_unpacked(packed) { Err(too_packed()) } else { Ok(len) }
     }
+}
+
+fn most_unpacked(packed: u64) -> u64 {
+    packed.saturating_mul(MAX_RATIO).max(ALWAYS_UNPACKED)
 }
 
 pub fn too_packed() -> io::Error {

@@ -86,6 +86,7 @@ fn faults_are_named_by_line_and_column() {
     assert_refused(open(b"PK\x03\x04"), "zip archive");
     assert_refused(open(&gzip(CLEAN)[..40]), "t.csv: ");
     assert_refused(open(vec![b'1'; 17 << 20]), "bytes in a row");
+    assert_refused(open(gzip(format!("1,{:60000}oak\n", "").repeat(10)).repeat(1000)), "gunzip it first");
 }
 
 #[test]
@@ -115,6 +116,8 @@ fn a_column_that_counts_rows_needs_the_option() {
     let table: String =
         (0..20).map(|i| format!("{},{},{}\n", i * 7 % 20, i % 5, ["a", "b"][i % 2])).collect();
     assert_refused(open(&table), "--index-column");
+    let timed: String = (0..20).map(|i| format!("{i}.5,3,{}\n", ["a", "b"][i % 2])).collect();
+    assert_refused(open(timed), "--index-column");
     assert_eq!(samples(&read(Reader::new().index_column(true), &table).unwrap())[1], [1.0]);
     assert_eq!(samples(&read(Reader::new().index_column(false), &table).unwrap())[1], [7.0, 1.0]);
 }

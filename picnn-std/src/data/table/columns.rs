@@ -1,5 +1,7 @@
 //! What each column of a table is for: a sample's values, its label or its identity.
 
+use std::collections::HashSet;
+
 use picnn_core::Shape;
 
 use super::cell::{is_blank, is_number};
@@ -34,41 +36,30 @@ impl Columns {
     /// The columns of a file of samples.
     pub fn of_samples(head: &Head, own: OwnLabels, options: &Reader) -> Result<Self, Problem> {
         let mut columns = Self::without_index(head, options);
-        let by_name = !options.columns.is_empty() && !head.names.is_empty();
-        let expected = if by_name {
-            find(&head.names, &options.columns, "the model was trained on")?
-        } else {
-            Vec::new()
-        };
-        if by_name {
-            let mut is_expected = vec![false; head.width];
-            expected.iter().for_each(|&column| is_expected[column] = true);
-            columns.values.retain(|&column| !is_expected[column]);
-        }
+        let wanted = if head.names.is_empty() { &[] } else { &options.columns[..] };
+        let expected = find(&head.names, wanted, "the model was trained on")?;
+        let by_name = !expected.is_empty();
+        let taken: HashSet<&usize> = expected.iter().collect();
+        columns.values.retain(|column| !taken.contains(column));
 
+        let ignored = own == OwnLabels::Ignored;
+        let all_are_values = options.wanted().is_some_and(|shape| shape.size() == columns.values.len());
         // With a file of labels, --label-column is about that file.
         let labels = match options.label_column.as_ref().filter(|_| options.labels.is_none()) {
-            Some(LabelColumn::Named(names)) if own == OwnLabels::Ignored => {
-                names.chunks(1).filter_map(|name| find(&head.names, name, "").ok()).flatten().collect()
-            }
-            Some(_)
-                if own == OwnLabels::Ignored
-                    && columns.fits(columns.values.len(), options)
-                    && options.wanted().is_some() =>
-            {
-                Vec::new()
-            }
+            Some(LabelColumn::Named(names)) if ignored => find(&head.names, names, "").unwrap_or_default(),
+            Some(_) if ignored && all_are_values => Vec::new(),
             Some(choice) => columns.chosen(head, choice)?,
-            None if by_name && (own == OwnLabels::Ignored || columns.values.len() < 2) => {
-                columns.values.clone()
-            }
+            None if by_name && (ignored || columns.values.len() < 2) => columns.values.clone(),
             None => columns.guess_label(head, own, options)?.into_iter().collect(),
         };
-        columns.values.retain(|column| !labels.contains(column));
+        let taken: HashSet<&usize> = labels.iter().collect();
+        columns.values.retain(|column| !taken.contains(column));
+
         if by_name {
             let unused = std::mem::replace(&mut columns.values, expected);
             columns.note_left_out(head, &unused, "the model does not use");
-        } else if !head.names.is_empty() {
+            columns.label_at_an_end = false;
+        } else if !head.names.is_empty() && !columns.label_at_an_end {
             columns.tidy(head);
         }
         if own == OwnLabels::Needed {
@@ -102,14 +93,15 @@ impl Columns {
                 && head.preview.iter().all(|row| is_blank(row.cell(column)))
         };
         let (empty, used): (Vec<usize>, Vec<usize>) = (0..head.width).partition(is_empty);
-        let is_asked_for = |name: &str| {
-            matches!(&options.label_column, Some(LabelColumn::Named(names)) if names.iter().any(|n| plain(n) == plain(name)))
-                || options.columns.iter().any(|column| column == name)
-        };
+        let labels =
+            if let Some(LabelColumn::Named(names)) = &options.label_column { &names[..] } else { &[] };
+        let asked_for: HashSet<String> =
+            labels.iter().chain(&options.columns).map(|name| plain(name)).collect();
         let is_index = |&column: &usize| {
             let is_first = column == used[0];
-            let by_name = name(column)
-                .is_some_and(|n| (names::is_index(n) || is_first && n.is_empty()) && !is_asked_for(n));
+            let by_name = name(column).is_some_and(|n| {
+                (names::is_index(n) || is_first && n.is_empty()) && !asked_for.contains(&plain(n))
+            });
             match options.index_column {
                 Some(true) => is_first || by_name,
                 Some(false) => false,

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::cell::{is_blank, is_number, quote, text};
 use super::names;
 use super::rows::{Dialect, Row};
+use crate::data::error::At;
 use crate::data::labels::canonical;
 use crate::data::{Problem, Result};
 
@@ -42,28 +43,18 @@ impl Head {
 
         let mut notes = Vec::new();
         let first = &rows[start];
-        let refuse = |question| {
-            let remedy = "say whether it is a header with --header true or --header false";
-            Err(Problem::ambiguous(question, remedy).at(format!("{file}:{}", first.line)))
-        };
+        let line = |row: &Row| format!("{file}:{}", row.line);
         match (header, names_at) {
             (Some(false), Some(at)) => (names_at, start) = (None, at),
             (Some(true), None) => (names_at, start) = (Some(start), start + 1),
-            (None, None) => {
-                let counted = counted(first);
-                let is_named = only_known_name(&rows[start..]) == Some(0);
-                let has_corner = is_blank(first.cell(0)) && counted > 0 && counted + 1 == first.width();
-                if is_named || has_corner || counted >= COUNTING && counted + 2 >= first.width() {
-                    notes.push(format!("{file}:{}: took this row as a header, not as a sample", first.line));
-                    (names_at, start) = (Some(start), start + 1);
-                } else if counted > 2 && counted == first.width() {
-                    return refuse("this row counts up from 0, as pandas names columns");
-                } else if let Some(row) = rows[..start].last().filter(|row| row.width() > (filled / 2).max(2))
-                {
-                    let found = format!("{} names", row.width());
-                    return Err(Problem::unexpected(format!("a name for each of {filled} columns"), found)
-                        .at(format!("{file}:{}", row.line)));
-                }
+            (None, None) if starts_with_numbers_as_names(&rows[start..]).at(line(first))? => {
+                notes.push(format!("{}: took this row as a header, not as a sample", line(first)));
+                (names_at, start) = (Some(start), start + 1);
+            }
+            (None, None) if start > 0 && rows[start - 1].width() > (filled / 2).max(2) => {
+                // Too long for a title.
+                let (row, expected) = (&rows[start - 1], format!("a name for each of {filled} columns"));
+                return Err(Problem::unexpected(expected, row.width()).at(line(row)));
             }
             _ => {}
         }
@@ -73,7 +64,7 @@ impl Head {
             .map_or(Vec::new(), |at| rows[at].cells.iter().take(rows[at].width()).map(name).collect());
         let titles = rows[..start].iter().enumerate().filter(|&(at, _)| Some(at) != names_at);
         notes.extend(
-            titles.map(|(_, row)| format!("{file}:{}: left out the title {}", row.line, quote(row.cell(0)))),
+            titles.map(|(_, row)| format!("{}: left out the title {}", line(row), quote(row.cell(0)))),
         );
         let preview = rows.split_off(start);
         if preview.is_empty() {
@@ -103,6 +94,20 @@ fn first_sample(rows: &[Row]) -> usize {
     match rows.iter().position(has_numbers) {
         Some(start) if usual(rows[start..].iter().map(Row::width)) > 1 => start,
         _ => only_known_name(rows).filter(|&header| header < 5).map_or(0, |header| header + 1),
+    }
+}
+
+/// Whether the first of `rows` is a header although it has numbers, as pandas gives unnamed columns.
+fn starts_with_numbers_as_names(rows: &[Row]) -> Result<bool, Problem> {
+    let (counted, width) = (counted(&rows[0]), rows[0].width());
+    let has_corner = is_blank(rows[0].cell(0)) && counted > 0 && counted + 1 == width;
+    if has_corner || only_known_name(rows) == Some(0) || counted >= COUNTING && counted + 2 >= width {
+        Ok(true)
+    } else if counted > 2 && counted == width {
+        let question = "this row counts up from 0, so it may be a header";
+        Err(Problem::ambiguous(question, "give --header true or --header false"))
+    } else {
+        Ok(false)
     }
 }
 

@@ -43,8 +43,8 @@ pub fn read_samples(path: &Path, own: OwnLabels, options: &Reader) -> Result<(Da
         let first = columns.values.first().copied().unwrap_or(0);
         let (store, scan) = read_values(path, &head, &columns, [first; 2], options)?;
         let is_unexplained = options.index_column.is_none() && options.wanted().is_none() && first == 0;
-        if is_unexplained && scan.watched[0].counts_rows() {
-            let question = format!("{} seems to number the rows", head.describe(first));
+        if is_unexplained && columns.values.len() > 1 && scan.watched[0].counts_rows() {
+            let question = format!("{} seems to number or time the rows", head.describe(first));
             let remedy = "leave it out with --index-column true, or keep it with --index-column false";
             return Err(Problem::ambiguous(question, remedy).at(file));
         }

@@ -30,14 +30,14 @@ impl Profile {
             (self.least.min(number), self.most.max(number), self.sum + number);
     }
 
-    /// Whether it numbers the rows: it only rises, or has each of a run of whole numbers once.
+    /// Whether it numbers or times the rows: it only rises, or has each of a run of whole numbers once.
     pub fn counts_rows(&self) -> bool {
         let count = self.count as f64;
         let is_run =
             self.most - self.least + 1.0 == count && 2.0 * self.sum == (self.least + self.most) * count;
-        self.all_whole
-            && (self.count >= 5 && is_run && (self.rising || self.count >= 12)
-                || self.count >= 12 && self.rising)
+        // In a few rows, either can be chance.
+        let signs = u64::from(self.rising) + u64::from(self.all_whole && is_run);
+        signs * self.count >= 12
     }
 
     /// How unlike a picture's corner it is, from 0 to 3. `of_bytes` says whether the pixels are 8-bit.
