@@ -111,7 +111,7 @@ impl Columns {
         let (index, values): (Vec<usize>, Vec<usize>) = used.iter().copied().partition(is_index);
         let mut columns = Self { values, empty, index: index.first().copied(), ..Self::default() };
         if options.index_column.is_none() {
-            columns.note_left_out(head, &index, "only identifies rows (--index-column false keeps it)");
+            columns.note_left_out(head, &index, "only identifies rows (--index-column no keeps it)");
         }
         columns
     }
@@ -162,7 +162,7 @@ impl Columns {
         options.wanted().map_or(picture_of(values).is_some(), |shape| shape.size() == values)
     }
 
-    /// The column that can only be the labels. There may be none, or it may be [at an end](Self::label_at_an_end).
+    /// The column that can only be the labels. There may be none, or this may set `label_at_an_end`.
     fn guess_label(
         &mut self,
         head: &Head,

@@ -105,7 +105,7 @@ fn starts_with_numbers_as_names(rows: &[Row]) -> Result<bool, Problem> {
         Ok(true)
     } else if counted > 2 && counted == width {
         let question = "this row counts up from 0, so it may be a header";
-        Err(Problem::ambiguous(question, "give --header true or --header false"))
+        Err(Problem::ambiguous(question, "give --header yes or --header no"))
     } else {
         Ok(false)
     }

@@ -45,7 +45,7 @@ pub fn read_samples(path: &Path, own: OwnLabels, options: &Reader) -> Result<(Da
         let is_unexplained = options.index_column.is_none() && options.wanted().is_none() && first == 0;
         if is_unexplained && columns.values.len() > 1 && scan.watched[0].counts_rows() {
             let question = format!("{} seems to number or time the rows", head.describe(first));
-            let remedy = "leave it out with --index-column true, or keep it with --index-column false";
+            let remedy = "leave it out with --index-column yes, or keep it with --index-column no";
             return Err(Problem::ambiguous(question, remedy).at(file));
         }
         (store, scan)
@@ -170,9 +170,7 @@ fn shape_of(count: usize, is_bytes: bool, options: &Reader) -> Result<Shape, Pro
         Some(shape) if shape.channels == 1 => Ok(shape),
         Some(shape) => Err(Problem::ambiguous(
             format!("rows of {count} values may be colour pictures"),
-            format!(
-                "give --shape {shape} if each pixel's red, green and blue are neighbours, or else --shape {count}"
-            ),
+            format!("give --shape {shape} if a pixel's colours are neighbours, or else --shape {count}"),
         )),
         None => options.settle(Shape::flat(count)),
     }
