@@ -32,11 +32,24 @@ impl Threads {
         });
     }
 
-    /// Shares `units` out. Each output is an equal run of values for each unit, and `work` gets the runs
-    /// of its own units, with scratch memory of its own.
+    /// Shares `units` out. Each output is empty or has an equal run of values for each unit. `work` gets
+    /// the runs of its own units, and scratch memory of its own.
     pub fn share<const N: usize>(
         self,
         units: Range<usize>,
+        outputs: [&mut [f32]; N],
+        scratch: &mut [f32],
+        work: &(impl Fn(Range<usize>, [&mut [f32]; N], &mut [f32]) + Sync),
+    ) {
+        let (values, count) = (outputs[0].len(), units.len());
+        self.share_unevenly(units, &|unit| values / count * unit, outputs, scratch, work);
+    }
+
+    /// The same, where `start` says where each unit's run starts.
+    pub fn share_unevenly<const N: usize>(
+        self,
+        units: Range<usize>,
+        start: &(dyn Fn(usize) -> usize + Sync),
         mut outputs: [&mut [f32]; N],
         scratch: &mut [f32],
         work: &(impl Fn(Range<usize>, [&mut [f32]; N], &mut [f32]) + Sync),
@@ -44,16 +57,13 @@ impl Threads {
         if self.count < 2 || units.len() < 2 {
             return work(units, outputs, scratch);
         }
-        let taken = (units.len() * (self.count / 2) / self.count).max(1);
-        let fronts = outputs.each_mut().map(|output| {
-            let length = output.len() / units.len() * taken;
-            output.split_off_mut(..length).unwrap_or_default()
-        });
-        let (start, middle, end) = (units.start, units.start + taken, units.end);
+        let middle = units.start + (units.len() * (self.count / 2) / self.count).max(1);
+        let length = start(middle) - start(units.start);
+        let fronts = outputs.each_mut().map(|output| output.split_off_mut(..length).unwrap_or_default());
         self.both(
             scratch,
-            |threads, scratch| threads.share(start..middle, fronts, scratch, work),
-            |threads, scratch| threads.share(middle..end, outputs, scratch, work),
+            |threads, scratch| threads.share_unevenly(units.start..middle, start, fronts, scratch, work),
+            |threads, scratch| threads.share_unevenly(middle..units.end, start, outputs, scratch, work),
         );
     }
 }

@@ -22,16 +22,21 @@ impl Geometry {
     pub(super) const fn banded(self, job: Job) -> Self {
         // A microcontroller has no cache to fill, and wants its scratch memory small.
         let (values, windows): (usize, usize) = if job.lanes == 1 { (0, 16) } else { (4096, 128) };
-        let (rows, columns) = (self.output.rows, self.output.columns);
-        if rows == 0 || columns == 0 {
+        let columns = self.output.columns;
+        if columns == 0 {
             return self;
         }
         let fitting = values / self.moves()[0].saturating_mul(self.fold).saturating_add(self.row_len());
         let worthwhile = windows.div_ceil(columns * self.fold * self.fold);
-        let band = if fitting > worthwhile { fitting } else { worthwhile };
+        self.with_band(if fitting > worthwhile { fitting } else { worthwhile }, job.samples)
+    }
+
+    /// Gives it bands of about so many rows: whole samples, or equal parts of one.
+    pub(super) const fn with_band(self, band: usize, most_samples: usize) -> Self {
+        let rows = if self.output.rows == 0 { 1 } else { self.output.rows };
         let band = match band / rows {
             0 => rows.div_ceil(rows.div_ceil(band)),
-            samples if samples > job.samples => job.samples * rows,
+            samples if samples > most_samples => most_samples * rows,
             samples => samples * rows,
         };
         Self { band, ..self }
@@ -67,13 +72,19 @@ impl Geometry {
 }
 
 impl Band<'_> {
-    /// Its values in an output buffer that starts at row `first`.
-    pub fn outputs(&self, first: usize) -> Range<usize> {
-        let start = (self.sample * self.geometry.output.rows + self.row - first) * self.geometry.row_len();
-        start..start + self.samples * self.rows * self.geometry.row_len()
+    /// Its rows, counted through the samples.
+    pub fn rows(&self) -> Range<usize> {
+        let start = self.sample * self.geometry.output.rows + self.row;
+        start..start + self.samples * self.rows
     }
 
-    /// For each row: where its first window starts in [`Band::input`], and where it is in its outputs.
+    /// Its values in an output buffer that starts at row `first`.
+    pub fn outputs(&self, first: usize) -> Range<usize> {
+        let (rows, len) = (self.rows(), self.geometry.row_len());
+        (rows.start - first) * len..(rows.end - first) * len
+    }
+
+    /// For each row: where its first window starts in [`Padder::input`], and where it is in its outputs.
     #[inline(always)]
     pub fn lines(&self) -> [Axis; 2] {
         let g = self.geometry;
@@ -91,17 +102,7 @@ impl Band<'_> {
         Walk::new([samples, rows, Axis::new(g.output.columns, g.fold * g.moves()[1], g.output.channels)])
     }
 
-    /// Its part of `x`, padded. Without padding, nothing is copied.
-    pub fn input<'x>(&self, x: &'x [f32], scratch: &'x mut [f32]) -> &'x [f32] {
-        if !self.geometry.is_padded() {
-            return &x[self.start()..];
-        }
-        scratch.fill(0.0);
-        self.each_input_row(|padded, source| scratch[padded].copy_from_slice(&x[source]));
-        scratch
-    }
-
-    /// Lets `work` add to its part of `dx`, laid out as [`Band::input`] is.
+    /// Lets `work` add to its part of `dx`, laid out as [`Padder::input`] is.
     #[inline(always)]
     pub fn add_to_input(&self, dx: &mut [f32], scratch: &mut [f32], work: impl FnOnce(&mut [f32])) {
         let padded = self.geometry.is_padded() && !dx.is_empty();
@@ -138,6 +139,43 @@ impl Band<'_> {
     }
 }
 
+/// Scratch memory for the padded inputs of one geometry's bands. Its sides are zeroed once, and stay so.
+pub(super) struct Padder<'a> {
+    scratch: &'a mut [f32],
+    /// How far earlier bands have written.
+    written: usize,
+}
+
+impl<'a> Padder<'a> {
+    pub fn new(scratch: &'a mut [f32]) -> Self {
+        scratch.fill(0.0);
+        Self { scratch, written: 0 }
+    }
+
+    /// The band's part of `x`, padded. Without padding, nothing is copied.
+    pub fn input<'x>(&'x mut self, band: &Band, x: &'x [f32]) -> &'x [f32] {
+        if !band.geometry.is_padded() {
+            return &x[band.start()..];
+        }
+        let (stale, len, mut end) =
+            (self.written, band.geometry.input.columns * band.geometry.input.channels, 0);
+        let clear = |scratch: &mut [f32], gap: Range<usize>| {
+            // A gap too short for a row of the input is only padding.
+            if gap.len() >= len && gap.start < stale {
+                scratch[gap].fill(0.0);
+            }
+        };
+        band.each_input_row(|padded, source| {
+            clear(self.scratch, end..padded.start);
+            end = padded.end;
+            self.scratch[padded].copy_from_slice(&x[source]);
+        });
+        clear(self.scratch, end..stale);
+        self.written = end;
+        self.scratch
+    }
+}
+
 impl super::Forward<'_> {
     /// Shares the output's rows among the threads, and calls `kernel` with each band, its padded input,
     /// its output and its memo.
@@ -149,10 +187,10 @@ impl super::Forward<'_> {
             [y, memo],
             scratch,
             &|rows, [y, memo], scratch| {
-                let (first, scratch) = (rows.start, &mut scratch[..g.padded_len(pass.lanes)]);
+                let (first, mut padder) = (rows.start, Padder::new(&mut scratch[..g.padded_len(pass.lanes)]));
                 for band in g.bands(rows) {
                     let memo = memo.get_mut(band.outputs(first)).unwrap_or_default();
-                    kernel(&band, band.input(pass.x, scratch), &mut y[band.outputs(first)], memo);
+                    kernel(&band, padder.input(&band, pass.x), &mut y[band.outputs(first)], memo);
                 }
             },
         );

@@ -28,7 +28,7 @@ pub(super) fn sum_over_inputs<const DISTANCE: bool>(pass: Pass, y: &mut [f32]) {
                 weights: of_samples(weights, &units, biases.len()),
                 biases: &biases[units],
             };
-            dispatch!(pass.lanes, simd => units.tiles::<_, 1, 8>(simd, pass.x, y));
+            dispatch!(pass.lanes, simd => units.tiles::<_, 1, 4>(simd, pass.x, y));
         });
     } else {
         pass.threads.share(0..pass.samples, [y], &mut [], &|samples, [y], _| {

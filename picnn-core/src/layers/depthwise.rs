@@ -1,6 +1,6 @@
 //! Depthwise convolution: the lanes hold maps, and where those are few, several pixels of them.
 
-use super::band::Band;
+use super::band::{Band, Padder};
 use super::split::{self, Piece};
 use super::{Backward, Forward, Geometry, Recipe, Setting};
 use crate::error::{Misfit, tri};
@@ -64,11 +64,14 @@ fn each_strip<S: Simd, const N: usize>(band: &Band, mut kernel: impl FnMut(&Stri
     let (whole, left) = (g.output.columns / together, g.output.columns % together);
     let along =
         |count| Walk::new([samples, rows, Axis::new(count, together * g.moves()[1], together * maps)]);
+    let (mut row, mut column) = (0, 0);
     for first in (0..g.taps()).step_by(N) {
-        let tap = |n: usize| (first + n).min(g.taps() - 1);
-        let patch = Patch::new::<S>(core::array::from_fn(|n| {
-            tap(n) / g.size[1] * g.pitch() + tap(n) % g.size[1] * maps
-        }));
+        let mut offsets = [0; N];
+        for offset in offsets.iter_mut().take(g.taps() - first) {
+            *offset = row * g.pitch() + column * maps;
+            (row, column) = if column + 1 < g.size[1] { (row, column + 1) } else { (row + 1, 0) };
+        }
+        let patch = Patch::new::<S>(offsets);
         let by_map =
             (0..maps).step_by(S::LANES).map(|map| (whole, map, map, (together * maps - map).min(S::LANES)));
         let ragged = (left.min(1), whole * together * maps, 0, left * maps);
@@ -158,23 +161,31 @@ fn backward(work: Backward) {
     split::backward(split::biases(work), 1, |Piece { pass, dy, dx, gradient, scratch, .. }| {
         let g = pass.geometry();
         let kernels = Kernels { packed: pass.packed, geometry: g, turned: gathers(g) };
-        for band in g.bands(0..pass.samples * g.output.rows) {
-            let (dy, scratch) = (&dy[band.outputs(0)], &mut scratch[..g.padded_len(pass.lanes)]);
-            with_patch_size!(g.taps(), N => dispatch!(pass.lanes, simd => {
-                if !gradient.is_empty() {
-                    weight_gradient::<_, N>(simd, &band, band.input(pass.x, scratch), dy, gradient);
-                }
-                if !dx.is_empty() && !kernels.turned {
-                    band.add_to_input(dx, scratch, #[inline(always)] |dx| scatter::<_, N>(simd, &band, kernels, dy, dx));
-                }
+        let (rows, padded) = (0..pass.samples * g.output.rows, g.padded_len(pass.lanes));
+        if !gradient.is_empty() {
+            let mut padder = Padder::new(&mut scratch[..padded]);
+            with_patch_size!(g.taps(), N => dispatch!(pass.lanes, simd => for band in g.bands(rows.clone()) {
+                weight_gradient::<_, N>(simd, &band, padder.input(&band, pass.x), &dy[band.outputs(0)], gradient);
             }));
         }
         if !dx.is_empty() && kernels.turned {
             let g = g.reversed();
+            let mut padder = Padder::new(&mut scratch[..g.padded_len(pass.lanes)]);
             for band in g.bands(0..pass.samples * g.output.rows) {
-                let dy = band.input(dy, &mut scratch[..g.padded_len(pass.lanes)]);
-                convolve(pass.lanes, &band, kernels, Activation::UNLIMITED, dy, &mut dx[band.outputs(0)]);
+                convolve(
+                    pass.lanes,
+                    &band,
+                    kernels,
+                    Activation::UNLIMITED,
+                    padder.input(&band, dy),
+                    &mut dx[band.outputs(0)],
+                );
             }
+        } else if !dx.is_empty() {
+            with_patch_size!(g.taps(), N => dispatch!(pass.lanes, simd => for band in g.bands(rows) {
+                let dy = &dy[band.outputs(0)];
+                band.add_to_input(dx, &mut scratch[..padded], #[inline(always)] |dx| scatter::<_, N>(simd, &band, kernels, dy, dx));
+            }));
         }
     });
 }
@@ -203,16 +214,22 @@ fn weight_gradient<S: Simd, const N: usize>(
                 },
             );
             for n in 0..N {
-                let mut lanes = [0.0; 16];
-                simd.store(sums[n], &mut lanes);
-                if first + n < taps {
-                    for pixel in lanes[..width].chunks(maps) {
-                        super::pointwise::accumulate(&mut gradient[(first + n) * maps + map..], pixel);
-                    }
+                if first + n < taps && width <= maps {
+                    simd.add_to(sums[n], gradient, (first + n) * maps + map, width);
+                } else if first + n < taps {
+                    let mut lanes = [0.0; crate::MAX_LANES];
+                    simd.store(sums[n], &mut lanes);
+                    add_pixels(&lanes[..width], &mut gradient[(first + n) * maps..][..maps]);
                 }
             }
         },
     );
+}
+
+/// Adds up the pixels that shared a vector.
+#[inline(never)]
+fn add_pixels(pixels: &[f32], sums: &mut [f32]) {
+    pixels.chunks(sums.len()).for_each(|pixel| super::pointwise::accumulate(sums, pixel));
 }
 
 #[inline(always)]

@@ -94,14 +94,19 @@ fn drop_out<const ADD: bool>(pass: Pass, noise: u64, from: &[f32], to: &mut [f32
         let pairs = of_samples(from, &samples, pass.samples).chunks_exact(len).zip(to.chunks_exact_mut(len));
         for (sample, (from, to)) in samples.zip(pairs) {
             let seed = noise.wrapping_add(sample as u64) ^ (pass.step.holder as u64) << 48;
-            let mut counter = fastrand::Rng::with_seed(seed).u32(..);
-            dispatch!(pass.lanes, _simd => for (from, to) in from.iter().zip(to) {
-                counter = counter.wrapping_add(0x9e37_79b9);
-                let kept = if scramble(counter) >= threshold { from * scale } else { 0.0 };
-                *to = if ADD { *to + kept } else { kept };
-            });
+            let key = fastrand::Rng::with_seed(seed).u32(..);
+            dispatch!(pass.lanes, _simd => mask::<ADD>(key, threshold, scale, from, to));
         }
     });
+}
+
+#[inline(always)]
+fn mask<const ADD: bool>(key: u32, threshold: u32, scale: f32, from: &[f32], to: &mut [f32]) {
+    for (index, (from, to)) in from.iter().zip(to).enumerate() {
+        let bits = scramble(key.wrapping_add((index as u32).wrapping_mul(0x9e37_79b9)));
+        let kept = from * if bits >= threshold { scale } else { 0.0 };
+        *to = if ADD { *to + kept } else { kept };
+    }
 }
 
 /// MurmurHash3's finaliser.

@@ -91,6 +91,8 @@ pub(crate) trait Simd: Copy {
     fn min(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// `yes` in the lanes where `a > b`, else `no`.
     fn if_above(self, a: Self::Vector, b: Self::Vector, yes: Self::Vector, no: Self::Vector) -> Self::Vector;
+    /// `yes` in the lanes where `a` is `b`, else zero.
+    fn if_equal(self, a: Self::Vector, b: f32, yes: Self::Vector) -> Self::Vector;
     /// Moves each lane's low nine bits into its sign and exponent.
     fn shift_to_exponent(self, vector: Self::Vector) -> Self::Vector;
     /// The sums of neighbouring lanes: those of `a`, then those of `b`.
@@ -109,12 +111,6 @@ pub(crate) trait Simd: Copy {
     #[inline(always)]
     fn clamp(self, vector: Self::Vector, [low, high]: [f32; 2]) -> Self::Vector {
         self.min(self.splat(high), self.max(self.splat(low), vector))
-    }
-
-    /// `yes` in the lanes that hold the whole number `b`, else zero.
-    #[inline(always)]
-    fn if_equal(self, a: Self::Vector, b: f32, yes: Self::Vector) -> Self::Vector {
-        self.if_above(self.splat(0.5), self.abs(a - self.splat(b)), yes, self.zero())
     }
 
     /// The `width` values at `at`, followed by zeros.
@@ -141,6 +137,17 @@ pub(crate) trait Simd: Copy {
     #[inline(always)]
     fn add_to(self, vector: Self::Vector, values: &mut [f32], at: usize, width: usize) {
         self.put(self.get(values, at, width) + vector, values, at, width);
+    }
+
+    /// Writes, or with `ADD` adds, the vectors to `run`, which ends within the last of them.
+    #[inline(always)]
+    fn put_run<const N: usize, const ADD: bool>(self, vectors: [Self::Vector; N], run: &mut [f32]) {
+        let (whole, last) = run.split_at_mut((N - 1) * Self::LANES);
+        for n in 0..N {
+            let place = if n + 1 < N { &mut whole[n * Self::LANES..][..Self::LANES] } else { &mut *last };
+            let width = place.len();
+            self.put(if ADD { self.get(place, 0, width) + vectors[n] } else { vectors[n] }, place, 0, width);
+        }
     }
 
     /// Calls `work` with the place and width of each vector that covers `count` values. Whole vectors

@@ -62,6 +62,17 @@ impl<const N: usize> Patch<N> {
         vectors
     }
 
+    /// Writes the vectors from `at`.
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "one bounds check serves the whole patch")]
+    pub fn store<S: Simd>(&self, simd: S, values: &mut [f32], at: usize, vectors: &[S::Vector]) {
+        let values = &mut values[at..][..self.reach];
+        for n in 0..N {
+            // SAFETY: the vector ends within `reach`.
+            simd.store(vectors[n], unsafe { values.get_unchecked_mut(self.span::<S>(n)) });
+        }
+    }
+
     /// Adds `factor * weights` to the vectors from `at`. Lanes past the end of `values` are dropped.
     #[inline(always)]
     #[expect(unsafe_code, reason = "one bounds check serves the whole patch")]

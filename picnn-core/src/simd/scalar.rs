@@ -63,6 +63,11 @@ impl Simd for Scalar {
     }
 
     #[inline(always)]
+    fn if_equal(self, a: f32, b: f32, yes: f32) -> f32 {
+        if a == b { yes } else { 0.0 }
+    }
+
+    #[inline(always)]
     fn shift_to_exponent(self, vector: f32) -> f32 {
         f32::from_bits(vector.to_bits() << 23)
     }

@@ -7,6 +7,7 @@ use super::Simd;
 use super::walk::Walk;
 
 /// For each row and column, the sum over `depth` of `scalars[row + k] * vectors[column + k]`.
+#[derive(Clone, Copy)]
 pub(crate) struct Product<'a, const GROUP: usize> {
     pub scalars: &'a [f32],
     /// Where each group of rows starts in `scalars`, and where its sums go.
@@ -21,71 +22,108 @@ pub(crate) struct Product<'a, const GROUP: usize> {
     pub depth: Walk,
 }
 
+/// Where a product's sums begin and end.
+pub(crate) trait Sink<const GROUP: usize> {
+    /// What the sums of `width` columns start from.
+    #[inline(always)]
+    fn start<S: Simd>(&self, simd: S, _column: usize, _width: usize) -> S::Vector {
+        simd.zero()
+    }
+
+    /// Takes one group's sums for `width` columns, which reach into the last of the `N` vectors.
+    fn finish<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        place: usize,
+        column: usize,
+        width: usize,
+        sums: [[S::Vector; N]; GROUP],
+    );
+}
+
+/// Stores each sum, or with `ADD` adds it to what is there.
+pub(crate) struct Plain<'a, const ADD: bool>(pub &'a mut [f32]);
+
+impl<const ADD: bool> Sink<1> for Plain<'_, ADD> {
+    #[inline(always)]
+    fn finish<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        place: usize,
+        column: usize,
+        width: usize,
+        [sums]: [[S::Vector; N]; 1],
+    ) {
+        simd.put_run::<N, ADD>(sums, &mut self.0[place + column..place + column + width]);
+    }
+}
+
 impl<const GROUP: usize> Product<'_, GROUP> {
-    /// Sums begin at `start(column, width)` and end in `finish(place, column, width, sums)`.
     /// `PADDED` promises that the last columns can be read as a whole vector.
     #[inline(always)]
-    pub fn run<S: Simd, const PADDED: bool>(
-        &self,
-        simd: S,
-        start: impl Fn(usize, usize) -> S::Vector,
-        mut finish: impl FnMut(usize, usize, usize, [S::Vector; GROUP]),
-    ) {
+    pub fn run<S: Simd, const PADDED: bool>(&self, simd: S, mut sink: impl Sink<GROUP>) {
         let whole = if PADDED { self.columns.div_ceil(S::LANES) } else { self.columns / S::LANES };
-        let (start, finish, mut done) = (&start, &mut finish, 0);
+        let (sink, mut done) = (&mut sink, 0);
         // Eight sums keep two multiply-add units busy; beyond that, wider tiles load less.
         while done < whole {
             done += match whole - done {
-                1 if S::LANES == 1 => self.strip::<S, 4, 1, false>(simd, done, start, finish),
-                1 => self.strip::<S, 8, 1, false>(simd, done, start, finish),
-                2 | 4 if S::ROOMY => self.strip::<S, 8, 2, false>(simd, done, start, finish),
-                2 | 4 => self.strip::<S, 4, 2, false>(simd, done, start, finish),
-                _ if S::ROOMY => self.strip::<S, 8, 3, false>(simd, done, start, finish),
-                _ => self.strip::<S, 4, 3, false>(simd, done, start, finish),
+                1 if S::LANES == 1 => self.strip::<S, 4, 1, false>(simd, done, sink),
+                1 => self.strip::<S, 8, 1, false>(simd, done, sink),
+                left if S::ROOMY && left % 4 == 0 && left % 3 != 0 => {
+                    self.strip::<S, 4, 4, false>(simd, done, sink)
+                }
+                2 if S::ROOMY => self.strip::<S, 8, 2, false>(simd, done, sink),
+                _ if S::ROOMY => self.strip::<S, 8, 3, false>(simd, done, sink),
+                2 | 4 => self.strip::<S, 4, 2, false>(simd, done, sink),
+                _ => self.strip::<S, 4, 3, false>(simd, done, sink),
             };
         }
-        if !PADDED && whole * S::LANES < self.columns {
-            self.strip::<S, 8, 1, true>(simd, whole, start, finish);
+        if S::LANES > 1 && !PADDED && whole * S::LANES < self.columns {
+            self.strip::<S, 8, 1, true>(simd, whole, sink);
         }
     }
 
     /// All rows, `M` at a time, of the `N` vectors from the `first`. Returns `N`.
     #[inline(always)]
+    #[expect(unsafe_code, reason = "a bounds check for each load would outnumber the multiply-adds")]
     fn strip<S: Simd, const M: usize, const N: usize, const PART: bool>(
         &self,
         simd: S,
         first: usize,
-        start: &impl Fn(usize, usize) -> S::Vector,
-        finish: &mut impl FnMut(usize, usize, usize, [S::Vector; GROUP]),
+        sink: &mut impl Sink<GROUP>,
     ) -> usize {
         simd.enter(
             #[inline(always)]
             || {
-                let last_width = (self.columns - (first + N - 1) * S::LANES).min(S::LANES);
-                let width = |n: usize| if n + 1 == N { last_width } else { S::LANES };
-                let mut starts = [simd.zero(); N];
+                let Self { scalars, rows, group, vectors, depth, .. } = *self;
+                let (column, mut left) = (first * S::LANES, rows.count());
+                let width = (self.columns - column).min(N * S::LANES);
+                let read = if PART { width } else { S::LANES };
+                let furthest = group.into_iter().fold(0, usize::max).saturating_add(rows.reach(0));
+                assert!(furthest.saturating_add(depth.reach(0)) < scalars.len() && depth.count() > 0);
+                let (mut starts, mut columns) = ([simd.zero(); N], [vectors; N]);
                 for n in 0..N {
-                    starts[n] = start((first + n) * S::LANES, width(n));
+                    starts[n] = sink.start(simd, column + n * S::LANES, (width - n * S::LANES).min(S::LANES));
+                    columns[n] =
+                        &vectors[(first + n) * self.column_step..][..depth.reach(1).saturating_add(read)];
                 }
-                let operands = Operands::<N>::new(self, first, if PART { last_width } else { S::LANES });
-                let (mut cursor, mut left) = (self.rows.cursor(), self.rows.count());
+                let mut cursor = rows.cursor();
                 while left > 0 {
-                    let mut groups = [[0; 2]; M];
+                    let (mut groups, mut lines) = ([[0; 2]; M], [scalars; M]);
                     cursor.take(&mut groups[..M / GROUP]);
-                    let mut rows = [0; M];
                     for m in 0..M {
-                        rows[m] = groups[m / GROUP][0] + self.group[m % GROUP];
+                        // SAFETY: a cursor stays within its walk's reach, so this is at most `furthest`.
+                        lines[m] =
+                            unsafe { scalars.get_unchecked(groups[m / GROUP][0] + group[m % GROUP]..) };
                     }
-                    let sums = operands.sum::<S, M, PART>(simd, rows, starts);
+                    // SAFETY: each line starts by `furthest`, which leaves room for the depth's reach, and
+                    // each column was cut to that reach and `read` more.
+                    let sums = unsafe { tile::<S, M, N, PART>(simd, lines, columns, &depth, read, starts) };
                     for g in 0..M / GROUP {
                         if g < left {
-                            for n in 0..N {
-                                let mut group = [simd.zero(); GROUP];
-                                for member in 0..GROUP {
-                                    group[member] = sums[g * GROUP + member][n];
-                                }
-                                finish(groups[g][1], (first + n) * S::LANES, width(n), group);
-                            }
+                            let mut members = [starts; GROUP];
+                            members.copy_from_slice(&sums[g * GROUP..][..GROUP]);
+                            sink.finish(simd, groups[g][1], column, width, members);
                         }
                     }
                     left = left.saturating_sub(M / GROUP);
@@ -96,60 +134,36 @@ impl<const GROUP: usize> Product<'_, GROUP> {
     }
 }
 
-/// Slices whose lengths are checked once, so that the inner loop needs no checks.
-struct Operands<'a, const N: usize> {
-    scalars: &'a [f32],
-    /// Rows that start before this stay within `scalars`.
-    row_limit: usize,
-    /// Each is long enough for `width` values at every depth.
-    columns: [&'a [f32]; N],
-    width: usize,
-    depth: Walk,
-}
-
-impl<'a, const N: usize> Operands<'a, N> {
-    #[inline(always)]
-    fn new<const GROUP: usize>(product: &Product<'a, GROUP>, first: usize, width: usize) -> Self {
-        let &Product { scalars, vectors, column_step, depth, .. } = product;
-        let length = depth.reach(1).saturating_add(width);
-        let columns = core::array::from_fn(|n| &vectors[(first + n) * column_step..][..length]);
-        Self { scalars, row_limit: scalars.len().saturating_sub(depth.reach(0)), columns, width, depth }
-    }
-
-    #[inline(always)]
-    #[expect(unsafe_code, reason = "a bounds check for each load would outnumber the multiply-adds")]
-    fn sum<S: Simd, const M: usize, const PART: bool>(
-        &self,
-        simd: S,
-        rows: [usize; M],
-        starts: [S::Vector; N],
-    ) -> [[S::Vector; N]; M] {
-        let mut lines = [self.scalars; M];
-        for m in 0..M {
-            assert!(rows[m] < self.row_limit);
-            // SAFETY: `row_limit` is at most the length.
-            lines[m] = unsafe { self.scalars.get_unchecked(rows[m]..) };
-        }
-        let mut sums = [starts; M];
-        self.depth.each(
-            #[inline(always)]
-            |scalar, vector| {
-                let mut vectors = [simd.zero(); N];
+/// # Safety
+/// At every step of `depth`, each line must have a value and each column `read` of them.
+#[inline(always)]
+#[expect(unsafe_code, reason = "the caller checks the bounds once")]
+unsafe fn tile<S: Simd, const M: usize, const N: usize, const PART: bool>(
+    simd: S,
+    lines: [&[f32]; M],
+    columns: [&[f32]; N],
+    depth: &Walk,
+    read: usize,
+    starts: [S::Vector; N],
+) -> [[S::Vector; N]; M] {
+    let mut sums = [starts; M];
+    depth.each(
+        #[inline(always)]
+        |scalar, vector| {
+            let mut vectors = [simd.zero(); N];
+            for n in 0..N {
+                // SAFETY: by this function's contract.
+                let values = unsafe { columns[n].get_unchecked(vector..).get_unchecked(..read) };
+                vectors[n] = if PART { simd.load_part(values) } else { simd.load(values) };
+            }
+            for m in 0..M {
+                // SAFETY: by this function's contract.
+                let value = simd.splat(unsafe { *lines[m].get_unchecked(scalar) });
                 for n in 0..N {
-                    // SAFETY: `vector` is at most the depth's reach, and `new` cut each column to that plus `width`.
-                    let values =
-                        unsafe { self.columns[n].get_unchecked(vector..vector.unchecked_add(self.width)) };
-                    vectors[n] = if PART { simd.load_part(values) } else { simd.load(values) };
+                    sums[m][n] = simd.mul_add(value, vectors[n], sums[m][n]);
                 }
-                for m in 0..M {
-                    // SAFETY: `scalar` is at most the depth's reach, for which `row_limit` leaves room.
-                    let value = simd.splat(unsafe { *lines[m].get_unchecked(scalar) });
-                    for n in 0..N {
-                        sums[m][n] = simd.mul_add(value, vectors[n], sums[m][n]);
-                    }
-                }
-            },
-        );
-        sums
-    }
+            }
+        },
+    );
+    sums
 }

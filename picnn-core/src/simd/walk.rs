@@ -64,17 +64,22 @@ impl Walk {
     #[inline(always)]
     pub fn each(&self, mut visit: impl FnMut(usize, usize)) {
         let [outer, middle, inner] = self.0;
-        for i in 0..outer.count {
-            for j in 0..middle.count {
-                let mut first = i * outer.steps[0] + j * middle.steps[0];
-                let mut second = i * outer.steps[1] + j * middle.steps[1];
-                for _ in 0..inner.count {
-                    visit(first, second);
-                    first += inner.steps[0];
-                    second += inner.steps[1];
+        // No loop is empty, so each can test at its end, and a tile's sums stay in their registers.
+        macro_rules! along {
+            ($axis:ident, $at:ident, $body:expr) => {{
+                let (mut $at, mut left) = ($at, $axis.count);
+                loop {
+                    $body;
+                    left -= 1;
+                    if left == 0 {
+                        break;
+                    }
+                    $at = [$at[0] + $axis.steps[0], $at[1] + $axis.steps[1]];
                 }
-            }
+            }};
         }
+        let at = [0, 0];
+        along!(outer, at, along!(middle, at, along!(inner, at, visit(at[0], at[1]))));
     }
 
     #[inline(always)]
@@ -95,12 +100,17 @@ impl Cursor<'_> {
     #[inline(always)]
     pub fn take(&mut self, offsets: &mut [[usize; 2]]) {
         let [outer, middle, inner] = &self.walk.0;
-        let within_line = self.left > offsets.len();
+        let next = |at: [usize; 2]| [at[0] + inner.steps[0], at[1] + inner.steps[1]];
+        if self.left > offsets.len() {
+            self.left -= offsets.len();
+            for offset in offsets {
+                (*offset, self.at) = (self.at, next(self.at));
+            }
+            return;
+        }
         for offset in offsets {
-            *offset = self.at;
-            self.left -= 1;
-            self.at = [self.at[0] + inner.steps[0], self.at[1] + inner.steps[1]];
-            if !within_line && self.left == 0 {
+            (*offset, self.at, self.left) = (self.at, next(self.at), self.left - 1);
+            if self.left == 0 {
                 let [i, j] = self.lines;
                 let [i, j] =
                     if j + 1 < middle.count { [i, j + 1] } else { [(i + 1).min(outer.count - 1), 0] };

@@ -87,14 +87,29 @@ fn inputs_of_many_bands() {
     }
 }
 
+/// These take Winograd's way wherever there are vectors.
+#[test]
+fn wide_3x3_convolutions() {
+    let compared = (0..40).filter(|&seed| {
+        let random = &mut Rng::with_seed(seed);
+        let input = Shape::new(random.usize(4..=13), random.usize(4..=11), random.usize(12..=20));
+        let conv = Layer::conv(random.usize(8..=18), 3).relu();
+        let layers = [if random.bool() { conv } else { conv.same() }, Layer::max_pool(2)];
+        let (layers, samples) = (&layers[..random.usize(1..=2)], random.usize(1..=3));
+        matches_reference(input, layers, Job::infer().samples(3), samples, random)
+    });
+    assert!(compared.count() > 25);
+}
+
 /// Layers this large are split, and are too slow for the tape. One thread, checked above, is the reference.
 #[test]
 fn threads_that_share_a_layer_get_the_same_result() {
     let layers = [
         Layer::conv(24, 3).same().tanh(),
+        Layer::conv(16, 3),
         Layer::depthwise(5).same(),
         Layer::batch_norm(),
-        Layer::conv(7, 3).method(Method::Fft),
+        Layer::conv(13, 3).method(Method::Fft),
         Layer::conv(21, 3).same().tanh(),
         Layer::max_pool(2),
         Layer::avg_pool(3).stride(2),

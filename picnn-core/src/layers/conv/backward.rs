@@ -6,10 +6,11 @@
 
 use core::ops::Range;
 
-use super::{QUADRANTS, sparse};
+use super::{note, sparse};
+use crate::layers::band::Padder;
 use crate::layers::split::{self, Piece};
 use crate::layers::{Backward, Geometry};
-use crate::simd::tile::Product;
+use crate::simd::tile::{Plain, Product, Sink};
 use crate::simd::walk::{Axis, Walk};
 use crate::simd::{Simd, dispatch};
 
@@ -62,13 +63,14 @@ fn bands<S: Simd>(simd: S, piece: Piece) {
     let geometry = pass.geometry();
     let (padded_x, scratch) = scratch.split_at_mut(geometry.padded_len(S::LANES));
     let (padded_dx, scratch) = scratch.split_at_mut(padded_x.len());
+    let mut padder = Padder::new(if gradient.is_empty() { &mut [] } else { padded_x });
     for band in geometry.bands(0..pass.samples * geometry.output.rows) {
         let given = Given {
             geometry,
             pixels: band.pixels(),
             maps: maps.clone(),
             weights: pass.weights(),
-            x: if gradient.is_empty() { &[] } else { band.input(pass.x, padded_x) },
+            x: if gradient.is_empty() { &[] } else { padder.input(&band, pass.x) },
             dy: &dy[band.outputs(0)],
             memo: memo.get(band.outputs(0)).unwrap_or_default(),
         };
@@ -103,7 +105,7 @@ fn by_map_is_cheapest(given: &Given, lanes: usize, is_sparse: bool) -> bool {
 #[inline(always)]
 fn weights_by_map<S: Simd>(simd: S, given: &Given, gradient: &mut [f32], scratch: &mut [f32]) {
     let (g, run, patch) = (given.geometry, given.run(), given.patch());
-    for (offset, quadrant) in g.quadrants().into_iter().zip(QUADRANTS).take(g.fold * g.fold) {
+    for offset in g.quadrants().into_iter().take(g.fold * g.fold) {
         let mut dy = given.dy;
         if g.fold > 1 {
             simd.cover(
@@ -111,7 +113,7 @@ fn weights_by_map<S: Simd>(simd: S, given: &Given, gradient: &mut [f32], scratch
                 #[inline(always)]
                 |at, width| {
                     let taken =
-                        simd.if_equal(simd.get(given.memo, at, width), quadrant, simd.get(dy, at, width));
+                        simd.if_equal(simd.get(given.memo, at, width), note(offset), simd.get(dy, at, width));
                     simd.put(taken, scratch, at, width);
                 },
             );
@@ -126,20 +128,36 @@ fn weights_by_map<S: Simd>(simd: S, given: &Given, gradient: &mut [f32], scratch
             column_step: S::LANES,
             depth: given.pixels,
         };
-        product.run::<S, false>(
-            simd,
-            #[inline(always)]
-            |_, _| simd.zero(),
-            #[inline(always)]
-            |tap, map, width, [sums]| {
-                let mut lanes = [0.0; 16];
-                simd.store(sums, &mut lanes);
-                for (lane, sum) in lanes[..width].iter().enumerate() {
-                    gradient[(map + lane) * patch + tap] += sum;
-                }
-            },
-        );
+        product.run::<S, false>(simd, Transposed { gradient, patch });
     }
+}
+
+/// Adds sums that run along the maps to a gradient that runs along the taps.
+struct Transposed<'a> {
+    gradient: &'a mut [f32],
+    patch: usize,
+}
+
+impl Sink<1> for Transposed<'_> {
+    #[inline(always)]
+    fn finish<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        tap: usize,
+        map: usize,
+        width: usize,
+        [sums]: [[S::Vector; N]; 1],
+    ) {
+        let mut lanes = [0.0; 4 * crate::MAX_LANES];
+        simd.put_run::<N, false>(sums, &mut lanes[..N * S::LANES]);
+        add_strided(&lanes[..width], &mut self.gradient[map * self.patch + tap..], self.patch);
+    }
+}
+
+/// Out of line, since each row of each tile would otherwise get a copy.
+#[inline(never)]
+fn add_strided(values: &[f32], sums: &mut [f32], step: usize) {
+    sums.iter_mut().step_by(step).zip(values).for_each(|(sum, value)| *sum += value);
 }
 
 #[inline(always)]
@@ -163,12 +181,7 @@ fn by_patch<S: Simd>(simd: S, given: &Given, gradient: &mut [f32], dx: &mut [f32
 #[inline(always)]
 fn add_product<S: Simd>(simd: S, given: &Given, [rows, depth]: [Walk; 2], vectors: &[f32], sums: &mut [f32]) {
     let scalars = &given.dy[given.maps.start..];
-    Product { scalars, rows, group: [0], vectors, columns: given.run(), column_step: S::LANES, depth }
-        .run::<S, false>(
-            simd,
-            #[inline(always)]
-            |_, _| simd.zero(),
-            #[inline(always)]
-            move |row, column, width, [sum]| simd.add_to(sum, sums, row + column, width),
-        );
+    let product =
+        Product { scalars, rows, group: [0], vectors, columns: given.run(), column_step: S::LANES, depth };
+    product.run::<S, false>(simd, Plain::<true>(sums));
 }

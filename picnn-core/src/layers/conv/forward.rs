@@ -1,10 +1,10 @@
 //! Convolution's outputs: input values are broadcast, and the lanes hold output maps.
 
-use super::QUADRANTS;
+use super::note;
 use crate::Step;
 use crate::layers::band::Band;
 use crate::layers::{Forward, Pass};
-use crate::simd::tile::Product;
+use crate::simd::tile::{Product, Sink};
 use crate::simd::walk::{Axis, Walk};
 use crate::simd::{Simd, dispatch};
 
@@ -13,59 +13,98 @@ pub(super) fn pack(step: &Step, lanes: usize, theta: &[f32], packed: &mut [f32])
     let patch = step.recipe.weights / step.recipe.biases;
     for (kernels, panel) in theta[step.weights()].chunks(patch * lanes).zip(packed.chunks_mut(patch * lanes))
     {
-        if kernels.len() < panel.len() {
-            panel.fill(0.0);
-        }
-        for (lane, kernel) in kernels.chunks_exact(patch).enumerate() {
-            for (vector, &weight) in panel.chunks_exact_mut(lanes).zip(kernel) {
-                vector[lane] = weight;
-            }
+        interleave(kernels, lanes, panel);
+    }
+}
+
+/// Fills `panel` with up to `lanes` kernels, a lane each.
+pub(super) fn interleave(kernels: &[f32], lanes: usize, panel: &mut [f32]) {
+    if kernels.len() < panel.len() {
+        panel.fill(0.0);
+    }
+    for (lane, kernel) in kernels.chunks_exact(panel.len() / lanes).enumerate() {
+        for (vector, &weight) in panel.chunks_exact_mut(lanes).zip(kernel) {
+            vector[lane] = weight;
         }
     }
 }
 
-pub(super) fn plain(work: Forward) {
-    let (pass, limits) = (work.pass, work.limits);
-    work.in_bands(&|band, x, y, _| {
-        dispatch!(pass.lanes, simd => convolve(simd, &pass, band, x, [0], #[inline(always)] |at, width, [sum]| {
-            simd.put(simd.clamp(sum, limits), y, at, width);
-        }));
-    });
+/// Where a convolution's sums go: through the activation's limits, into `y`.
+pub(super) struct Outputs<'a, const NOTE: bool> {
+    pub biases: &'a [f32],
+    limits: [f32; 2],
+    y: &'a mut [f32],
+    /// With `NOTE`, which of the four `quadrants` each pool took.
+    memo: &'a mut [f32],
+    quadrants: [f32; 4],
 }
 
-/// Keeps the largest sum of each 2x2 block. With `NOTE`, the memo says which it was.
-pub(super) fn pooled<const NOTE: bool>(work: Forward) {
-    let (pass, limits) = (work.pass, work.limits);
-    let quadrants = pass.geometry().quadrants();
-    work.in_bands(&|band, x, y, memo| {
-        dispatch!(pass.lanes, simd => convolve(simd, &pass, band, x, quadrants, #[inline(always)] |at, width, [a, b, c, d]| {
-            let (upper, lower) = (simd.max(a, b), simd.max(c, d));
-            simd.put(simd.clamp(simd.max(upper, lower), limits), y, at, width);
-            if NOTE {
-                let in_upper = simd.if_above(b, a, simd.splat(QUADRANTS[1]), simd.splat(QUADRANTS[0]));
-                let in_lower = simd.if_above(d, c, simd.splat(QUADRANTS[3]), simd.splat(QUADRANTS[2]));
-                simd.put(simd.if_above(lower, upper, in_lower, in_upper), memo, at, width);
+impl<'a, const NOTE: bool> Outputs<'a, NOTE> {
+    pub fn new(pass: &Pass<'a>, limits: [f32; 2], y: &'a mut [f32], memo: &'a mut [f32]) -> Self {
+        Self { biases: pass.biases(), limits, y, memo, quadrants: pass.geometry().quadrants().map(note) }
+    }
+}
+
+impl<const GROUP: usize, const NOTE: bool> Sink<GROUP> for Outputs<'_, NOTE> {
+    #[inline(always)]
+    fn start<S: Simd>(&self, simd: S, map: usize, width: usize) -> S::Vector {
+        simd.get(self.biases, map, width)
+    }
+
+    /// A group of four is a 2x2 block, of which the first largest is kept.
+    #[inline(always)]
+    fn finish<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        pixel: usize,
+        map: usize,
+        width: usize,
+        sums: [[S::Vector; N]; GROUP],
+    ) {
+        let (mut kept, mut choices) = (sums[0], sums[0]);
+        for n in 0..N {
+            if let [a, b, c, d] = &sums[..] {
+                let (upper, lower) = (simd.max(a[n], b[n]), simd.max(c[n], d[n]));
+                let in_upper =
+                    simd.if_above(b[n], a[n], simd.splat(self.quadrants[1]), simd.splat(self.quadrants[0]));
+                let in_lower =
+                    simd.if_above(d[n], c[n], simd.splat(self.quadrants[3]), simd.splat(self.quadrants[2]));
+                (kept[n], choices[n]) =
+                    (simd.max(upper, lower), simd.if_above(lower, upper, in_lower, in_upper));
             }
-        }));
+            kept[n] = simd.clamp(kept[n], self.limits);
+        }
+        let run = pixel + map..pixel + map + width;
+        simd.put_run::<N, false>(kept, &mut self.y[run.clone()]);
+        if NOTE {
+            simd.put_run::<N, false>(choices, &mut self.memo[run]);
+        }
+    }
+}
+
+/// `GROUP` is 4 with a merged pool, else 1.
+pub(super) fn direct<const GROUP: usize, const NOTE: bool>(work: Forward) {
+    let (pass, limits) = (work.pass, work.limits);
+    work.in_bands(&|band, x, y, memo| {
+        let outputs = Outputs::<NOTE>::new(&pass, limits, y, memo);
+        dispatch!(pass.lanes, simd => convolve::<_, GROUP>(simd, &pass, band, x, outputs));
     });
 }
 
-/// Calls `finish` with the place, width and sums of each vector of the band's output.
 #[inline(always)]
 fn convolve<S: Simd, const GROUP: usize>(
     simd: S,
     pass: &Pass,
     band: &Band,
     x: &[f32],
-    group: [usize; GROUP],
-    mut finish: impl FnMut(usize, usize, [S::Vector; GROUP]),
+    outputs: impl Sink<GROUP>,
 ) {
-    let (g, biases) = (band.geometry, pass.biases());
-    let run = g.size[1] * g.input.channels;
+    let g = band.geometry;
+    let (run, quadrants) = (g.size[1] * g.input.channels, g.quadrants());
     let product = Product {
         scalars: x,
         rows: band.pixels(),
-        group,
+        group: core::array::from_fn(|member| quadrants[member]),
         vectors: pass.packed,
         columns: g.output.channels,
         column_step: g.size[0] * run * S::LANES,
@@ -75,11 +114,5 @@ fn convolve<S: Simd, const GROUP: usize>(
             Axis::new(run, 1, S::LANES),
         ]),
     };
-    product.run::<S, true>(
-        simd,
-        #[inline(always)]
-        |map, width| simd.get(biases, map, width),
-        #[inline(always)]
-        move |pixel, map, width, sums| finish(pixel + map, width, sums),
-    );
+    product.run::<S, true>(simd, outputs);
 }

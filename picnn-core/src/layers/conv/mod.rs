@@ -4,18 +4,18 @@ pub(super) mod backward;
 mod fft;
 mod forward;
 mod sparse;
+mod winograd;
 
 use super::{Geometry, Memo, Recipe, Setting, count};
 use crate::error::{Misfit, tri};
 use crate::plan::MAX_VALUES;
 use crate::{Method, Window};
 
-/// How the memo says which of its four windows a pool took. Two bits of each are its index.
-const QUADRANTS: [f32; 4] = [4.0, 5.0, 6.0, 7.0];
+/// The memo notes where the window that a pool took starts. Adding this makes an ordinary `f32` of the offset.
+const NOTE_BIAS: u32 = 1 << 30;
 
-#[inline(always)]
-fn quadrant(memo: f32) -> usize {
-    (memo.to_bits() >> 21 & 3) as usize
+fn note(offset: usize) -> f32 {
+    f32::from_bits(NOTE_BIAS.wrapping_add(offset as u32))
 }
 
 pub(super) const fn recipe(
@@ -33,11 +33,11 @@ pub(super) const fn recipe(
     }
     let geometry = if pools { plain.folded() } else { plain }.banded(job);
     let forward = match (pools, training) {
-        (false, _) => forward::plain,
-        (true, false) => forward::pooled::<false>,
-        (true, true) => forward::pooled::<true>,
+        (false, _) => forward::direct::<1, false>,
+        (true, false) => forward::direct::<4, false>,
+        (true, true) => forward::direct::<4, true>,
     };
-    Ok(Recipe {
+    let direct = Recipe {
         geometry,
         limits: true,
         forward_scratch: geometry.padded_len(job.lanes),
@@ -46,5 +46,7 @@ pub(super) const fn recipe(
         packed: if job.lanes > 1 { patch.saturating_mul(maps.next_multiple_of(job.lanes)) } else { 0 },
         pack: if job.lanes > 1 { Some(forward::pack) } else { None },
         ..recipe.with_kernels(forward, backward::backward)
-    })
+    };
+    let fewer = matches!(method, Method::Auto) && winograd::pays(&geometry, job);
+    Ok(if fewer { winograd::recipe(direct, job, training) } else { direct })
 }

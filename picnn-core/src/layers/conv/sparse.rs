@@ -3,8 +3,8 @@
 //! Behind a 2x2 max pool three quarters of them are zero, and ReLU and dropout zero more. For each map,
 //! the rest are listed, and each then touches one patch of the input.
 
+use super::NOTE_BIAS;
 use super::backward::Given;
-use super::quadrant;
 use crate::simd::Simd;
 use crate::simd::patch::{Patch, with_patch_size};
 
@@ -55,13 +55,14 @@ fn non_zero<'a>(
     maps: usize,
     list: &'a mut [Entry],
 ) -> &'a [Entry] {
-    let (quadrants, mut count) = (given.geometry.quadrants(), 0);
-    for (pixel, place) in places.iter().enumerate() {
-        let at = pixel * maps + map;
-        let offset = given.memo.get(at).map_or(0, |&memo| quadrants[quadrant(memo)]);
-        let bits = given.dy[at].to_bits();
-        list[count] = [place + offset as u32, bits];
+    let (dy, mut count, mut at) = (given.dy, 0, map);
+    // Without a pool there is no memo, and nothing of what stands in for it is kept.
+    let (memo, kept) = if given.memo.is_empty() { (dy, 0) } else { (&given.memo[..dy.len()], NOTE_BIAS - 1) };
+    for place in places {
+        let bits = dy[at].to_bits();
+        list[count] = [place + (memo[at].to_bits() & kept), bits];
         count += usize::from(bits << 1 != 0);
+        at += maps;
     }
     &list[..count]
 }
