@@ -28,6 +28,10 @@ pub enum Error {
         "the plan has nothing to learn: make it with `Job::train`, and leave a layer with weights unfrozen"
     )]
     NothingToLearn,
+    #[error(
+        "{bytes} bytes do not hold a {width}x{height} frame with rows {stride} bytes apart: each size must be at least 1, and the stride at least the width"
+    )]
+    Frame { bytes: usize, width: usize, height: usize, stride: usize },
 }
 
 /// Why a layer cannot be where it is.

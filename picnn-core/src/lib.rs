@@ -36,6 +36,7 @@
 #[cfg(simd)]
 extern crate std;
 
+pub mod digits;
 mod error;
 mod file;
 mod layers;

@@ -17,6 +17,8 @@
 //! ```
 
 pub mod data;
+#[cfg(feature = "digits")]
+pub mod digits;
 mod error;
 mod model;
 mod network;

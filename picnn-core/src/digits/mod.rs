@@ -1,0 +1,42 @@
+//! Finds the handwritten digits in a camera frame, with no heap.
+//!
+//! [`find`] looks at the frame at full size, then at half, a quarter and so on, so that every pen is thin
+//! at some size. At each it:
+//!
+//! 1. works out how bright the paper is at each place, and what counts as ink there (`paper`);
+//! 2. joins the ink into blobs (`blobs`), and the blobs of a broken digit into a mark (`mark`);
+//! 3. draws each mark as MNIST would (`glyph`), and asks a classifier about those on clean paper (`surround`).
+//!
+//! Last, it drops the strays and puts the digits in reading order (`page`). The classifier is the caller's:
+//! picnn-std's `DigitReader` brings the shipped model.
+//!
+//! ```
+//! use picnn_core::digits::{Found, Frame, Verdict, find, scratch_len};
+//!
+//! let mut pixels = [200; 64 * 48];
+//! (10..40).for_each(|y| pixels[y * 64 + 30..][..3].fill(20));
+//!
+//! let mut scratch = [0; scratch_len(64, 48)];
+//! let mut found = [Found::EMPTY; 4];
+//! let always_one = |_: &_, _| Ok(Some(Verdict { digit: 1, confidence: 1.0 }));
+//! let found = find(Frame::new(&pixels, 64, 48, 64)?, &mut scratch, &mut found, always_one)?;
+//! assert_eq!((found.len(), found[0].digit.bounds.height), (1, 30));
+//! # Ok::<(), picnn_core::Error>(())
+//! ```
+
+mod blobs;
+mod frame;
+mod glyph;
+mod mark;
+mod page;
+mod paper;
+mod picture;
+mod scratch;
+mod search;
+mod surround;
+
+pub use frame::{Bounds, Frame};
+pub use glyph::{GLYPH_SIDE, Glyph};
+pub use page::{Digit, Found};
+pub use scratch::scratch_len;
+pub use search::{Verdict, find};
