@@ -37,7 +37,10 @@ pub(crate) fn write(path: &Path, bytes: &[u8], replace: bool) -> Result<()> {
 fn begin(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
     let (target, old) = match fs::canonicalize(path) {
         Ok(target) => (target, Some(fs::metadata(path)?)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => (path.to_owned(), None),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => match fs::read_link(path) {
+            Ok(absent) => return begin(&folder_of(path).join(absent)),
+            Err(_) => (path.to_owned(), None),
+        },
         Err(error) => return Err(error),
     };
     let names_a_file = path

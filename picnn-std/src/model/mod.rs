@@ -140,6 +140,7 @@ impl Model {
     /// Makes training leave its first `layers` layers as they are.
     pub fn freeze(&mut self, layers: usize) {
         self.network.frozen = layers;
+        self.plan = self.network.plan(Job::infer()).expect("freezing changes no shape or size of inference");
     }
 
     /// Makes training change nothing but its head: the last dense or convolution layer.

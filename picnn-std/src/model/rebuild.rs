@@ -3,6 +3,7 @@
 use picnn_core::Step;
 
 use super::{Labels, Model};
+use crate::train::Units;
 use crate::{Activation, Dataset, Kind, Network, Result};
 
 fn copy_weights(from: &Step, source: &[f32], to: &Step, target: &mut [f32]) {
@@ -24,11 +25,13 @@ impl Model {
         {
             copy_weights(old, &self.theta, new, &mut model.theta);
         }
-        Self::assemble(
-            model.network,
-            model.theta,
-            Labels { classes: data.class_names().to_vec(), ..self.labels.clone() },
-        )
+        let labels = Labels { classes: data.class_names().to_vec(), ..self.labels.clone() };
+        let mut model = Self::assemble(model.network, model.theta, labels)?;
+        // A head for quantities starts out near them, as a new model's does.
+        if data.target_width() == model.outputs() {
+            Units::fit(&model, data).make_real(&mut model);
+        }
+        Ok(model)
     }
 
     /// A copy that gives the same outputs with fewer layers: each batch normalisation that follows a

@@ -10,7 +10,8 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::{Labels, Model};
 use crate::network::options::{self, Options};
-use crate::{Error, Network, Result, Shape, network};
+use crate::network::text;
+use crate::{Error, Network, Result, Shape};
 
 const VERSION: &str = "1";
 
@@ -51,9 +52,27 @@ struct Name {
     name: String,
 }
 
+#[derive(serde::Deserialize)]
+struct Versioned {
+    #[serde(rename = "@version")]
+    version: String,
+}
+
+fn parse<T: serde::de::DeserializeOwned>(xml: &str) -> Result<T> {
+    let mut reader = quick_xml::de::Deserializer::from_str(xml);
+    T::deserialize(&mut reader).map_err(|error| {
+        let inner = reader.get_ref().get_ref();
+        let place = if inner.error_position() > 0 { inner.error_position() } else { inner.buffer_position() };
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+        let (line, cause) = (text::line_at(xml, place as usize), causes.last().unwrap_or(&error));
+        Error::Text(format!("line {line}: not a picnn model in XML: {cause}"))
+    })
+}
+
 fn parse_numbers(text: &str, place: &str) -> Result<Vec<f32>> {
     let number = |word: &str| {
-        word.parse().map_err(|_| Error::Text(format!("{place} has {word:.40} where a number should be")))
+        let finite = word.parse().ok().filter(|number: &f32| number.is_finite());
+        finite.ok_or_else(|| Error::Text(format!("{place} has {word:.40} where a finite number should be")))
     };
     text.split_ascii_whitespace().map(number).collect()
 }
@@ -61,23 +80,23 @@ fn parse_numbers(text: &str, place: &str) -> Result<Vec<f32>> {
 impl Model {
     /// The outer error already names the file.
     pub(super) fn load_xml(path: &Path) -> Result<Result<Self>> {
-        Ok(Self::from_xml(&network::read_text(path, 1 << 30)?))
+        Ok(Self::from_xml(&text::read(path, 1 << 30)?))
     }
 
     /// Reads what [`Model::to_xml`] wrote.
     pub fn from_xml(text: &str) -> Result<Self> {
-        let mut reader = quick_xml::de::Deserializer::from_str(text);
-        let document: Document = serde::Deserialize::deserialize(&mut reader).map_err(|error| {
-            let read = reader.get_ref().get_ref().buffer_position() as usize;
-            let line = 1 + text.bytes().take(read).filter(|&byte| byte == b'\n').count();
-            Error::Text(format!("line {line}: not a picnn model in XML: {error}"))
-        })?;
-        let Document { version, input, column, class, layer } = document;
+        let document = parse::<Document>(text);
+        // A newer version's file may not parse as a whole.
+        let version = match &document {
+            Ok(document) => document.version.clone(),
+            Err(_) => parse(text).map_or(VERSION.into(), |Versioned { version }| version),
+        };
         if version != VERSION {
             return Err(Error::Text(format!(
                 "it has version {version}, and this picnn reads {VERSION}: update picnn"
             )));
         }
+        let Document { input, column, class, layer, .. } = document?;
         let (network, theta) = read_layers(Shape::new(input.rows, input.columns, input.channels), layer)?;
         let scaling = parse_numbers(&input.scaling, "<scaling>")?;
         let (scaling, []) = scaling.as_chunks() else {

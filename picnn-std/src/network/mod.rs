@@ -2,7 +2,7 @@
 
 mod choose;
 pub(crate) mod options;
-mod text;
+pub(crate) mod text;
 
 use std::path::Path;
 
@@ -95,9 +95,6 @@ impl Network {
             .map_or(Activation::None, |layer| layer.activation)
     }
 }
-
-#[cfg(feature = "xml")]
-pub(crate) use text::read as read_text;
 
 /// A layer's options on one line, as a network file names them: `maps=8 kernel=3x5 activation=relu`.
 pub fn describe(layer: &Layer) -> String {

@@ -35,7 +35,10 @@ impl<'a> Options<'a> {
             .as_ref()
             .is_some_and(|own| own == "input" || own.parse::<usize>().is_ok() || names.contains(&name))
         {
-            return Err(format!("the name {:?} is taken; choose another word", name.unwrap_or_default()));
+            return Err(format!(
+                "`name` is {:?}, which is taken; choose another word",
+                name.unwrap_or_default()
+            ));
         }
         options.refuse_unknown()?;
         let kind = kind.map_err(|key| format!("a {type_name} layer needs `{key}`"))?;
@@ -131,7 +134,8 @@ impl<'a> Options<'a> {
         let names = self.names;
         self.parsed(key, "\"input\", or the `name` or the number (from 1) of an earlier layer", |text| {
             let named = names.iter().position(|name| name.as_deref() == Some(text)).map(|index| index + 1);
-            if text == "input" { Some(0) } else { named.or(text.parse().ok()) }
+            let numbered = text.parse().ok().filter(|&number| number <= names.len());
+            if text == "input" { Some(0) } else { named.or(numbered) }
         })
     }
 }

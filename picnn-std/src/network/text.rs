@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 use std::str::FromStr;
 
@@ -16,10 +17,9 @@ use crate::{Error, Network, Result, Shape};
 #[derive(serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 struct NetworkFile {
-    input: Spanned<Vec<usize>>,
-    layers: Vec<Spanned<BTreeMap<String, Value>>>,
-    #[serde(default)]
-    frozen: usize,
+    input: Spanned<Value>,
+    layers: Spanned<Vec<Spanned<BTreeMap<String, Value>>>>,
+    frozen: Option<Spanned<Value>>,
 }
 
 /// A text file of at most `limit` bytes, in UTF-8 or in the encoding that its byte-order mark names.
@@ -32,6 +32,11 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<String> {
             .in_file(path)),
         _ => Ok(text),
     }
+}
+
+/// The number of the line that the byte at `offset` is on.
+pub(crate) fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
 fn plain(value: &Value) -> String {
@@ -48,39 +53,40 @@ impl FromStr for Network {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let at = |offset: usize, problem: &dyn fmt::Display| {
-            Error::Text(format!(
-                "line {}: {problem}",
-                1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
-            ))
+        let at = |place: Range<usize>, problem: &dyn fmt::Display| {
+            Error::Text(format!("line {}: {problem}", line_at(text, place.start)))
         };
         let file: NetworkFile =
-            toml::from_str(text).map_err(|error| at(error.span().unwrap_or(0..0).start, &error.message()))?;
-        let input = match file.input.get_ref()[..] {
-            [rows, columns, channels] => Shape::new(rows, columns, channels),
-            [values] => Shape::flat(values),
+            toml::from_str(text).map_err(|error| at(error.span().unwrap_or_default(), &error.message()))?;
+        let (layers, sizes) = (file.layers.get_ref(), file.input.get_ref().clone().try_into::<Vec<usize>>());
+        let input = match sizes.as_deref() {
+            Ok(&[rows, columns, channels]) => Shape::new(rows, columns, channels),
+            Ok(&[values]) => Shape::flat(values),
             _ => {
-                return Err(at(
-                    file.input.span().start,
-                    &"`input` must be [rows, columns, channels], or [values]",
-                ));
+                return Err(at(file.input.span(), &"`input` must be [rows, columns, channels], or [values]"));
             }
         };
-        let (mut network, mut names) = (Network { frozen: file.frozen, ..Network::new(input) }, vec![]);
-        for (entry, number) in file.layers.iter().zip(1..) {
+        let (mut network, mut names) = (Network::new(input), vec![]);
+        if let Some(frozen) = file.frozen {
+            let count = plain(frozen.get_ref()).parse().ok().filter(|&count| count <= layers.len());
+            let limits = format!("`frozen` must be a number of layers, from 0 to {}", layers.len());
+            network.frozen = count.ok_or_else(|| at(frozen.span(), &limits))?;
+        }
+        for (entry, number) in layers.iter().zip(1..) {
             let given = entry.get_ref().iter().map(|(key, value)| (key.clone(), plain(value))).collect();
             let read = Options::read(given, &names);
             let (layer, name) =
-                read.map_err(|problem| at(entry.span().start, &format!("layer {number}: {problem}")))?;
+                read.map_err(|problem| at(entry.span(), &format!("layer {number}: {problem}")))?;
             network.layers.push(layer);
             names.push(name);
         }
-        match network.plan(Job::infer()) {
-            Err(Error::Core(error @ picnn_core::Error::Layer { number, .. })) => {
-                Err(at(file.layers[number - 1].span().start, &error))
-            }
-            planned => planned.map(|_| network),
-        }
+        let place = |error: &Error| match error {
+            Error::Core(picnn_core::Error::Layer { number, .. }) => layers[number - 1].span(),
+            Error::Core(picnn_core::Error::InputShape(_)) => file.input.span(),
+            _ => file.layers.span(),
+        };
+        network.plan(Job::infer()).map_err(|error| at(place(&error), &error))?;
+        Ok(network)
     }
 }
 

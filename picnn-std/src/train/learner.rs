@@ -37,6 +37,7 @@ impl<O: Optimizer> Learner<O> {
     /// Moves the weights once, at the learning rate `rate`. Returns the batch's mean cost from before.
     /// If that is not finite it gives [`Error::Diverged`], and moves nothing.
     pub fn step(&mut self, batch: &[Example], rate: f32) -> Result<f32> {
+        Error::require(rate >= 0.0 && rate.is_finite(), "the learning rate", rate, "a number from 0 up")?;
         let trainable = self.objective.trainable();
         let (cost, gradient) = self.objective.evaluate_from(self.seen, self.model.theta(), batch)?;
         if !cost.is_finite() {

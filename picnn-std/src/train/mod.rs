@@ -14,3 +14,4 @@ pub use learner::Learner;
 pub(crate) use objective::group_size;
 pub use objective::{Example, Objective, Setup};
 pub use trainer::Trainer;
+pub(crate) use units::Units;

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use picnn_core::Progress;
 
 use super::checkpoint::{Checkpoint, Journal};
-use super::units::Units;
+use super::units::{self, Units};
 use super::{Epoch, History, Learner, Setup, Stop, Trainer, Validation};
-use crate::{Adam, Cost, Dataset, Error, Model, Normalise, Optimizer, Result, Schedule, Sgd};
+use crate::{Adam, Cost, Dataset, Error, Model, Normalise, Optimizer, Result, Sgd};
 
-/// A batch's cost this many times the first one's will not come back.
+/// A cost this many times both the first batch's and the largest target's square will not come back.
 const BLOWN_UP: f32 = 1e6;
 
 /// The longest that a run goes without a checkpoint.
@@ -24,6 +24,8 @@ struct Run<'a, 'o> {
     validation: Dataset,
     units: Units,
     cost: Cost,
+    /// The largest target's square, or 1 if that is more.
+    scale: f32,
     rate: f32,
     epochs: usize,
     journal: Journal,
@@ -68,23 +70,14 @@ impl<'a, 'o> Run<'a, 'o> {
         let (training, validation) =
             data.split(trainer.validation.unwrap_or((2000.0 / data.len() as f32).min(0.1)), trainer.seed)?;
         let cost = trainer.cost.unwrap_or(model.usual_cost(!data.class_names().is_empty()));
-        if validation.is_empty() && (trainer.patience.is_some() || trainer.schedule == Schedule::Accuracy) {
-            return Err(Error::mismatch(
-                "early stopping and the accuracy schedule need validation samples",
-                "hold a larger share back",
-            ));
-        }
-        if trainer.schedule == Schedule::Accuracy && !model.classifies() {
-            return Err(Error::mismatch(
-                "regression has no accuracy for the rate to follow",
-                "choose another schedule",
-            ));
-        }
+        trainer.check_suits(&model, cost, &validation)?;
         let unfitted = model.is_new && model.scaling().0.is_empty();
-        if let Some(how) = trainer.normalise.or(unfitted.then(|| Normalise::for_data(&data))) {
-            model.normalise(how, &training)?;
-        }
-        let units = Units::fit(&model, &training, cost);
+        let normalise = trainer.normalise.or(unfitted.then(|| Normalise::for_data(&data)));
+        normalise.iter().try_for_each(|&how| model.normalise(how, &training))?;
+        // Targets are left as they are where samples are.
+        let raw =
+            normalise.map_or(matches!(model.scaling().0, [] | [[1.0, 0.0]]), |how| how == Normalise::None);
+        let units = if raw || cost != Cost::Mse { Units::default() } else { Units::fit(&model, &training) };
         if !model.is_new {
             units.make_standard(&mut model);
         }
@@ -115,7 +108,8 @@ impl<'a, 'o> Run<'a, 'o> {
             resumed.restore(&mut learner)?;
         }
         let (training, saved) = (units.standardise(&training)?, (Instant::now(), Duration::ZERO));
-        Ok(Self { trainer, learner, training, validation, units, cost, rate, epochs, journal, saved })
+        let scale = units::values(&training).fold(1.0, |scale: f32, target| scale.max(target * target));
+        Ok(Self { trainer, learner, training, validation, units, cost, scale, rate, epochs, journal, saved })
     }
 
     fn reason_to_stop(&self) -> Option<Stop> {
@@ -166,7 +160,7 @@ impl<'a, 'o> Run<'a, 'o> {
                 let rate = self.rate
                     * self.trainer.schedule.share(Progress { step: self.learner.steps, ..progress });
                 let cost = self.learner.step(&batch, rate)?;
-                if cost > BLOWN_UP * self.journal.first_cost.get_or_insert(cost).max(1.0) {
+                if cost > BLOWN_UP * self.journal.first_cost.get_or_insert(cost).max(self.scale) {
                     return Err(Error::Diverged { step: self.learner.steps, rate });
                 }
                 let since = std::mem::replace(&mut clock, Instant::now());

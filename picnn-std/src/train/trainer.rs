@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 
 use super::{Epoch, History, run};
-use crate::{Augment, Cost, Dataset, Error, Model, Normalise, Optimizer, Result, Schedule, Threads};
+use crate::{
+    Activation, Augment, Cost, Dataset, Error, Model, Normalise, Optimizer, Result, Schedule, Threads,
+};
 
 /// Trains a model in one call. Every setting has a default that suits most data.
 ///
@@ -186,7 +188,7 @@ impl<'a> Trainer<'a> {
 
     /// Trains `model` on `data`. On an error the model is left as it was.
     pub fn fit(self, model: &mut Model, data: &Dataset) -> Result<History> {
-        self.check(model)?;
+        self.check()?;
         let threads = self.threads;
         let fit = || run::fit(self, model, data);
         match threads {
@@ -195,41 +197,64 @@ impl<'a> Trainer<'a> {
         }
     }
 
-    fn check(&self, model: &Model) -> Result<()> {
-        let positive = [("the learning rate", self.rate), ("the least gradient", self.least_gradient)];
-        for (setting, value) in positive.into_iter().filter_map(|(setting, value)| Some((setting, value?))) {
+    /// What can be refused before the data is looked at.
+    fn check(&self) -> Result<()> {
+        let (every, factor) = match self.schedule {
+            Schedule::Step { every, factor } => (Some(every), Some(factor)),
+            _ => (None, None),
+        };
+        let amounts = [
+            ("the learning rate", self.rate),
+            ("the least gradient", self.least_gradient),
+            ("the step schedule's factor", factor),
+        ];
+        for (setting, value) in amounts.into_iter().filter_map(|(setting, value)| Some((setting, value?))) {
             Error::require(value > 0.0 && value.is_finite(), setting, value, "a number above 0")?;
         }
-        let counts = [("the batch size", Some(self.batch)), ("the patience", self.patience)];
-        counts
-            .into_iter()
-            .try_for_each(|(setting, count)| Error::require(count != Some(0), setting, 0, "at least 1"))?;
+        let counts = [
+            ("the batch size", Some(self.batch)),
+            ("the patience", self.patience),
+            ("the number of epochs between falls of the rate", every),
+        ];
+        for (setting, count) in counts {
+            Error::require(count != Some(0), setting, 0, "at least 1")?;
+        }
         let (error, fraction) = (self.target_error.unwrap_or(0.0), self.validation.unwrap_or(0.0));
         Error::require(error >= 0.0, "the target error", error, "at least 0")?;
-        Error::require(
-            (0.0..1.0).contains(&fraction),
-            "the validation share",
-            fraction,
-            "at least 0 and less than 1",
-        )?;
-        if let Some(Augment { shift, rotation, scale, stroke, brightness, .. }) = self.augment {
-            let sane = [shift, rotation / 180.0, scale / 0.9, stroke, brightness]
-                .iter()
-                .all(|limit| (0.0..=1.0).contains(limit));
+        let is_share = (0.0..1.0).contains(&fraction);
+        Error::require(is_share, "the validation share", fraction, "at least 0 and less than 1")?;
+        if let Some(augment @ Augment { shift, rotation, scale, stroke, brightness, .. }) = self.augment {
+            let shares = [shift, rotation / 180.0, scale / 0.9, stroke, brightness];
+            let sane = shares.iter().all(|share| (0.0..=1.0).contains(share));
             let limits = "from 0 to 1 in each amount, to 0.9 in scale and to 180 in rotation";
-            Error::require(
-                sane,
-                "the augmentation",
-                format!("{:?}", self.augment.unwrap_or_default()),
-                limits,
-            )?;
-            if model.input().pixels() == 1 {
-                return Err(Error::mismatch(
-                    "augmentation moves pictures and signals, and these samples are flat",
-                    "give them a shape, or leave it off",
-                ));
-            }
+            Error::require(sane, "the augmentation", format_args!("{augment:?}"), limits)?;
+        }
+        if self.resume && self.checkpoint.is_none() {
+            return Err(Error::Checkpoint("no checkpoint is named; give its path".into()));
         }
         self.checkpoint.iter().try_for_each(crate::check_writable)
+    }
+
+    /// Refuses settings that cannot work with this model and data.
+    pub(super) fn check_suits(&self, model: &Model, cost: Cost, validation: &Dataset) -> Result<()> {
+        let (follows_accuracy, last) =
+            (self.schedule == Schedule::Accuracy, model.network().last_activation());
+        let (problem, remedy) = if self.augment.is_some() && model.input().pixels() == 1 {
+            (
+                "augmentation moves pictures and signals, and these samples are flat",
+                "give them a shape, or leave it off",
+            )
+        } else if validation.is_empty() && (self.patience.is_some() || follows_accuracy) {
+            ("early stopping and the accuracy schedule need validation samples", "hold a larger share back")
+        } else if follows_accuracy && !model.classifies() {
+            ("regression has no accuracy for the rate to follow", "choose another schedule")
+        } else if model.outputs() == 1 && last == Activation::Softmax {
+            ("the softmax of a single output is always 1", "use a sigmoid, or give each class an output")
+        } else if model.outputs() == 1 && cost != Cost::Mse && last != Activation::Sigmoid {
+            ("this cost needs a single output to be a probability", "end the network with a sigmoid")
+        } else {
+            return Ok(());
+        };
+        Err(Error::mismatch(problem, remedy))
     }
 }

@@ -1,0 +1,58 @@
+//! Steady training and predicting allocate nothing. The count covers all threads, so there is one test.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use picnn_std::{Adam, Augment, Layer, Learner, Network, Sample, Setup, Target, Threads};
+
+static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+
+struct Counting;
+
+#[expect(unsafe_code, reason = "an allocator is an unsafe trait")]
+// SAFETY: every call is passed on to the system's allocator as it came.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
+        // SAFETY: the caller keeps the contract, which is the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: `pointer` came from `System.alloc`.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// The allocations in ten calls, after one to warm up.
+fn allocations(mut work: impl FnMut()) -> usize {
+    work();
+    let before = ALLOCATIONS.load(Ordering::Relaxed);
+    (0..10).for_each(|_| work());
+    ALLOCATIONS.load(Ordering::Relaxed) - before
+}
+
+#[test]
+fn a_steady_step_and_a_steady_prediction_allocate_nothing() {
+    let pixels: Vec<u8> = (0..=255).collect();
+    let batch = [(Sample::Bytes(&pixels), Target::Class(1)); 16];
+    for (count, between) in [(1, Layer::dropout(0.1)), (2, Layer::dropout(0.1)), (2, Layer::batch_norm())] {
+        let conv = Layer::conv(16, 3).tanh();
+        let layers = vec![conv, between, conv, Layer::max_pool(2), Layer::dense(2).softmax()];
+        let model = Network { layers, ..Network::new([16, 16, 1]) }.build(1).unwrap();
+        let check = || {
+            // Rayon's threads allocate as they start, and when they first look for work.
+            (0..20).for_each(|_| _ = rayon::broadcast(|_| rayon::yield_now()));
+            let setup = Setup { augment: Some(Augment::STROKES), ..Setup::new(batch.len()) };
+            let (mut learner, mut outputs) = (Learner::new(model, Adam::new(), setup).unwrap(), vec![]);
+            assert_eq!(allocations(|| _ = learner.step(&batch, 0.001).unwrap()), 0);
+            assert_eq!(allocations(|| learner.model().predict_into(&pixels[..], &mut outputs).unwrap()), 0);
+            assert_eq!(allocations(|| _ = learner.model().classify(&pixels[..]).unwrap()), 0);
+            assert_eq!(allocations(|| _ = learner.model().predict(&pixels[..]).unwrap()), 10);
+        };
+        Threads { count, pin: false }.run(check).unwrap();
+    }
+}

@@ -1,0 +1,15 @@
+//! What picnn-std promises, through its public interface.
+
+mod augmenting;
+mod fine_tuning;
+mod model_files;
+mod network_files;
+mod predicting;
+mod resuming;
+mod saving;
+mod stopping;
+mod support;
+mod threads;
+mod training;
+#[cfg(feature = "xml")]
+mod xml;
