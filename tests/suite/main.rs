@@ -1,0 +1,13 @@
+//! Tests that cross crates.
+
+mod data_sets;
+mod examples;
+mod old_files;
+mod pytorch;
+
+use std::path::{Path, PathBuf};
+
+/// A path from the repository's root.
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
