@@ -25,6 +25,7 @@ mod network;
 mod save;
 mod threads;
 mod train;
+pub mod video;
 
 pub use data::{Dataset, Reader, image};
 pub use error::Error;
@@ -35,7 +36,7 @@ pub use picnn_core::{
     Activation, Augment, Cost, Kind, Layer, Method, Padding, Sample, Schedule, Shape, Target, Window,
 };
 pub use picnn_core::{Adagrad, Adam, GradientCheck, Optimizer, RmsProp, Sgd, Update};
-pub use save::{check_writable, write_atomically};
+pub use save::{check_writable, write_atomically, write_new};
 pub use threads::Threads;
 pub use train::{Epoch, Example, History, Learner, Objective, Setup, Stop, Trainer, Validation};
 

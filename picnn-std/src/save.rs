@@ -13,6 +13,11 @@ pub fn write_atomically(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
     write(path.as_ref(), bytes, true)
 }
 
+/// As [`write_atomically`], but fails if there is a file at `path` already.
+pub fn write_new(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
+    write(path.as_ref(), bytes, false)
+}
+
 /// Finds out now whether [`write_atomically`] will be allowed to write to `path`.
 pub fn check_writable(path: impl AsRef<Path>) -> Result<()> {
     begin(path.as_ref()).map(drop).map_err(Error::io("write", path.as_ref()))
