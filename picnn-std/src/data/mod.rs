@@ -24,6 +24,7 @@ mod order;
 mod origin;
 mod part;
 mod store;
+mod takes;
 
 // The files.
 mod array;

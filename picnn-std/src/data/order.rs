@@ -5,6 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::store::Store;
+use super::takes::Side;
 use super::{DataError, Dataset, Problem, Target};
 
 /// The most bytes of samples that are shuffled together. Being the same in memory and on disk, it makes
@@ -26,18 +27,19 @@ impl Dataset {
     /// Splits into training and validation sets, the second with `fraction` of each class.
     ///
     /// Both keep this set's order. A class's last sample is never taken, so the second may be empty.
+    ///
+    /// Pictures named `take-TAKE-FRAME` are frames of a recording, and neighbours are kept together. Whole
+    /// takes are held out if that costs at most a third of a class (or `fraction`, if that is more). If not,
+    /// the end of each take is, and the twentieth of it before that goes to neither side.
     pub fn split(&self, fraction: f32, seed: u64) -> Result<(Dataset, Dataset), DataError> {
         if !(0.0..1.0).contains(&fraction) {
             return Err(
                 Problem::unexpected("a validation fraction of at least 0 and below 1", fraction).into()
             );
         }
-        let class = |i| match self.target(i) {
-            Some(Target::Class(class)) => class as usize,
-            _ => 0,
-        };
+        let frames = self.split_takes(fraction.into(), seed);
         let mut left = vec![0_u32; self.class_names().len().max(1)];
-        (0..self.len()).for_each(|i| left[class(i)] += 1);
+        (0..self.len()).filter(|i| !frames.contains_key(i)).for_each(|i| left[self.class_of(i)] += 1);
         // What rounding takes from one class it gives to the next, so that small classes add up.
         let mut owed = 0.0;
         let share = |&count: &u32| {
@@ -51,13 +53,25 @@ impl Dataset {
         let mut rng = Rng::with_seed(seed);
         let (mut training, mut validation) = (Vec::new(), Vec::new());
         for i in 0..self.len() {
-            let class = class(i);
-            let held_out = rng.u32(..left[class]) < wanted[class];
-            left[class] -= 1;
-            wanted[class] -= u32::from(held_out);
-            if held_out { &mut validation } else { &mut training }.push(self.row(i) as u32);
+            let draw = || {
+                let class = self.class_of(i);
+                let held_out = rng.u32(..left[class]) < wanted[class];
+                left[class] -= 1;
+                wanted[class] -= u32::from(held_out);
+                if held_out { Side::Validation } else { Side::Training }
+            };
+            match frames.get(&i).copied().unwrap_or_else(draw) {
+                Side::Training => training.push(self.row(i) as u32),
+                Side::Validation => validation.push(self.row(i) as u32),
+                Side::Neither => {}
+            }
         }
         Ok((self.with_rows(training), self.with_rows(validation)))
+    }
+
+    /// Samples that have no class count as one.
+    pub(super) fn class_of(&self, i: usize) -> usize {
+        if let Some(Target::Class(class)) = self.target(i) { class as usize } else { 0 }
     }
 
     /// The samples in a random order, for one epoch.
@@ -105,7 +119,7 @@ impl Dataset {
 }
 
 /// Unlike `Rng::shuffle`, which draws a `usize`, this gives one order on 32-bit and 64-bit machines.
-fn shuffle<T>(items: &mut [T], rng: &mut Rng) {
+pub fn shuffle<T>(items: &mut [T], rng: &mut Rng) {
     for i in 1..items.len() {
         items.swap(i, rng.u32(..=i as u32) as usize);
     }

@@ -6,6 +6,7 @@ mod dataset;
 mod labels;
 mod pictures;
 mod streaming;
+mod takes;
 
 use std::fs;
 use std::io::Read;
