@@ -33,7 +33,12 @@ impl Dataset {
         let mut classes = BTreeMap::<usize, BTreeMap<_, Vec<_>>>::new();
         for i in 0..self.len() {
             if let Some((folder, take, frame)) = parse(&files[self.row(i)]) {
-                classes.entry(self.class_of(i)).or_default().entry((folder, take)).or_default().push((frame, i));
+                classes
+                    .entry(self.class_of(i))
+                    .or_default()
+                    .entry((folder, take))
+                    .or_default()
+                    .push((frame, i));
             }
         }
         let (mut rng, mut sides) = (Rng::with_seed(seed), BTreeMap::new());

@@ -110,8 +110,9 @@ impl Yuv {
         const FULL: [[i32; 2]; 3] = [[0, 1436], [-352, -731], [1815, 0]];
         const LIMITED: [[i32; 2]; 3] = [[0, 1634], [-401, -832], [2066, 0]];
         for (tints, [of_u, of_v]) in tints.iter_mut().zip(if self.format.limited { LIMITED } else { FULL }) {
-            let tint =
-                |u: u8, v: u8| ((of_u * (i32::from(u) - 128) + of_v * (i32::from(v) - 128) + 512) >> 10) as i16;
+            let tint = |u: u8, v: u8| {
+                ((of_u * (i32::from(u) - 128) + of_v * (i32::from(v) - 128) + 512) >> 10) as i16
+            };
             let (blocks, rest) = tints.as_chunks_mut::<ACROSS>();
             for ((block, &u), &v) in blocks.iter_mut().zip(u).zip(v) {
                 *block = [tint(u, v); ACROSS];

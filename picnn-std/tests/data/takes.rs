@@ -10,9 +10,10 @@ use crate::Scratch;
 /// A class with takes of these lengths, beside one of 20 unrelated pictures.
 fn recorded(takes: &[usize]) -> Dataset {
     let scratch = Scratch::new();
-    let frames = takes.iter().enumerate().flat_map(|(take, &length)| {
-        (0..length).map(move |frame| format!("filmed/take-{take}-{frame}.png"))
-    });
+    let frames = takes
+        .iter()
+        .enumerate()
+        .flat_map(|(take, &length)| (0..length).map(move |frame| format!("filmed/take-{take}-{frame}.png")));
     for name in frames.chain((0..20).map(|number| format!("other/{number}.png"))) {
         GrayImage::new(2, 2).save(scratch.write(&name, [])).unwrap();
     }
