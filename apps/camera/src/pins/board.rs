@@ -1,0 +1,56 @@
+//! A Raspberry Pi's real pins, through rppal.
+
+use std::io::ErrorKind;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
+
+use anyhow::{Result, anyhow, bail};
+use rppal::gpio::{Error, Gpio};
+
+use super::{Driver, Wiring};
+
+/// Makes each pin an output that is off.
+pub fn open(wiring: &Wiring, active_low: bool) -> Result<Driver> {
+    let gpio = Gpio::new().map_err(explain)?;
+    // All are taken before any is touched.
+    let take = |number| Ok((gpio.get(number).map_err(explain)?, claim(number)?));
+    let taken = wiring.pins.iter().map(|pin| take(pin.number)).collect::<Result<Vec<_>>>()?;
+    let mut outputs = vec![];
+    for (pin, claim) in taken {
+        let mut output = if active_low { pin.into_output_high() } else { pin.into_output_low() };
+        // As an input again it would follow its pull resistor, which may mean on.
+        output.set_reset_on_drop(false);
+        outputs.push((output, claim));
+    }
+    Ok(Box::new(move |pin, on| outputs[pin].0.write((on != active_low).into())))
+}
+
+/// rppal lets two processes fight over a pin. A socket's name has one owner, until that ends in any way.
+fn claim(number: u8) -> Result<Option<UnixDatagram>> {
+    match UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!("picnn-camera/gpio{number}"))?) {
+        Err(error) if error.kind() == ErrorKind::AddrInUse => bail!(
+            "another picnn-camera is driving pin {number}. Stop it first; as a service: \
+             `sudo systemctl stop picnn-camera`"
+        ),
+        // A sandbox that forbids sockets is no reason to refuse the pin.
+        result => Ok(result.ok()),
+    }
+}
+
+fn explain(error: Error) -> anyhow::Error {
+    const GROUP: &str = "Run `sudo usermod -aG gpio $USER`, then log in again";
+    match error {
+        Error::UnknownModel => anyhow!(
+            "--gpio needs a Raspberry Pi, and this is none that is known. Add --dry-run to draw the outputs"
+        ),
+        Error::PermissionDenied(path) => anyhow!("this user may not open {path}. {GROUP}"),
+        Error::Io(error) if error.kind() == ErrorKind::PermissionDenied => {
+            anyhow!("this user may not open the GPIO device. {GROUP}")
+        }
+        Error::Io(error) if error.kind() == ErrorKind::NotFound => anyhow!(
+            "/dev/gpiomem or /dev/gpiochip0 is missing. Use Raspberry Pi OS's kernel, and give a container \
+             every /dev/gpiomem* and /dev/gpiochip*"
+        ),
+        error => anyhow!("cannot use the GPIO pins: {error}"),
+    }
+}

@@ -1,0 +1,99 @@
+//! From a steady label to the pins.
+
+mod bank;
+#[cfg(target_os = "linux")]
+mod board;
+#[cfg(test)]
+mod tests;
+mod wiring;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use self::bank::{Bank, Driver};
+pub use self::wiring::{Kind, Pattern, Wiring};
+use crate::options::OutputOptions;
+
+/// The outputs, if `--gpio` names any. They go off when this is dropped, as it is in a panic.
+pub struct Pins {
+    wiring: Option<Wiring>,
+    bank: Bank,
+    /// How long a label is shown unless another frame confirms it.
+    timeout: Duration,
+    pulse: Duration,
+    /// Whether the last object has gone, so that the next may have its pulse.
+    is_armed: bool,
+}
+
+impl Pins {
+    /// Takes the pins, and switches them off.
+    pub fn open(options: &OutputOptions) -> Result<Self> {
+        let driver = match &options.gpio {
+            #[cfg(target_os = "linux")]
+            Some(wiring) if !options.dry_run => board::open(wiring, options.active_low)?,
+            #[cfg(not(target_os = "linux"))]
+            Some(_) if !options.dry_run => anyhow::bail!("--gpio needs a Raspberry Pi; add --dry-run"),
+            _ => Box::new(|_, _| ()),
+        };
+        Self::with_driver(options, driver)
+    }
+
+    fn with_driver(options: &OutputOptions, driver: Driver) -> Result<Self> {
+        let bank = Bank::new(options.gpio.as_ref().map_or(0, |wiring| wiring.pins.len()), driver)?;
+        let (timeout, pulse) = (options.timeout, options.pulse);
+        Ok(Self { wiring: options.gpio.clone(), bank, timeout, pulse, is_armed: true })
+    }
+
+    /// Checks the wiring against a model's `classes`, or else against digits.
+    pub fn for_classes(mut self, classes: Option<&[String]>) -> Result<Self> {
+        self.wiring.iter_mut().try_for_each(|wiring| wiring.fit(classes)).context("--gpio")?;
+        Ok(self)
+    }
+
+    pub fn wiring(&self) -> Option<Wiring> {
+        self.wiring.clone()
+    }
+
+    /// Acts on a frame's steady label, or `None` for doubt. Returns the pins that are on.
+    pub fn show(&mut self, label: Option<&str>) -> Pattern {
+        let Some(wiring) = &self.wiring else { return 0 };
+        let pattern = label.map_or(0, |label| wiring.pattern(label));
+        if wiring.kind != Kind::Pulse {
+            return self.bank.replace(pattern, self.timeout);
+        }
+        let pulses = if self.is_armed { pattern } else { 0 };
+        // Doubt is no gap, nor is another class with a pin: both are what one tumbling object looks like.
+        if label.is_some() {
+            self.is_armed = pattern == 0;
+        }
+        self.bank.add(pulses, self.pulse)
+    }
+
+    /// Switches them off, even in the middle of a pulse.
+    pub fn clear(&self) {
+        self.bank.replace(0, Duration::ZERO);
+    }
+
+    pub fn expect_another_object(&mut self) {
+        self.is_armed = true;
+    }
+
+    pub fn finish_pulses(&self) {
+        if self.wiring.as_ref().is_some_and(|wiring| wiring.kind == Kind::Pulse) {
+            self.bank.wait_until_off();
+        }
+    }
+
+    /// Locks all the pins off, or frees them again, from any thread.
+    pub fn switch(&self) -> impl Fn(bool) + Send + use<> {
+        let bank = self.bank.clone();
+        move |is_locked| bank.lock_off(is_locked)
+    }
+}
+
+impl Drop for Pins {
+    fn drop(&mut self) {
+        self.bank.lock_off(true);
+    }
+}

@@ -1,0 +1,91 @@
+//! The latest scene as the page takes it: a line of JSON and then a JPEG, so that boxes match their picture.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use picnn_std::Shape;
+use picnn_std::data::prepare_picture;
+use picnn_std::image::codecs::jpeg::JpegEncoder;
+use picnn_std::image::{DynamicImage, ExtendedColorType, GenericImageView};
+use picnn_std::video::View;
+use serde::Serialize;
+
+use super::{Latest, Scene};
+use crate::options::Options;
+use crate::pins::Wiring;
+use crate::recognise::Input;
+use crate::report::Line;
+use crate::system;
+
+/// At most 15 pictures a second.
+const PERIOD: Duration = Duration::from_millis(66);
+
+/// Larger frames are shrunk by a whole factor to within this.
+const LONGEST_SIDE: u32 = 1024;
+
+#[derive(Serialize)]
+struct Facts<'a> {
+    #[serde(flatten)]
+    line: Line<'a>,
+    /// Of the whole turned frame.
+    size: (u32, u32),
+    region: [u32; 4],
+    fps: Option<f32>,
+    inputs: &'a [Input],
+    wiring: Option<&'a Wiring>,
+}
+
+/// Viewers send it the channel that they want their answer on.
+pub struct Painter(Sender<Sender<Option<Arc<[u8]>>>>);
+
+impl Painter {
+    pub fn start(latest: Latest, options: &Options, wiring: Option<Wiring>) -> Result<Self> {
+        let (painter, viewers) = mpsc::channel::<Sender<_>>();
+        let upright = View { rotation: options.view().rotation, ..View::default() };
+        let has_model = options.model.is_some();
+        let work = move || {
+            system::yield_to_other_threads();
+            while let Ok(first) = viewers.recv() {
+                let (start, scene) = (Instant::now(), latest.lock().ok().and_then(|scene| scene.clone()));
+                let body = scene.and_then(|scene| encode(&scene, upright, has_model, wiring.as_ref()).ok());
+                let waiting: Vec<_> = viewers.try_iter().chain([first]).collect();
+                waiting.into_iter().for_each(|viewer| _ = viewer.send(body.clone()));
+                thread::sleep(PERIOD.saturating_sub(start.elapsed()));
+            }
+        };
+        thread::Builder::new().name("painter".into()).spawn(work).context("cannot start a thread")?;
+        Ok(Self(painter))
+    }
+
+    /// Waits for the next picture. There is none before the first frame.
+    pub fn paint(&self) -> Option<Arc<[u8]>> {
+        let (viewer, answer) = mpsc::channel();
+        self.0.send(viewer).ok()?;
+        answer.recv().ok()?
+    }
+}
+
+fn encode(scene: &Scene, upright: View, has_model: bool, wiring: Option<&Wiring>) -> Result<Arc<[u8]>> {
+    let Scene { frame, region, inputs, outcome, rate } = scene;
+    let whole = frame.picture(true);
+    let picture = upright.of(&whole);
+    let (line, size) = (Line::new(&frame.source, outcome, has_model, wiring), picture.dimensions());
+    let mut body = serde_json::to_vec(&Facts { line, size, region: *region, fps: *rate, inputs, wiring })?;
+    body.push(b'\n');
+
+    let shrink = size.0.max(size.1).div_ceil(LONGEST_SIDE).max(1);
+    let (width, height) = (size.0.div_ceil(shrink), size.1.div_ceil(shrink));
+    let mut jpeg = JpegEncoder::new_with_quality(&mut body, 70);
+    match &*picture {
+        DynamicImage::ImageLuma8(grey) if shrink == 1 => jpeg.encode_image(grey)?,
+        DynamicImage::ImageRgb8(colour) if shrink == 1 => jpeg.encode_image(colour)?,
+        other => {
+            let pixels = prepare_picture(other, Shape::new(height as usize, width as usize, 3))?;
+            jpeg.encode(&pixels, width, height, ExtendedColorType::Rgb8)?;
+        }
+    }
+    Ok(body.into())
+}

@@ -1,0 +1,125 @@
+//! From a picture to a reading: the digits in it, or the class that a model gives it.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use picnn_std::data::prepare_picture;
+use picnn_std::digits::{self, DigitReader, Frame};
+use picnn_std::image::DynamicImage;
+use picnn_std::{Model, Sample, Shape};
+use serde::Serialize;
+
+use crate::report::note;
+
+pub struct Reading {
+    /// The model's class, or else the digits in reading order, which may be none.
+    pub label: String,
+    /// Of several digits, the least.
+    pub confidence: f32,
+    pub digits: Vec<Digit>,
+}
+
+#[derive(Serialize)]
+pub struct Digit {
+    digit: u8,
+    confidence: f32,
+    /// Left, top, width and height in the whole turned frame.
+    #[serde(rename = "box")]
+    bounds: [usize; 4],
+}
+
+/// What the network was given.
+#[derive(Serialize)]
+pub struct Input {
+    /// Rows, columns and channels.
+    shape: [usize; 3],
+    pixels: Vec<u8>,
+}
+
+impl Reading {
+    pub fn if_sure(&self, least: f32) -> Option<&str> {
+        (self.confidence >= least).then_some(&self.label)
+    }
+}
+
+pub enum Recogniser {
+    Digits(Box<DigitReader>),
+    Model(Box<Classifier>),
+}
+
+pub struct Classifier {
+    model: Model,
+    classes: Vec<String>,
+    sample: Vec<u8>,
+    has_warned: bool,
+}
+
+impl Recogniser {
+    pub fn open(model: Option<&Path>) -> Result<Self> {
+        let Some(path) = model else { return Ok(Self::Digits(DigitReader::new()?.into())) };
+        let classifier = Classifier::new(Model::load(path)?).with_context(|| path.display().to_string())?;
+        Ok(Self::Model(classifier.into()))
+    }
+
+    /// The model's classes; `None` when reading digits.
+    pub fn classes(&self) -> Option<&[String]> {
+        if let Self::Model(classifier) = self { Some(&classifier.classes) } else { None }
+    }
+
+    /// Reads a `picture` that is the given region of its frame.
+    pub fn read(&mut self, picture: &DynamicImage, [left, top, ..]: [u32; 4]) -> Result<Reading> {
+        let (width, height) = (picture.width() as usize, picture.height() as usize);
+        let found = match (self, picture.as_luma8()) {
+            (Self::Model(classifier), _) => return classifier.read(picture),
+            (Self::Digits(reader), Some(grey)) => reader.read(Frame::new(grey, width, height, width)?)?,
+            (Self::Digits(reader), None) => reader.read_picture(picture)?,
+        };
+        let place = |&digits::Digit { digit, confidence, bounds, .. }| Digit {
+            digit,
+            confidence,
+            bounds: [bounds.x + left as usize, bounds.y + top as usize, bounds.width, bounds.height],
+        };
+        Ok(Reading {
+            label: digits::text(found),
+            confidence: found.iter().map(|digit| digit.confidence).fold(1.0, f32::min),
+            digits: found.iter().map(place).collect(),
+        })
+    }
+
+    /// What the network saw for the last `reading`.
+    pub fn inputs(&self, reading: &Reading) -> Vec<Input> {
+        match self {
+            Self::Digits(reader) => (0..reading.digits.len())
+                .map(|index| reader.glyph(index))
+                .map(|(pixels, side)| Input { shape: [side, side, 1], pixels: pixels.into() })
+                .collect(),
+            Self::Model(classifier) => {
+                let Shape { rows, columns, channels } = classifier.model.input();
+                vec![Input { shape: [rows, columns, channels], pixels: classifier.sample.clone() }]
+            }
+        }
+    }
+}
+
+impl Classifier {
+    fn new(model: Model) -> Result<Self> {
+        model.check_takes_pictures()?;
+        ensure!(model.classifies(), "the model gives quantities; train it on a folder for each class");
+        let name = |class| model.class_names().get(class).cloned().unwrap_or_else(|| format!("{class}"));
+        let classes = (0..model.outputs().max(2)).map(name).collect();
+        Ok(Self { model, classes, sample: vec![], has_warned: false })
+    }
+
+    fn read(&mut self, picture: &DynamicImage) -> Result<Reading> {
+        self.sample = prepare_picture(picture, self.model.input())?;
+        if !self.has_warned && self.model.looks_inverted(Sample::Bytes(&self.sample)) {
+            self.has_warned = true;
+            note(
+                "warning: the background is light where the model learned a dark one, or the reverse, so its \
+                 answers are not to be trusted. For handwritten digits, leave --model out",
+            );
+        }
+        let guess = self.model.classify(&self.sample[..])?;
+        Ok(Reading { label: self.classes[guess.class].clone(), confidence: guess.confidence, digits: vec![] })
+    }
+}

@@ -1,0 +1,45 @@
+//! A frame's line of JSON.
+
+use serde::Serialize;
+
+use super::Outcome;
+use crate::pins::Wiring;
+use crate::recognise::Digit;
+
+#[derive(Serialize)]
+pub struct Line<'a> {
+    source: &'a str,
+    frame: u64,
+    text: &'a str,
+    digits: &'a [Digit],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confidence: Option<f32>,
+    steady: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pins: Option<Vec<u8>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    saved: Option<u32>,
+    ms: f64,
+}
+
+impl<'a> Line<'a> {
+    pub fn new(source: &'a str, outcome: &'a Outcome, has_model: bool, wiring: Option<&Wiring>) -> Self {
+        let Outcome { number, reading, held, on, time, saved } = outcome;
+        let pins_on =
+            |wiring: &Wiring| wiring.states(*on).filter_map(|(pin, on)| on.then_some(pin.number)).collect();
+        Self {
+            source,
+            frame: *number,
+            text: if has_model { "" } else { &reading.label },
+            digits: &reading.digits,
+            label: has_model.then_some(&reading.label),
+            confidence: has_model.then_some(reading.confidence),
+            steady: held.as_deref(),
+            pins: wiring.map(pins_on),
+            saved: *saved,
+            ms: time.as_micros() as f64 / 1000.0,
+        }
+    }
+}

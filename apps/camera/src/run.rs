@@ -1,0 +1,81 @@
+//! The loop that takes each frame from the source to the pins.
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use crate::options::Options;
+use crate::pins::Pins;
+use crate::preview::{Preview, Scene};
+use crate::recognise::Recogniser;
+use crate::record::Recorder;
+use crate::report::{Outcome, Report, note};
+use crate::source::{Event, Pace, Source};
+use crate::steady::Steady;
+use crate::system;
+
+pub fn run(options: &Options) -> Result<ExitCode> {
+    if options.outputs.off {
+        return Pins::open(&options.outputs).map(|_| ExitCode::SUCCESS);
+    }
+    let view = options.view();
+    let mut recogniser = Recogniser::open(options.model.as_deref())?;
+    let mut pins = Pins::open(&options.outputs)?.for_classes(recogniser.classes())?;
+    let preview = Preview::open(options, pins.wiring())?;
+    let mut source = Source::open(options)?;
+    let mut recorder = Recorder::open(&options.recording, source.pace)?;
+    let mut report = Report::new(options, source.pace, pins.wiring());
+    let needed = if source.pace == Pace::Stills { 1 } else { options.outputs.steady };
+    let mut steady = Steady::new(needed, (source.pace == Pace::Live).then_some(options.outputs.timeout));
+    system::on_signals(pins.switch(), source.stopper())?;
+
+    // With a model, a frame takes the very path that the recorded ones took.
+    let colour = options.model.is_some() || recorder.is_some();
+    let (mut status, mut frames) = (ExitCode::SUCCESS, 0);
+    while options.frames != Some(frames) && !recorder.as_ref().is_some_and(Recorder::is_done) {
+        let frame = match source.next()? {
+            Event::Frame(frame) => frame,
+            Event::Unreadable(error) => {
+                note(format_args!("error: {error:#}"));
+                status = ExitCode::FAILURE;
+                continue;
+            }
+            Event::Late => {
+                pins.clear();
+                report.waiting()?;
+                continue;
+            }
+            Event::End => break,
+            // That is how a live source is meant to end. Any other has been cut short.
+            Event::Signal(_) if source.pace == Pace::Live => break,
+            Event::Signal(signal) => return Ok(ExitCode::from(128 + signal)),
+        };
+
+        let start = Instant::now();
+        let whole = frame.picture(colour);
+        let (picture, region) = (view.of(&whole), view.bounds(&whole));
+        let reading = recogniser.read(&picture, region)?;
+        let held = steady.update(reading.if_sure(options.outputs.confidence), start);
+        let on = pins.show(held);
+        let time = start.elapsed();
+
+        let saved = recorder.as_mut().map(|recorder| recorder.offer(&picture)).transpose()?;
+        let outcome = Outcome { number: frames, reading, held: held.map(String::from), on, time, saved };
+        report.frame(&frame.source, &outcome)?;
+        if let Some(preview) = &preview {
+            let inputs = recogniser.inputs(&outcome.reading);
+            preview.publish(Scene { frame, region, inputs, outcome, rate: report.rate() });
+        }
+        // A recording outruns the clock, and its pulses would merge.
+        if source.pace != Pace::Live {
+            pins.finish_pulses();
+        }
+        if source.pace == Pace::Stills {
+            pins.expect_another_object();
+        }
+        frames += 1;
+    }
+    pins.finish_pulses();
+    Ok(status)
+}

@@ -1,0 +1,106 @@
+//! The one place for a frame between a source's thread and the loop.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+
+use super::Event;
+
+#[derive(Clone)]
+pub struct Feed {
+    /// Whether the source waits for each frame to be taken. If not, a new frame replaces the old.
+    lossless: bool,
+    shared: Arc<(Mutex<State>, Condvar)>,
+}
+
+#[derive(Default)]
+struct State {
+    next: Option<Event>,
+    end: Option<Result<()>>,
+    signal: Option<u8>,
+}
+
+impl Feed {
+    pub fn new(lossless: bool) -> Self {
+        Self { lossless, shared: Arc::default() }
+    }
+
+    /// Runs a source on its own thread. However that ends, the feed ends with it.
+    pub fn fill(&self, source: impl FnOnce(&Self) -> Result<()> + Send + 'static) -> Result<()> {
+        let feed = self.clone();
+        let work = move || {
+            let result = panic::catch_unwind(AssertUnwindSafe(|| source(&feed)));
+            feed.end(
+                result.unwrap_or_else(|_| Err(anyhow!("the source stopped on a fault in this program"))),
+            );
+        };
+        thread::Builder::new().name("source".into()).spawn(work).map(drop).context("cannot start a thread")
+    }
+
+    pub fn put(&self, event: Event) {
+        let state = self.change(|state| state.next = Some(event));
+        drop(self.shared.1.wait_while(state, |state| self.lossless && state.next.is_some()));
+    }
+
+    /// The first reason to end is the one that is kept.
+    pub fn end(&self, result: Result<()>) {
+        drop(self.change(|state| _ = state.end.get_or_insert(result)));
+    }
+
+    pub fn interrupt(&self, signal: u8) {
+        drop(self.change(|state| state.signal = Some(signal)));
+    }
+
+    /// A signal comes before all else, and the last frame before the end.
+    pub fn take(&self, timeout: Duration) -> Result<Event> {
+        let is_idle =
+            |state: &mut State| state.signal.is_none() && state.next.is_none() && state.end.is_none();
+        let waited = self.shared.1.wait_timeout_while(self.lock(), timeout, is_idle);
+        let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
+        if let Some(signal) = state.signal {
+            return Ok(Event::Signal(signal));
+        }
+        self.shared.1.notify_all();
+        match state.next.take() {
+            // A live source that has failed may have garbled its frames, and would keep the error waiting.
+            Some(event) if !matches!(state.end, Some(Err(_))) => Ok(event),
+            _ => state.end.take().map_or(Ok(Event::Late), |end| end.map(|()| Event::End)),
+        }
+    }
+
+    fn change(&self, change: impl FnOnce(&mut State)) -> MutexGuard<'_, State> {
+        let mut state = self.lock();
+        change(&mut state);
+        self.shared.1.notify_all();
+        state
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.shared.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_live_feed_keeps_only_the_newest() {
+        let feed = Feed::new(false);
+        ["old", "new"].into_iter().for_each(|name| feed.put(Event::Unreadable(anyhow!(name))));
+        assert!(
+            matches!(feed.take(Duration::ZERO), Ok(Event::Unreadable(name)) if name.to_string() == "new")
+        );
+        assert!(matches!(feed.take(Duration::ZERO), Ok(Event::Late)));
+    }
+
+    #[test]
+    fn a_source_that_panics_is_an_error() {
+        let feed = Feed::new(true);
+        feed.fill(|_| panic!("on purpose")).unwrap();
+        assert!(feed.take(Duration::from_secs(600)).is_err());
+    }
+}

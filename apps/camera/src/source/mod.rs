@@ -1,0 +1,156 @@
+//! Where frames come from. Each source fills a [`Feed`] from a thread of its own.
+
+mod demo;
+mod feed;
+mod pi;
+mod y4m;
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, BufReader, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Error, Result, bail, ensure};
+use picnn_std::data::open_picture;
+use picnn_std::image::DynamicImage;
+use picnn_std::video::Yuv;
+
+use self::feed::Feed;
+use crate::options::{CameraOptions, Options};
+use crate::system;
+
+/// The Pi camera is given up after this many timeouts in a row.
+const PATIENCE: u32 = 10;
+
+pub struct Frame {
+    /// `pi`, `demo`, `-` or a file's path.
+    pub source: String,
+    pixels: Pixels,
+}
+
+/// Raw frames stay raw until they are looked at, so that a dropped one costs nothing.
+enum Pixels {
+    Raw(Yuv),
+    Picture(DynamicImage),
+}
+
+impl Frame {
+    /// Without `colour` the picture may be grey, which is quicker.
+    pub fn picture(&self, colour: bool) -> Cow<'_, DynamicImage> {
+        match &self.pixels {
+            Pixels::Raw(yuv) if colour => Cow::Owned(yuv.rgb().into()),
+            Pixels::Raw(yuv) => Cow::Owned(yuv.grey().into()),
+            Pixels::Picture(picture) => Cow::Borrowed(picture),
+        }
+    }
+}
+
+pub enum Event {
+    Frame(Frame),
+    /// One picture of several is bad.
+    Unreadable(Error),
+    /// No frame came in time.
+    Late,
+    End,
+    Signal(u8),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pace {
+    /// Only the newest frame is kept.
+    Live,
+    /// Every frame is read.
+    Recorded,
+    /// Every frame is read, and has nothing to do with the one before.
+    Stills,
+}
+
+pub struct Source {
+    pub pace: Pace,
+    feed: Feed,
+    camera: Option<pi::Camera>,
+    timeout: Duration,
+    timeouts: u32,
+}
+
+impl Source {
+    pub fn open(options: &Options) -> Result<Self> {
+        let only = if let [only] = &options.source[..] { only.to_str() } else { None };
+        if only == Some("pi") {
+            ensure!(!options.every_frame, "--every-frame is not for the Pi camera, which cannot wait");
+        } else if options.camera != CameraOptions::default() {
+            bail!("the camera's options, such as --size and --focus, need --source pi");
+        }
+        let unless_told = if options.every_frame { Pace::Recorded } else { Pace::Live };
+        let pace = match only {
+            Some("pi" | "demo") => unless_told,
+            Some("-") if !system::stdin_is_file() => unless_told,
+            Some("-") => Pace::Recorded,
+            _ if matches!(&options.source[..], [only] if is_video(only)) => Pace::Recorded,
+            _ => Pace::Stills,
+        };
+
+        let (feed, mut camera) = (Feed::new(pace != Pace::Live), None);
+        match only {
+            Some("pi") => camera = Some(pi::Camera::start(&options.camera, &feed)?),
+            Some("demo") => feed.fill(move |feed| demo::play(pace, feed))?,
+            Some(device) if device.starts_with("/dev/video") => bail!("{device} needs ffmpeg. {}", y4m::HOW),
+            Some("-") => {
+                ensure!(!io::stdin().is_terminal(), "standard input is a terminal. {}", y4m::HOW);
+                feed.fill(|feed| y4m::read(io::stdin().lock(), "-", feed).context("standard input"))?;
+            }
+            _ if pace == Pace::Recorded => {
+                let path = options.source[0].clone();
+                feed.fill(move |feed| read_video(&path, feed).with_context(|| path.display().to_string()))?;
+            }
+            _ => {
+                let paths = options.source.clone();
+                feed.fill(move |feed| read_pictures(&paths, feed))?;
+            }
+        }
+        Ok(Self { pace, feed, camera, timeout: options.outputs.timeout, timeouts: 0 })
+    }
+
+    /// Waits for what happens next, at most for the timeout.
+    pub fn next(&mut self) -> Result<Event> {
+        let event = self.feed.take(self.timeout)?;
+        // Counted and not timed, so that being suspended is not mistaken for a stall.
+        self.timeouts = if matches!(event, Event::Late) { self.timeouts + 1 } else { 0 };
+        match (&mut self.camera, event) {
+            (Some(camera), Event::End) => Err(camera.explain(None)),
+            (Some(camera), Event::Late) if self.timeouts >= PATIENCE => {
+                Err(camera.explain(Some(self.timeout * PATIENCE)))
+            }
+            (_, event) => Ok(event),
+        }
+    }
+
+    /// Makes [`Source::next`] give [`Event::Signal`], from any thread.
+    pub fn stopper(&self) -> impl Fn(u8) + Send + use<> {
+        let feed = self.feed.clone();
+        move |signal| feed.interrupt(signal)
+    }
+}
+
+fn is_video(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("y4m"))
+}
+
+fn read_video(path: &Path, feed: &Feed) -> Result<()> {
+    y4m::read(BufReader::new(File::open(path)?), &path.to_string_lossy(), feed)
+}
+
+fn read_pictures(paths: &[PathBuf], feed: &Feed) -> Result<()> {
+    for path in paths {
+        let source = path.display().to_string();
+        feed.put(match open_picture(path) {
+            Ok(picture) => Event::Frame(Frame { source, pixels: Pixels::Picture(picture) }),
+            Err(_) if path.is_dir() => {
+                Event::Unreadable(Error::msg(format!("{source} is a folder; name its pictures: {source}/*")))
+            }
+            Err(error) => Event::Unreadable(error.into()),
+        });
+    }
+    Ok(())
+}
