@@ -32,6 +32,8 @@ pub enum Error {
         "{bytes} bytes do not hold a {width}x{height} frame with rows {stride} bytes apart: each size must be at least 1, and the stride at least the width"
     )]
     Frame { bytes: usize, width: usize, height: usize, stride: usize },
+    #[error(transparent)]
+    File(#[from] crate::FileError),
 }
 
 /// Why a layer cannot be where it is.
@@ -57,6 +59,10 @@ pub enum Misfit {
         "it reads layer {0}, which does not come before it: layers are numbered from 1, and 0 is the input"
     )]
     Source(usize),
+    #[error("int8 layers must come first, and the float ones may read only the last of them")]
+    Int8Order,
+    #[error("it has no int8 form: quantise the model with picnn, which rewrites it")]
+    NoInt8,
     #[error("no later layer reads its output: remove it, or join it with an `add`")]
     Unused,
     #[error("it has more than {MAX_VALUES} outputs or weights: make it smaller")]

@@ -39,6 +39,7 @@ extern crate std;
 pub mod digits;
 mod error;
 mod file;
+mod int8;
 mod layers;
 mod learn;
 mod network;
@@ -53,13 +54,14 @@ mod threads;
 
 pub use error::{Error, Misfit};
 pub use file::{Contents, FORMAT_VERSION, FileError, ModelFile, Pictures};
+pub use int8::{Affine, Scales};
 pub use learn::{
     Adagrad, Adam, Augment, Cost, GradientCheck, Optimizer, Progress, RmsProp, Schedule, Sgd, Target, Update,
     check_gradient, class_of,
 };
 pub use network::{Activation, Kind, Layer, Method, Padding, Window};
 pub use plan::{FixedPlan, Job, MAX_LAYERS, MAX_VALUES, Plan, Step};
-pub use runner::{Batch, Lesson, Runner};
+pub use runner::{Batch, Lesson, Observer, Runner};
 pub use sample::Sample;
 pub use scaling::Scaling;
 pub use shape::Shape;

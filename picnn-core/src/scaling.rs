@@ -1,5 +1,6 @@
 //! From a sample's raw values to the network's input.
 
+use crate::layers::Pass;
 use crate::simd::dispatch;
 use crate::{Error, Sample};
 
@@ -19,20 +20,17 @@ impl Scaling<'_> {
         if self.0.len() <= 1 { Ok(()) } else { Error::check_length("the scaling", channels, self.0.len()) }
     }
 
-    pub(crate) fn apply(
-        self,
-        sample: Sample,
-        channels: usize,
-        lanes: usize,
-        input: &mut [f32],
-    ) -> Result<(), Error> {
-        self.check(channels)?;
-        Error::check_length("the sample", input.len(), sample.size())?;
+    /// Writes sample `index`, whose length is checked, into the first layer's input.
+    pub(crate) fn load(pass: &Pass, scaling: Scaling, sample: Sample, inputs: &mut [f32], index: usize) {
+        scaling.apply(sample, pass.lanes, &mut inputs[index * sample.size()..][..sample.size()]);
+    }
+
+    pub(crate) fn apply(self, sample: Sample, lanes: usize, input: &mut [f32]) {
         match sample {
             Sample::Bytes(raw) => dispatch!(lanes, _simd => self.convert(raw, input)),
+            Sample::Shorts(raw) => dispatch!(lanes, _simd => self.convert(raw, input)),
             Sample::Floats(raw) => dispatch!(lanes, _simd => self.convert(raw, input)),
         }
-        Ok(())
     }
 
     /// Grey and colour have loops of their own, which the compiler turns into vector code.
@@ -49,7 +47,7 @@ impl Scaling<'_> {
         match *self.0 {
             [] => pixels(&[[1.0, 0.0]], raw, input),
             [all] => pixels(&[all], raw, input),
-            [red, green, blue] => pixels(&[red, green, blue], raw, input),
+            [red, green, blue] if crate::MAX_LANES > 1 => pixels(&[red, green, blue], raw, input),
             _ => pixels(self.0, raw, input),
         }
     }

@@ -13,6 +13,8 @@ pub(crate) struct Threads {
 }
 
 impl Threads {
+    /// Bare metal has none, and is spared the code that shares work out.
+    pub const POSSIBLE: bool = !cfg!(target_os = "none");
     /// Runs two tasks, each with its share of the threads and of `scratch`.
     pub fn both(
         self,
@@ -20,7 +22,7 @@ impl Threads {
         first: impl FnOnce(Self, &mut [f32]) + Send,
         second: impl FnOnce(Self, &mut [f32]) + Send,
     ) {
-        let (Some(join), 2..) = (self.join, self.count) else {
+        let (true, Some(join), 2..) = (Self::POSSIBLE, self.join, self.count) else {
             first(self, scratch);
             return second(self, scratch);
         };
@@ -54,7 +56,7 @@ impl Threads {
         scratch: &mut [f32],
         work: &(impl Fn(Range<usize>, [&mut [f32]; N], &mut [f32]) + Sync),
     ) {
-        if self.count < 2 || units.len() < 2 {
+        if !Self::POSSIBLE || self.count < 2 || units.len() < 2 {
             return work(units, outputs, scratch);
         }
         let middle = units.start + (units.len() * (self.count / 2) / self.count).max(1);

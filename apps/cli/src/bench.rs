@@ -59,7 +59,10 @@ impl Bench {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let model = source::model_or_network(&self.source)?;
         let (sample, mut outputs) = (random_values(model.input().size()), vec![]);
-        let mut infer = || Ok(model.predict_into(black_box(&sample[..]), black_box(&mut outputs))?);
+        // An int8 model is given bytes, as a camera would give it.
+        let pixels: Vec<u8> = sample.iter().map(|value| (value * 256.0) as u8).collect();
+        let sample = if model.is_quantized() { Sample::Bytes(&pixels) } else { Sample::Floats(&sample) };
+        let mut infer = || Ok(model.predict_into(black_box(sample), black_box(&mut outputs))?);
         if self.only_counts() {
             (0..self.repeat.unwrap_or(0)).try_for_each(|_| infer())?;
             if let Some(steps) = self.steps {
@@ -68,8 +71,12 @@ impl Bench {
             return Ok(());
         }
         let infer_us = 1e6 * median_time(Duration::from_millis(500), infer)?;
-        let rate = f64::from(self.batch)
-            / self.with_steps(&model, |step| median_time(Duration::from_secs(1), step))?;
+        let step_time = |step: &mut dyn FnMut() -> Result<()>| median_time(Duration::from_secs(1), step);
+        let learns = !model.plan().trainable().is_empty();
+        let rate = learns
+            .then(|| self.with_steps(&model, step_time))
+            .transpose()?
+            .map(|seconds| f64::from(self.batch) / seconds);
         let vectors = match lanes(MAX_LANES) {
             16 => "AVX-512",
             8 => "AVX2",
@@ -78,7 +85,12 @@ impl Bench {
         };
         let json = json!({ "infer_us": infer_us, "train_samples_per_s": rate, "batch": self.batch, "vectors": vectors });
         out.result(json, || {
-            format!("inference  {infer_us:.2} µs a sample\ntraining   {} samples/s in batches of {}\nvectors    {vectors}", count(rate as u64), self.batch)
+            let line =
+                |rate| format!("training   {} samples/s in batches of {}\n", count(rate as u64), self.batch);
+            format!(
+                "inference  {infer_us:.2} µs a sample\n{}vectors    {vectors}",
+                rate.map_or(String::new(), line)
+            )
         })
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use picnn_std::core::{Job, Step};
-use picnn_std::describe;
+use picnn_std::{Model, describe};
 use serde_json::json;
 
 use crate::output::{Output, count, table};
@@ -20,24 +20,38 @@ pub struct Info {
     toml: bool,
 }
 
+/// One lane, and one sample a pass.
+const ON_A_MICROCONTROLLER: Job = Job::infer().lanes(1);
+
+fn bytes(values: usize) -> u64 {
+    values as u64 * size_of::<f32>() as u64
+}
+
+/// The weights that learn, their momentum and the arena. Of an int8 model, only a float head can learn.
+fn train_bytes(model: &Model) -> Result<u64> {
+    let mut network = model.network().clone();
+    let head = network.head().unwrap_or(network.layers.len());
+    network.layers[head..].iter_mut().for_each(|layer| layer.int8 = false);
+    let plan = network.plan(Job { training: true, ..ON_A_MICROCONTROLLER })?;
+    Ok(bytes(plan.head_len()) + bytes(plan.trainable().len()) + bytes(plan.arena_len()))
+}
+
 impl Info {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let model = source::model_or_network(&self.source)?;
         if self.toml {
             return out.result((), || model.network().to_string().trim_end().to_owned());
         }
-        // One lane and one sample a pass, as on a microcontroller.
-        let (plan, training) =
-            (model.network().plan(Job::infer().lanes(1))?, model.network().plan(Job::train().lanes(1))?);
-        let bytes = |values: usize| (values as u64) * size_of::<f32>() as u64;
-        let (weight_bytes, infer_bytes) = (bytes(plan.parameters()), bytes(plan.arena_len()));
-        let train_bytes = weight_bytes + bytes(training.trainable().len()) + bytes(training.arena_len());
+        let plan = model.network().plan(ON_A_MICROCONTROLLER)?;
+        let (parameters, infer_bytes) =
+            (plan.steps().iter().map(Step::parameters).sum::<usize>(), bytes(plan.arena_len()));
+        let (flash_bytes, train_bytes) = (model.to_bytes().len() as u64, train_bytes(&model)?);
         let sizes = |shape: picnn_std::Shape| [shape.rows, shape.columns, shape.channels];
         let layer = |step: &Step| json!({ "type": step.layer().kind.name(), "output": sizes(step.output()), "parameters": step.parameters(), "macs": step.macs() });
         let json = json!({
-            "parameters": plan.parameters(),
+            "parameters": parameters, "int8": model.is_quantized(),
             "macs": plan.macs(),
-            "weight_bytes": weight_bytes,
+            "flash_bytes": flash_bytes,
             "infer_bytes": infer_bytes,
             "train_bytes": train_bytes,
             "input": sizes(plan.input()),
@@ -65,13 +79,13 @@ impl Info {
                 "total".into(),
                 String::new(),
                 String::new(),
-                count(plan.parameters()),
+                count(parameters),
                 count(plan.macs()),
             ]);
             let memory = [
-                ("weights, which may stay in flash", weight_bytes),
-                ("RAM to infer, besides the weights", infer_bytes),
-                ("RAM to train, with the weights and momentum", train_bytes),
+                ("flash for the model", flash_bytes),
+                ("RAM to infer", infer_bytes),
+                (if model.is_quantized() { "RAM to train a new head" } else { "RAM to train" }, train_bytes),
             ];
             let memory =
                 table(&memory.map(|(what, bytes)| vec![what.into(), format!("{} bytes", count(bytes))]), 1);

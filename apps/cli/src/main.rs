@@ -7,6 +7,7 @@ mod eval;
 mod info;
 mod output;
 mod predict;
+mod quantize;
 mod source;
 mod train;
 
@@ -54,6 +55,8 @@ enum Command {
     Info(info::Info),
     /// Time inference and training
     Bench(bench::Bench),
+    /// Make an int8 model of a float one, for a microcontroller
+    Quantize(quantize::Quantize),
     /// Save a model in another format: .picnn or .xml
     Convert(convert::Convert),
 }
@@ -72,6 +75,7 @@ fn run(Arguments { command, json, threads, pin }: Arguments) -> Result<ExitCode>
             Command::Predict(predict) => return predict.run(out),
             Command::Info(info) => info.run(out)?,
             Command::Bench(bench) => bench.run(out)?,
+            Command::Quantize(quantize) => quantize.run(out)?,
             Command::Convert(convert) => convert.run(out)?,
         }
         out.flush().map(|()| ExitCode::SUCCESS)

@@ -1,5 +1,6 @@
 //! The `.picnn` model file. `docs/formats.md` has its layout.
 
+mod embed;
 mod read;
 mod record;
 mod write;
@@ -77,19 +78,6 @@ impl FileError {
             _ => "the model file is damaged",
         }
     }
-}
-
-/// Builds a `.picnn` file into the program, checked at compile time. Its weights stay in flash.
-#[macro_export]
-macro_rules! include_model {
-    ($path:expr) => {{
-        #[repr(C, align(4))]
-        struct Aligned<Bytes: ?Sized>(Bytes);
-        const BYTES: &Aligned<[u8]> = &Aligned(*include_bytes!($path));
-        #[allow(long_running_const_eval)]
-        const MODEL: $crate::ModelFile<'static> = $crate::ModelFile::expect(&BYTES.0);
-        MODEL
-    }};
 }
 
 /// The little-endian word at `index`.

@@ -3,7 +3,7 @@
 use super::record::{self, Record};
 use super::{CHECKED_FROM, CRC, FORMAT_VERSION, FileError, HEADER_BYTES, MAGIC, Pictures, SECTIONS, word};
 use crate::error::each;
-use crate::{FixedPlan, Job, Layer, Scaling, Shape};
+use crate::{Error, FixedPlan, Job, Layer, Plan, Runner, Scaling, Shape, Step};
 
 /// A model file whose checksum and layout have been checked. Nothing is copied out of it.
 #[derive(Clone, Copy, Debug)]
@@ -100,7 +100,34 @@ impl<'a> ModelFile<'a> {
         assert!(N == self.layer_count(), "the plan's length must be the model's `layer_count()`");
         let mut layers = [Layer::flatten(); N];
         each!(index in 0..N => { layers[index] = self.layer(index).expect("`parse` checked the layers") });
-        FixedPlan::new(self.input, &layers, job)
+        let plan = FixedPlan::new(self.input, &layers, job);
+        let (parameters, pairs) = (self.theta.len() / 4, self.scaling.len() / 8);
+        assert!(
+            plan.parameters() == parameters && (pairs <= 1 || pairs == self.input.channels),
+            "the model's weights do not fit its layers"
+        );
+        plan
+    }
+
+    /// Plans its network at run time, in `steps`. That links every kernel.
+    pub fn plan_within<'s>(&self, steps: &'s mut [Step], job: Job) -> Result<Plan<&'s mut [Step]>, Error> {
+        let too_few =
+            Error::Length { buffer: "the list of steps", expected: self.layer_count(), found: steps.len() };
+        let steps = steps.get_mut(..self.layer_count()).ok_or(too_few)?;
+        steps.iter_mut().zip(self.layers()).for_each(|(step, layer)| *step = Step::new(layer));
+        Plan::within(self.input, steps, job)
+    }
+
+    /// A runner of its own plan, with its weights where they are and its own preprocessing.
+    pub fn runner<'r>(
+        &self,
+        plan: &'r Plan<impl AsRef<[Step]>>,
+        arena: &'r mut [f32],
+    ) -> Result<Runner<'r>, Error>
+    where
+        'a: 'r,
+    {
+        Ok(Runner::new(plan, self.theta()?, arena)?.scaling(self.scaling()?))
     }
 
     /// How many bytes the model takes.
@@ -128,7 +155,11 @@ impl<'a> ModelFile<'a> {
         (0..self.layer_count()).filter_map(|index| self.layer(index))
     }
 
-    const fn layer(&self, index: usize) -> Option<Layer> {
+    /// The layer at `index`, from 0.
+    pub const fn layer(&self, index: usize) -> Option<Layer> {
+        if index >= self.layer_count() {
+            return None;
+        }
         let mut words: Record = [0; _];
         each!(at in 0..words.len() => { words[at] = word(self.layers, index * words.len() + at) });
         record::decode(words)

@@ -3,7 +3,8 @@
 use crate::error::each;
 use crate::{Activation, Kind, Layer, Method, Padding, Window};
 
-/// Kind, activation, source, argument, the window's size, stride and padding, the method, then zeros kept for later.
+/// Kind, activation, source, argument, the window's size, stride and padding, the method, whether it is int8,
+/// and a zero kept for later.
 pub(super) type Record = [u32; 12];
 
 const NO_SOURCE: u32 = u32::MAX;
@@ -42,13 +43,13 @@ pub(super) const fn encode(layer: &Layer) -> Record {
         across,
         padding as u32,
         method,
-        0,
+        layer.int8 as u32,
         0,
     ]
 }
 
 pub(super) const fn decode(record: Record) -> Option<Layer> {
-    let [kind, activation, source, argument, rows, columns, down, across, padding, method, ..] = record;
+    let [kind, activation, source, argument, rows, columns, down, across, padding, method, int8, _] = record;
     let padding = if padding == Padding::Same as u32 { Padding::Same } else { Padding::Valid };
     let window =
         Window { size: [rows as usize, columns as usize], stride: [down as usize, across as usize], padding };
@@ -73,8 +74,12 @@ pub(super) const fn decode(record: Record) -> Option<Layer> {
         _ => return None,
     };
     let activation = Activation::ALL[activation as usize % Activation::ALL.len()];
-    let layer =
-        Layer { kind, activation, source: if source == NO_SOURCE { None } else { Some(source as usize) } };
+    let layer = Layer {
+        kind,
+        activation,
+        int8: int8 == 1,
+        source: if source == NO_SOURCE { None } else { Some(source as usize) },
+    };
     // A word that means nothing here may mean something to a later version, so none is ignored.
     let again = encode(&layer);
     each!(index in 0..record.len() => {

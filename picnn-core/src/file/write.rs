@@ -25,22 +25,28 @@ pub struct Contents<'a, Name = &'a str> {
 
 impl<Name: AsRef<str>> Contents<'_, Name> {
     /// Hands the file's bytes to `sink`, in order.
-    pub fn write(&self, mut sink: impl FnMut(&[u8])) {
-        let mut checksum = CRC.digest();
-        self.write_checked(&mut |bytes| checksum.update(bytes));
-        sink(&MAGIC);
-        sink(bytemuck::cast_slice(&[FORMAT_VERSION, checksum.finalize()]));
-        self.write_checked(&mut sink);
+    pub fn write(&self, sink: impl FnMut(&[u8])) {
+        self.write_with_body(&[], sink);
     }
 
-    fn write_checked(&self, sink: &mut dyn FnMut(&[u8])) {
+    /// The same for a model whose θ is `body` followed by [`Contents::theta`]: see
+    /// [`Runner::with_head`](crate::Runner::with_head).
+    pub fn write_with_body(&self, body: &[f32], mut sink: impl FnMut(&[u8])) {
+        let mut checksum = CRC.digest();
+        self.write_checked(body, &mut |bytes| checksum.update(bytes));
+        sink(&MAGIC);
+        sink(bytemuck::cast_slice(&[FORMAT_VERSION, checksum.finalize()]));
+        self.write_checked(body, &mut sink);
+    }
+
+    fn write_checked(&self, body: &[f32], sink: &mut dyn FnMut(&[u8])) {
         let lists = [self.class_names, self.column_names]
             .map(|list| list.iter().filter_map(|name| name.as_ref().split('\0').next()));
         let [classes, columns] = lists.clone().map(|list| list.map(|name| name.len() + 1).sum());
         let sections: [usize; SECTIONS] = [
             self.layers.len() * size_of::<Record>(),
             size_of_val(self.scaling.0),
-            size_of_val(self.theta),
+            size_of_val(body) + size_of_val(self.theta),
             classes,
             columns,
         ];
@@ -54,6 +60,7 @@ impl<Name: AsRef<str>> Contents<'_, Name> {
         }
         self.layers.iter().for_each(|layer| sink(bytemuck::cast_slice(&record::encode(layer))));
         sink(bytemuck::cast_slice(self.scaling.0));
+        sink(bytemuck::cast_slice(body));
         sink(bytemuck::cast_slice(self.theta));
         for (list, len) in lists.into_iter().zip([classes, columns]) {
             list.flat_map(|name| [name.as_bytes(), &[0]]).for_each(&mut *sink);

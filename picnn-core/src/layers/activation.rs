@@ -35,7 +35,7 @@ macro_rules! update {
 }
 
 #[inline(always)]
-fn apply<S: Simd>(simd: S, activation: Activation, y: &mut [f32], len: usize) {
+pub(crate) fn apply<S: Simd>(simd: S, activation: Activation, y: &mut [f32], len: usize) {
     match activation {
         Activation::None | Activation::Relu | Activation::Relu6 => {
             let limits = activation.limits().unwrap_or(Activation::UNLIMITED);

@@ -110,7 +110,7 @@ fn forward(Forward { pass, limits, y, memo, scratch, .. }: Forward) {
         measure(&pass, memo, sums);
         memo.split_at(channels)
     } else {
-        pass.theta[pass.step.statistics()].split_at(channels)
+        pass.statistics.split_at(channels)
     };
     for ((scale, gamma), &variance) in scale.iter_mut().zip(pass.weights()).zip(variance) {
         *scale = gamma * sharpness(pass.step, variance);
@@ -156,6 +156,27 @@ fn backward(Backward { pass, dy, memo, dx, gradient, scratch }: Backward) {
     });
 }
 
+impl Step {
+    /// What a batch normalisation does to one channel in inference.
+    fn scale_and_offset(&self, channel: usize, theta: &[f32]) -> [f32; 2] {
+        let (own, statistics, channels) =
+            (&theta[self.learned()], &theta[self.statistics()], self.recipe.weights);
+        let scale = own[channel] * sharpness(self, statistics[channels + channel]);
+        [scale, own[channels + channel] - statistics[channel] * scale]
+    }
+
+    /// Makes a batch normalisation's weights and biases those of the 1x1 depthwise convolution that does
+    /// the same in inference. Any other layer's are left alone.
+    pub fn absorb_statistics(&self, theta: &mut [f32]) -> Result<(), Error> {
+        Error::check_length("θ", self.statistics().end, theta.len().min(self.statistics().end))?;
+        for channel in 0..self.recipe.statistics / 2 {
+            [theta[self.offset + channel], theta[self.biases().start + channel]] =
+                self.scale_and_offset(channel, theta);
+        }
+        Ok(())
+    }
+}
+
 impl<Steps: AsRef<[Step]>> Plan<Steps> {
     /// Moves θ's running statistics towards those that [`Batch::learn`](crate::Batch::learn) has just
     /// left in `arena`. Only batch normalisation has any.
@@ -185,14 +206,12 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
         let by_tap = matches!(before.layer.kind, Kind::Depthwise(_));
         let foldable = matches!(norm.layer.kind, Kind::BatchNorm { .. })
             && (by_tap || matches!(before.layer.kind, Kind::Conv { .. } | Kind::Dense { .. }))
+            && !before.layer.int8
             && before.layer.activation == Activation::None
             && crate::plan::reads_alone(self.steps(), number);
         let (channels, each) = (norm.recipe.weights, before.recipe.weights / norm.recipe.weights.max(1));
         for channel in (0..channels).filter(|_| foldable) {
-            let [gamma, beta, mean, variance] =
-                [norm.offset, norm.offset + channels, norm.statistics, norm.statistics + channels]
-                    .map(|start| theta[start + channel]);
-            let scale = gamma * sharpness(norm, variance);
+            let [scale, offset] = norm.scale_and_offset(channel, theta);
             let (first, step) = if by_tap { (channel, channels) } else { (channel * each, 1) };
             theta[before.weights()][first..]
                 .iter_mut()
@@ -200,7 +219,7 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
                 .take(each)
                 .for_each(|weight| *weight *= scale);
             let bias = &mut theta[before.biases()][channel];
-            *bias = (*bias - mean) * scale + beta;
+            *bias = *bias * scale + offset;
         }
         Ok(foldable)
     }

@@ -37,12 +37,10 @@ fn pixels_per_vector(g: &Geometry, lanes: usize) -> usize {
 }
 
 /// Gives each tap, and then the biases, whole vectors. With one lane, that is θ's own order.
-fn pack(step: &Step, lanes: usize, theta: &[f32], packed: &mut [f32]) {
+fn pack(step: &Step, lanes: usize, learned: &[f32], packed: &mut [f32]) {
     let (maps, copies) = (step.recipe.biases, pixels_per_vector(&step.recipe.geometry, lanes));
     packed.fill(0.0);
-    for (tap, row) in
-        theta[step.learned()].chunks_exact(maps).zip(packed.chunks_exact_mut(maps.next_multiple_of(lanes)))
-    {
+    for (tap, row) in learned.chunks_exact(maps).zip(packed.chunks_exact_mut(maps.next_multiple_of(lanes))) {
         row.chunks_exact_mut(maps).take(copies).for_each(|copy| copy.copy_from_slice(tap));
     }
 }

@@ -15,6 +15,7 @@ mod radial;
 mod split;
 
 pub(crate) use geometry::Geometry;
+pub(crate) use pool::each_window;
 
 use crate::error::{Misfit, tri};
 use crate::plan::MAX_VALUES;
@@ -46,6 +47,8 @@ pub(crate) struct Recipe {
     pub weights: usize,
     pub biases: usize,
     pub statistics: usize,
+    /// For an int8 layer, whose `weights` are its record: how many weights and biases that stands for.
+    pub quantised: usize,
     /// Lengths in the arena. Scratch is for one thread.
     pub packed: usize,
     pub memo: Memo,
@@ -57,10 +60,15 @@ pub(crate) struct Recipe {
     pub limits: bool,
     pub pack: Option<Pack>,
     pub forward: Option<fn(Forward)>,
+    /// What is done to the outputs in place, where `forward` leaves any of the activation to do.
+    pub activate: Option<InPlace>,
+    pub dequantise: Option<InPlace>,
     pub backward: Option<fn(Backward)>,
 }
 
-/// Lays a step's part of θ out for so many lanes.
+type InPlace = fn(&Pass, &mut [f32]);
+
+/// Lays a step's weights and biases out for so many lanes.
 type Pack = fn(&Step, usize, &[f32], &mut [f32]);
 
 /// The length of what forward notes down for backward.
@@ -91,6 +99,9 @@ impl Recipe {
             weights: 0,
             biases: 0,
             statistics: 0,
+            quantised: 0,
+            activate: None,
+            dequantise: None,
             packed: 0,
             memo: Memo::NONE,
             forward_scratch: 0,
@@ -153,7 +164,9 @@ pub(crate) struct Pass<'a> {
     pub threads: Threads,
     /// While training, the seed of the first sample's randomness. The next sample has the next number.
     pub noise: Option<u64>,
-    pub theta: &'a [f32],
+    /// Its weights and biases, and its statistics.
+    pub learned: &'a [f32],
+    pub statistics: &'a [f32],
     /// Its kernels as its recipe packs them, or else its weights and biases.
     pub packed: &'a [f32],
     /// Going backward, only layers with weights have their input.
@@ -161,16 +174,16 @@ pub(crate) struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    fn geometry(&self) -> &'a Geometry {
+    pub fn geometry(&self) -> &'a Geometry {
         &self.step.recipe.geometry
     }
 
     fn weights(&self) -> &'a [f32] {
-        &self.theta[self.step.weights()]
+        &self.learned[..self.step.recipe.weights]
     }
 
     fn biases(&self) -> &'a [f32] {
-        &self.theta[self.step.biases()]
+        &self.learned[self.step.recipe.weights..]
     }
 }
 
@@ -178,7 +191,7 @@ impl<'a> Pass<'a> {
 pub(crate) struct Forward<'a> {
     pub pass: Pass<'a>,
     pub second_input: bool,
-    /// What the recipe's `limits` is about.
+    /// The lowest and highest output, for a kernel whose recipe says that it applies them.
     pub limits: [f32; 2],
     pub y: &'a mut [f32],
     /// Empty unless a backward pass may follow.

@@ -1,5 +1,7 @@
 //! Max and average pooling. Padding is left out of both.
 
+use core::ops::Range;
+
 use super::split::of_samples;
 use super::{Backward, Forward, Geometry, Memo, Recipe, Setting};
 use crate::error::{Misfit, tri};
@@ -35,15 +37,10 @@ const fn averaging(geometry: Geometry) -> Recipe {
     }
 }
 
-/// Calls `visit` for each vector of these output rows, with its place among them, its width, where its
-/// window starts in the input, and the window's cells: the offset and the number of each.
+/// Calls `visit` for each pixel of these output rows, with its place among them, where its window starts in
+/// the input, and the window's cells: the offset and the number of each.
 #[inline(always)]
-fn each_window<S: Simd>(
-    simd: S,
-    g: &Geometry,
-    rows: core::ops::Range<usize>,
-    mut visit: impl FnMut(usize, usize, usize, &Walk),
-) {
+pub(crate) fn each_window(g: &Geometry, rows: Range<usize>, mut visit: impl FnMut(usize, usize, &Walk)) {
     let Shape { rows: height, columns: breadth, channels } = g.input;
     let inside = |axis: usize, output: usize, cells: usize| {
         let (start, before) = (output * g.stride[axis], g.padding[axis][0]);
@@ -60,20 +57,38 @@ fn each_window<S: Simd>(
                 Axis::new(down.len(), breadth * channels, across.len()),
                 Axis::new(across.len(), channels, 1),
             ]);
-            simd.cover(
-                channels,
-                #[inline(always)]
-                |map, width| visit(to + map, width, from + map, &cells),
-            );
+            visit(to, from, &cells);
             to += channels;
         }
     }
 }
 
+/// The same for each vector of each pixel, with its width.
+#[inline(always)]
+fn each_vector<S: Simd>(
+    simd: S,
+    g: &Geometry,
+    rows: Range<usize>,
+    mut visit: impl FnMut(usize, usize, usize, &Walk),
+) {
+    each_window(
+        g,
+        rows,
+        #[inline(always)]
+        |to, from, cells| {
+            simd.cover(
+                g.input.channels,
+                #[inline(always)]
+                |map, width| visit(to + map, width, from + map, cells),
+            );
+        },
+    );
+}
+
 fn forward<const MAX: bool>(Forward { pass, y, memo, .. }: Forward) {
     let g = pass.geometry();
     pass.threads.share(0..pass.samples * g.output.rows, [y, memo], &mut [], &|rows, [y, memo], _| {
-        dispatch!(pass.lanes, simd => each_window(simd, g, rows, #[inline(always)] |to, width, from, cells| {
+        dispatch!(pass.lanes, simd => each_vector(simd, g, rows, #[inline(always)] |to, width, from, cells| {
             let (mut result, mut choice) = (simd.splat(if MAX { f32::NEG_INFINITY } else { 0.0 }), simd.zero());
             cells.each(#[inline(always)] |offset, cell| {
                 let value = simd.get(pass.x, from + offset, width);
@@ -93,7 +108,7 @@ fn backward<const MAX: bool>(Backward { pass, dy, memo, dx, .. }: Backward) {
     pass.threads.share(0..pass.samples, [dx], &mut [], &|samples, [dx], _| {
         let (dy, memo) = (of_samples(dy, &samples, pass.samples), of_samples(memo, &samples, pass.samples));
         let rows = 0..samples.len() * g.output.rows;
-        dispatch!(pass.lanes, simd => each_window(simd, g, rows, #[inline(always)] |to, width, from, cells| {
+        dispatch!(pass.lanes, simd => each_vector(simd, g, rows, #[inline(always)] |to, width, from, cells| {
             let dy = simd.get(dy, to, width);
             let choice = if MAX { simd.get(memo, to, width) } else { simd.zero() };
             let even = dy * simd.splat(1.0 / cells.count() as f32);

@@ -30,7 +30,7 @@ pub(super) fn backward(
     maps: usize,
     kernel: fn(Piece),
 ) {
-    if pass.threads.count < 2 {
+    if !crate::threads::Threads::POSSIBLE || pass.threads.count < 2 {
         return kernel(Piece { pass, dy, memo, dx, maps: 0..maps, gradient, scratch });
     }
     let by_map = |maps, [gradient]: [&mut [f32]; 1], scratch: &mut [f32]| {

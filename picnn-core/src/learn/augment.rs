@@ -51,7 +51,8 @@ impl Augment {
     ) -> Result<(), Error> {
         Error::check_length("the buffer for a changed sample", shape.size(), changed.len())?;
         Error::check_length("the scratch buffer", shape.size(), scratch.len())?;
-        crate::Scaling::NONE.apply(sample, shape.channels, MAX_LANES, scratch)?;
+        Error::check_length("the sample", shape.size(), sample.size())?;
+        crate::Scaling::NONE.apply(sample, MAX_LANES, scratch);
         if shape.size() == 0 {
             return Ok(());
         }

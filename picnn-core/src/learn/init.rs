@@ -1,5 +1,7 @@
 //! The weights that training starts from.
 
+use core::ops::Range;
+
 use crate::{Activation, Error, Kind, Plan, Step};
 
 impl<Steps: AsRef<[Step]>> Plan<Steps> {
@@ -7,26 +9,39 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
     ///
     /// Weights are uniform: He's range where a ReLU follows, Glorot's elsewhere. Biases are zero.
     pub fn initialise(&self, seed: u64, theta: &mut [f32]) -> Result<(), Error> {
-        Error::check_length("θ", self.parameters(), theta.len())?;
-        let mut random = fastrand::Rng::with_seed(seed);
-        theta.fill(0.0);
-        for (index, step) in self.steps().iter().enumerate().filter(|(_, step)| step.recipe.weights > 0) {
+        Error::check_length("θ", self.parameters(), theta.len()).map(|()| self.fill_from(0, seed, theta))
+    }
+
+    /// The same for θ without its frozen part, which is [`Plan::head_len`] long.
+    pub fn initialise_head(&self, seed: u64, head: &mut [f32]) -> Result<(), Error> {
+        Error::check_length("the head", self.head_len(), head.len())
+            .map(|()| self.fill_from(self.trainable().start, seed, head))
+    }
+
+    /// `values` is θ from `start`.
+    fn fill_from(&self, start: usize, seed: u64, values: &mut [f32]) {
+        let (mut random, within) =
+            (fastrand::Rng::with_seed(seed), |range: Range<usize>| range.start - start..range.end - start);
+        values.fill(0.0);
+        for (index, step) in self.steps().iter().enumerate() {
             let mut spread =
-                |limit: f32| theta[step.weights()].fill_with(|| (random.f32() * 2.0 - 1.0) * limit);
+                |limit: f32| values[within(step.weights())].fill_with(|| (random.f32() * 2.0 - 1.0) * limit);
             match step.layer.kind {
                 Kind::BatchNorm { .. } => {
-                    theta[step.weights()].fill(1.0);
-                    theta[step.statistics()][step.recipe.weights..].fill(1.0);
+                    values[within(step.statistics())][step.recipe.weights..].fill(1.0);
+                    if step.offset >= start {
+                        values[within(step.weights())].fill(1.0);
+                    }
                 }
+                _ if step.offset < start || step.recipe.weights == 0 || step.layer.int8 => {}
                 Kind::RadialBasis { .. } => {
                     // Squared distances grow with the inputs' number, so the units start that much wider.
                     spread(1.0);
-                    theta[step.biases()].fill(libm::logf(2.0 / step.input().size() as f32));
+                    values[within(step.biases())].fill(libm::logf(2.0 / step.input().size() as f32));
                 }
                 _ => spread(libm::sqrtf(3.0 * variance(step, &self.steps()[index + 1..]))),
             }
         }
-        Ok(())
     }
 }
 

@@ -190,12 +190,14 @@ pub struct Layer {
     pub activation: Activation,
     /// The output that it reads, if not that of the layer before it. See [`Layer::from`].
     pub source: Option<usize>,
+    /// Whether it is quantised. Such layers come first in a network, and never learn.
+    pub int8: bool,
 }
 
 impl Layer {
     /// A layer with no activation that reads the one before it.
     pub const fn new(kind: Kind) -> Self {
-        Self { kind, activation: Activation::None, source: None }
+        Self { kind, activation: Activation::None, source: None, int8: false }
     }
 
     /// See [`Kind::Input`].

@@ -78,25 +78,55 @@ impl Timeline {
     }
 }
 
-/// Returns the arena's length.
+/// Returns the arena's length. Neither order is always the better, so both are tried.
 pub(super) const fn lay_out(input: Shape, steps: &mut [Step], job: Job) -> Result<usize, Error> {
     measure(input, steps, job);
-    let mut end = 0;
-    // The largest go first, each as low as it fits, so that the small ones fill the gaps.
-    while let Some((index, role)) = largest_unplaced(steps) {
-        let slot = &mut steps[index].slots[role];
-        if slot.len > MAX_VALUES || end > MAX_VALUES {
+    let mut total: usize = 0;
+    each!(number in 0..steps.len() * Role::COUNT => {
+        let slot = &mut steps[number / Role::COUNT].slots[number % Role::COUNT];
+        if slot.len > MAX_VALUES {
             return Err(Error::TooLarge);
         }
         slot.len = slot.len.next_multiple_of(job.lanes);
-        let slot = *slot;
-        let start = lowest_gap(steps, slot);
-        steps[index].slots[role].start = start;
-        if start + slot.len > end {
-            end = start + slot.len;
-        }
+    });
+    each!(time in 0..Timeline(steps.len()).backward(0) + 1 => {
+        let alive = alive_at(steps, time);
+        total = if alive > total { alive } else { total };
+    });
+    if total > MAX_VALUES {
+        return Err(Error::TooLarge);
     }
+    let from_both_ends = place(steps, Some(total));
+    let end = match from_both_ends == total {
+        true => total,
+        false if from_both_ends < place(steps, None) => place(steps, Some(total)),
+        false => place(steps, None),
+    };
     if end > MAX_VALUES { Err(Error::TooLarge) } else { Ok(end) }
+}
+
+/// Places every buffer, and returns where the highest ends.
+///
+/// Given the `least` that could do, it takes them in order and puts each at the bottom of that or at the
+/// top, which is perfect for a chain of layers. Otherwise the largest go first, each as low as it fits.
+const fn place(steps: &mut [Step], least: Option<usize>) -> usize {
+    each!(number in 0..steps.len() * Role::COUNT => { steps[number / Role::COUNT].slots[number % Role::COUNT].start = Slot::UNPLACED });
+    let mut end = 0;
+    while end <= MAX_VALUES
+        && let Some(number) = next_unplaced(steps, least.is_some())
+    {
+        let slot = *nth(steps, number);
+        let mut start = lowest_gap(steps, slot, 0);
+        if let Some(least) = least
+            && start > 0
+            && lowest_gap(steps, slot, least - slot.len) == least - slot.len
+        {
+            start = least - slot.len;
+        }
+        steps[number / Role::COUNT].slots[number % Role::COUNT].start = start;
+        end = if start + slot.len > end { start + slot.len } else { end };
+    }
+    end
 }
 
 /// Gives each buffer its length and its life.
@@ -109,11 +139,11 @@ const fn measure(input: Shape, steps: &mut [Step], job: Job) {
         slot(steps, place).use_at(time);
     }
     let time = Timeline(steps.len());
-    reserve(steps, (0, Role::Input), input.size().saturating_mul(job.samples), Timeline::START);
+    reserve(steps, (0, Role::Input), steps[0].input_len(input, job.samples), Timeline::START);
     each!(index in 0..steps.len() => {
         let Step { recipe, reads, activation, .. } = steps[index];
         let (forward, backward) = (time.forward(index), time.backward(index));
-        let outputs = recipe.geometry.output.size().saturating_mul(job.samples);
+        let outputs = steps[index].output_len(job.samples);
         if recipe.forward.is_none() {
             continue;
         }
@@ -144,31 +174,45 @@ const fn measure(input: Shape, steps: &mut [Step], job: Job) {
     }
 }
 
-const fn largest_unplaced(steps: &[Step]) -> Option<(usize, usize)> {
-    let (mut largest, mut len) = (None, 0);
-    each!(index in 0..steps.len() => {
-        each!(role in 0..Role::COUNT => {
-            let slot = &steps[index].slots[role];
-            if slot.start == Slot::UNPLACED && slot.len > len {
-                (largest, len) = (Some((index, role)), slot.len);
-            }
-        })
-    });
-    largest
+/// Buffers are numbered through the steps.
+const fn nth(steps: &[Step], number: usize) -> &Slot {
+    &steps[number / Role::COUNT].slots[number % Role::COUNT]
 }
 
-const fn lowest_gap(steps: &[Step], slot: Slot) -> usize {
-    let (mut start, mut moved) = (0, true);
+const fn alive_at(steps: &[Step], time: u16) -> usize {
+    let mut total: usize = 0;
+    each!(number in 0..steps.len() * Role::COUNT => {
+        let slot = nth(steps, number);
+        if slot.born <= time && time <= slot.dies {
+            total = total.saturating_add(slot.len);
+        }
+    });
+    total
+}
+
+/// The first that is unplaced, or else the largest.
+const fn next_unplaced(steps: &[Step], first: bool) -> Option<usize> {
+    let (mut chosen, mut len) = (None, 0);
+    each!(number in 0..steps.len() * Role::COUNT => {
+        let slot = nth(steps, number);
+        if slot.start == Slot::UNPLACED && slot.len > len && !(first && len > 0) {
+            (chosen, len) = (Some(number), slot.len);
+        }
+    });
+    chosen
+}
+
+/// The lowest place from `start` where `slot` meets no placed buffer that is alive with it.
+const fn lowest_gap(steps: &[Step], slot: Slot, mut start: usize) -> usize {
+    let mut moved = true;
     while moved {
         moved = false;
-        each!(index in 0..steps.len() => {
-            each!(role in 0..Role::COUNT => {
-                let other = &steps[index].slots[role];
-                let together = other.start != Slot::UNPLACED && other.born <= slot.dies && slot.born <= other.dies;
-                if together && other.start < start + slot.len && start < other.start + other.len {
-                    (start, moved) = (other.start + other.len, true);
-                }
-            })
+        each!(number in 0..steps.len() * Role::COUNT => {
+            let other = nth(steps, number);
+            let together = other.start != Slot::UNPLACED && other.born <= slot.dies && slot.born <= other.dies;
+            if together && other.start < start + slot.len && start < other.start + other.len {
+                (start, moved) = (other.start + other.len, true);
+            }
         });
     }
     start

@@ -11,7 +11,8 @@ pub(crate) use resolve::reads_alone;
 pub use step::Step;
 
 use crate::error::{each, tri};
-use crate::{Error, Layer, MAX_LANES, Shape};
+use crate::layers::Pass;
+use crate::{Error, Layer, MAX_LANES, Sample, Scaling, Shape};
 
 /// The most layers that a network may have.
 pub const MAX_LAYERS: usize = 256;
@@ -30,7 +31,7 @@ pub struct Job {
     pub lanes: usize,
     /// The most threads that share a layer. See [`Runner::joining`](crate::Runner::joining).
     pub threads: usize,
-    /// How many of the first layers keep their weights. They cost no gradient work or memory.
+    /// How many of the first layers keep their weights, as int8 ones always do. They cost no gradient work or memory.
     pub frozen: usize,
 }
 
@@ -99,6 +100,8 @@ pub(crate) struct Totals {
     pub packed: usize,
     pub work: usize,
     pub macs: u64,
+    /// Writes a sample into the first step's input, at an index.
+    pub load: fn(&Pass, Scaling, Sample, &mut [f32], usize),
 }
 
 impl<const N: usize> FixedPlan<N> {
@@ -121,7 +124,7 @@ impl<const N: usize> FixedPlan<N> {
 
     /// Plans a network, or says which layer does not fit.
     pub const fn try_new(input: Shape, layers: &[Layer; N], job: Job) -> Result<Self, Error> {
-        let mut steps = [Step::new(Layer::flatten()); N];
+        let mut steps = [Step::EMPTY; N];
         each!(index in 0..N => { steps[index] = Step::new(layers[index]) });
         let totals = tri!(resolve::resolve(input, &mut steps, job.tidy()));
         Ok(Self { totals, steps })
@@ -178,6 +181,11 @@ impl<Steps> Plan<Steps> {
     /// The part of θ that training changes. A gradient is as long as this.
     pub const fn trainable(&self) -> Range<usize> {
         self.totals.frozen..self.totals.learned
+    }
+
+    /// The length of θ without its frozen part: see [`Runner::with_head`](crate::Runner::with_head).
+    pub const fn head_len(&self) -> usize {
+        self.totals.parameters - self.totals.frozen
     }
 
     /// The multiply-adds that the layers define for one sample.

@@ -4,17 +4,25 @@ use super::memory;
 use super::{Job, MAX_LAYERS, MAX_VALUES, Step, Totals};
 use crate::error::{Misfit, each, tri};
 use crate::layers::{self, Recipe, Setting};
-use crate::{Activation, Error, Kind, Padding, Shape, Window};
+use crate::{Activation, Error, Kind, Padding, Scaling, Shape, Window, int8};
 
-pub(super) const fn resolve(input: Shape, steps: &mut [Step], job: Job) -> Result<Totals, Error> {
+pub(super) const fn resolve(input: Shape, steps: &mut [Step], mut job: Job) -> Result<Totals, Error> {
     if steps.is_empty() || steps.len() > MAX_LAYERS {
         return Err(Error::LayerCount(steps.len()));
     }
     if input.size() == 0 || input.size() > MAX_VALUES {
         return Err(Error::InputShape(input));
     }
+    let mut quantised = 0;
+    while quantised < steps.len() && steps[quantised].layer.int8 {
+        quantised += 1;
+    }
+    if job.frozen < quantised {
+        job.frozen = quantised;
+    }
     let mut totals = Totals {
         job,
+        load: if quantised > 0 { int8::load } else { Scaling::load },
         input,
         output: input,
         frozen: 0,
@@ -26,7 +34,7 @@ pub(super) const fn resolve(input: Shape, steps: &mut [Step], job: Job) -> Resul
     };
     each!(index in 0..steps.len() => {
         let layer = steps[index].layer;
-        steps[index] = match plan_step(input, steps, index + 1, job) {
+        steps[index] = match plan_step(input, steps, index + 1, quantised, job) {
             Ok(step) => Step { offset: totals.learned, packed: totals.packed, ..step },
             Err(misfit) => return Err(Error::Layer { number: index + 1, kind: layer.kind.name(), misfit }),
         };
@@ -42,6 +50,9 @@ pub(super) const fn resolve(input: Shape, steps: &mut [Step], job: Job) -> Resul
             return Err(Error::TooLarge);
         }
     });
+    if quantised > 0 {
+        steps[steps[quantised - 1].holder - 1].recipe.dequantise = Some(int8::dequantise);
+    }
     totals.parameters = totals.learned;
     each!(index in 0..steps.len() => {
         steps[index].statistics = totals.parameters;
@@ -51,13 +62,20 @@ pub(super) const fn resolve(input: Shape, steps: &mut [Step], job: Job) -> Resul
     Ok(totals)
 }
 
-/// Plans layer `number`, counted from 1, once those before it are planned.
-const fn plan_step(input: Shape, steps: &[Step], number: usize, job: Job) -> Result<Step, Misfit> {
+/// Plans layer `number`, counted from 1, once those before it are planned. The first `quantised` are int8.
+const fn plan_step(
+    input: Shape,
+    steps: &[Step],
+    number: usize,
+    quantised: usize,
+    job: Job,
+) -> Result<Step, Misfit> {
     let mut step = Step::new(steps[number - 1].layer);
     let (sources, mut shapes, mut fed_by_learner) = (step.layer.sources(number), [input; 2], false);
     each!(which in 0..2 => {
         match sources[which] {
             Some(source) if source >= number => return Err(Misfit::Source(source)),
+            Some(source) if number > quantised && (step.layer.int8 || source < quantised) => return Err(Misfit::Int8Order),
             Some(source @ 1..) => {
                 let holder = steps[source - 1].holder;
                 (shapes[which], step.reads[which]) = (steps[source - 1].recipe.output, Some(holder));
@@ -72,7 +90,12 @@ const fn plan_step(input: Shape, steps: &[Step], number: usize, job: Job) -> Res
     let training = job.training && number > job.frozen;
     let pools = merges_next(steps, number);
     let setting = Setting { input: shapes[0], other: shapes[1], job, training, pools };
-    step.recipe = tri!(layers::recipe(step.layer.kind, setting));
+    step.sample_channels = if number == 1 { input.channels } else { 0 };
+    step.recipe = tri!(if step.layer.int8 {
+        int8::recipe(step.layer, number == 1, setting)
+    } else {
+        layers::recipe(step.layer.kind, setting)
+    });
     if step.recipe.geometry.fold > 1 && !matches!(steps[number].layer.activation, Activation::None) {
         step.activation = steps[number].layer.activation;
     }
@@ -80,8 +103,14 @@ const fn plan_step(input: Shape, steps: &[Step], number: usize, job: Job) -> Res
     step.holder = number;
     let merged = number > 1 && steps[number - 2].recipe.geometry.fold > 1;
     if idle || merged {
-        step.recipe = Recipe::new(shapes[0], step.recipe.output);
+        // An int8 layer keeps its record, so that what is merged is no matter for the file.
+        step.recipe = Recipe { weights: step.recipe.weights, ..Recipe::new(shapes[0], step.recipe.output) };
         step.holder = step.reads[0].expect("every layer has a source");
+    }
+    let limited = matches!(step.activation, Activation::None)
+        || (step.recipe.limits && step.activation.limits().is_some());
+    if !step.layer.int8 && !limited {
+        step.recipe.activate = Some(layers::activation::forward);
     }
     if !training || (step.recipe.weights == 0 && !fed_by_learner) {
         step.recipe.backward = None;
@@ -118,5 +147,9 @@ const fn merges_next(steps: &[Step], number: usize) -> bool {
         )
         && reads_alone(steps, number + 1)
         && !matches!(conv.activation, Activation::Softmax)
-        && matches!((conv.activation, pool.activation), (Activation::None, _) | (_, Activation::None))
+        && conv.int8 == pool.int8
+        && matches!(
+            (conv.activation, pool.activation, conv.int8),
+            (Activation::None, _, false) | (_, Activation::None, _)
+        )
 }

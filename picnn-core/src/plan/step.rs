@@ -21,10 +21,15 @@ pub struct Step {
     pub(crate) offset: usize,
     pub(crate) statistics: usize,
     pub(crate) packed: usize,
+    /// The channels of the network's input, for the first step; else 0.
+    pub(crate) sample_channels: usize,
     pub(crate) slots: [Slot; Role::COUNT],
 }
 
 impl Step {
+    /// Room for a step, for [`ModelFile::plan_within`](crate::ModelFile::plan_within).
+    pub const EMPTY: Self = Self::new(Layer::flatten());
+
     /// A layer, waiting for [`Plan::within`](super::Plan::within).
     pub const fn new(layer: Layer) -> Self {
         Self {
@@ -36,6 +41,7 @@ impl Step {
             offset: 0,
             statistics: 0,
             packed: 0,
+            sample_channels: 0,
             slots: [Slot::UNUSED; Role::COUNT],
         }
     }
@@ -55,13 +61,18 @@ impl Step {
         self.recipe.output
     }
 
+    /// The activation that it really applies: a pool that is merged into a convolution hands its own over.
+    pub const fn applied_activation(&self) -> Activation {
+        if self.recipe.forward.is_some() { self.activation } else { Activation::None }
+    }
+
     /// Its multiply-adds for one sample.
     pub const fn macs(&self) -> u64 {
         self.recipe.macs
     }
 
     /// Its weights in θ. A convolution's are in the order output map, row, column, input channel; a
-    /// depthwise one's row, column, map; a dense layer's unit, input.
+    /// depthwise one's row, column, map; a dense layer's unit, input. An int8 layer has its record here.
     pub const fn weights(&self) -> Range<usize> {
         self.offset..self.offset + self.recipe.weights
     }
@@ -76,9 +87,25 @@ impl Step {
         self.statistics..self.statistics + self.recipe.statistics
     }
 
-    /// How much of θ is its own.
+    /// How many weights, biases and statistics it has.
     pub const fn parameters(&self) -> usize {
-        self.recipe.weights + self.recipe.biases + self.recipe.statistics
+        if self.layer.int8 {
+            self.recipe.quantised
+        } else {
+            self.recipe.weights + self.recipe.biases + self.recipe.statistics
+        }
+    }
+
+    /// The words that the network's input takes, if this is the first step.
+    pub(crate) const fn input_len(&self, input: Shape, samples: usize) -> usize {
+        let values = input.size().saturating_mul(samples);
+        if self.layer.int8 { values.div_ceil(4) } else { values }
+    }
+
+    /// The words that its output takes.
+    pub(crate) const fn output_len(&self, samples: usize) -> usize {
+        let values = self.recipe.geometry.output.size().saturating_mul(samples);
+        if self.layer.int8 && self.recipe.dequantise.is_none() { values.div_ceil(4) } else { values }
     }
 
     /// Its weights and biases together.

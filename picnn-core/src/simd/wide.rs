@@ -12,7 +12,7 @@ pub(crate) trait Partial: fearless_simd::Simd {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Wide<S>(S);
+pub(crate) struct Wide<S>(pub S);
 
 impl<S: Partial> Simd for Wide<S> {
     type Vector = S::f32s;

@@ -132,8 +132,8 @@ fn threads_that_share_a_layer_get_the_same_result() {
 fn activations_are_accurate_over_their_whole_range() {
     let x: Vec<f32> =
         (-400..=400).map(|n| (n as f32 / 30.0).sinh() / 500.0).chain([1e30, -1e30, 1e-20]).collect();
-    let exact: [(Activation, fn(f64) -> f64); 3] = [
-        (Activation::Tanh, f64::tanh),
+    let exact = [
+        (Activation::Tanh, f64::tanh as fn(f64) -> f64),
         (Activation::Arctan, f64::atan),
         (Activation::Sigmoid, |x| 1.0 / (1.0 + (-x).exp())),
     ];

@@ -4,6 +4,7 @@ mod costs;
 mod dropout;
 mod files;
 mod gradients;
+mod int8;
 mod kernels;
 mod planning;
 mod reference;

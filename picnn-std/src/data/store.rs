@@ -51,6 +51,7 @@ impl Values {
 pub fn raw(sample: Sample<'_>) -> &[u8] {
     match sample {
         Sample::Bytes(values) => values,
+        Sample::Shorts(values) => bytemuck::cast_slice(values),
         Sample::Floats(values) => bytemuck::cast_slice(values),
     }
 }
@@ -157,10 +158,8 @@ impl Sink {
         match (&mut self.held, values) {
             (Values::Bytes(held), Sample::Bytes(new)) => held.extend_from_slice(new),
             (Values::Floats(held), Sample::Floats(new)) => held.extend_from_slice(new),
-            (Values::Floats(held), Sample::Bytes(new)) => {
-                held.extend(new.iter().map(|&byte| f32::from(byte)))
-            }
-            (Values::Bytes(_), Sample::Floats(_)) => return self.widen().and_then(|()| self.append(values)),
+            (Values::Floats(held), new) => new.zip(std::iter::repeat(()), |(), value| held.push(value)),
+            (Values::Bytes(_), _) => return self.widen().and_then(|()| self.append(values)),
         }
         let held = raw(self.held.all());
         if self.spill.is_none() && held.len() > self.budget {

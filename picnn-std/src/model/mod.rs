@@ -4,6 +4,7 @@ mod evaluate;
 mod file;
 mod predict;
 mod prepare;
+mod quantize;
 mod rebuild;
 #[cfg(feature = "xml")]
 mod xml;
@@ -68,9 +69,12 @@ impl Model {
     }
 
     pub(crate) fn check_finite(&self) -> Result<()> {
-        let unusable =
-            self.theta.iter().chain(self.labels.scaling.as_flattened()).position(|value| !value.is_finite());
-        unusable.map_or(Ok(()), |index| Err(Error::NotFinite(index)))
+        // The records of int8 layers are not floats.
+        let records =
+            self.plan.steps().iter().rfind(|step| step.layer().int8).map_or(0, |step| step.biases().end);
+        let mut floats =
+            self.theta.iter().chain(self.labels.scaling.as_flattened()).enumerate().skip(records);
+        floats.find(|(_, value)| !value.is_finite()).map_or(Ok(()), |(index, _)| Err(Error::NotFinite(index)))
     }
 
     /// Its description.

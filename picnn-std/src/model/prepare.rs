@@ -78,15 +78,7 @@ fn by_channel<T: Copy>(
     for part in data.parts(1) {
         let part = part?;
         for index in 0..part.len() {
-            match part.sample(index) {
-                Sample::Bytes(values) => places
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(so_far, &value)| *so_far = step(*so_far, value.into())),
-                Sample::Floats(values) => {
-                    places.iter_mut().zip(values).for_each(|(so_far, &value)| *so_far = step(*so_far, value))
-                }
-            }
+            part.sample(index).zip(&mut places, |so_far, value| *so_far = step(*so_far, value));
         }
     }
     let channels = data.shape().channels;
@@ -136,6 +128,12 @@ impl Model {
     pub fn normalise(&mut self, how: Normalise, data: &Dataset) -> Result<()> {
         let data = self.match_shape(data)?;
         Error::require(!data.is_empty(), "the number of samples", 0, "at least 1")?;
+        if self.is_quantized() {
+            return Err(Error::mismatch(
+                "an int8 model has its preprocessing built in",
+                "leave the normalisation as it is",
+            ));
+        }
         self.compiled.take();
         self.labels.scaling = how.fit(&data)?;
         self.labels.pictures = if are_pictures(&data) { usual_background(&data)? } else { Pictures::No };

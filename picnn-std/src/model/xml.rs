@@ -116,6 +116,9 @@ impl Model {
 
     /// The whole model as XML, exact to the bit.
     pub fn to_xml(&self) -> Result<String> {
+        if self.is_quantized() {
+            return Err(Error::mismatch("an int8 model has no XML form", "save it as a .picnn file"));
+        }
         let forbidden = |c: char| (c < ' ' && !"\t\n\r".contains(c)) || matches!(c, '\u{fffe}' | '\u{ffff}');
         if let Some(name) =
             self.labels.classes.iter().chain(&self.labels.columns).find(|name| name.contains(forbidden))

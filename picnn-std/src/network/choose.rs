@@ -51,7 +51,9 @@ impl Network {
         {
             *width = outputs;
         }
-        self.layers[head..].iter_mut().for_each(|layer| layer.activation = Activation::None);
+        self.layers[head..]
+            .iter_mut()
+            .for_each(|layer| (layer.activation, layer.int8) = (Activation::None, false));
         if let Some(last) = self.layers.last_mut() {
             last.activation = activation;
         }

@@ -77,7 +77,7 @@ impl Network {
     }
 
     /// The index of the last layer with weights to its outputs: the one that gives the answers.
-    pub(crate) fn head(&self) -> Option<usize> {
+    pub fn head(&self) -> Option<usize> {
         self.layers.iter().rposition(|layer| {
             matches!(layer.kind, Kind::Dense { .. } | Kind::Conv { .. } | Kind::RadialBasis { .. })
         })
@@ -101,6 +101,7 @@ pub fn describe(layer: &Layer) -> String {
     let options = options::of(layer)
         .into_iter()
         .skip(1)
+        .chain(layer.int8.then(|| ("numbers", "int8".into())))
         .map(|(key, value)| format!("{key}={}", value.replace(' ', "x")));
     options.collect::<Vec<_>>().join(" ")
 }

@@ -42,7 +42,7 @@ impl<'a> Options<'a> {
         }
         options.refuse_unknown()?;
         let kind = kind.map_err(|key| format!("a {type_name} layer needs `{key}`"))?;
-        Ok((Layer { kind, activation, source }, name))
+        Ok((Layer { activation, source, ..Layer::new(kind) }, name))
     }
 
     /// A missing key comes back as the inner error, since a misspelt one should be reported first.

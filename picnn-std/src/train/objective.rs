@@ -77,8 +77,8 @@ impl Objective {
         let (plan, workers) = divide(model.network(), setup.batch, threads)?;
         if plan.trainable().is_empty() {
             return Err(Error::mismatch(
-                "every layer with weights is frozen, or there is none",
-                "freeze fewer layers",
+                "every layer with weights is frozen or int8, or there is none",
+                "freeze fewer layers, or give it a new head",
             ));
         }
         let changed =

@@ -60,6 +60,7 @@ fn samples(data: &Dataset) -> Vec<Vec<f32>> {
         samples.extend((0..part.len()).map(|i| match part.sample(i) {
             Sample::Bytes(values) => values.iter().map(|&value| value.into()).collect(),
             Sample::Floats(values) => values.to_vec(),
+            Sample::Shorts(_) => panic!("data sets hold bytes or floats"),
         }));
     }
     samples

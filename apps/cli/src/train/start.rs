@@ -59,7 +59,9 @@ impl Origin {
     fn model(&self, fixed: Option<Model>, data: &Dataset, seed: u64) -> Result<(Model, String)> {
         let name = self.from.as_ref().or(self.net.as_ref()).map(|path| path.display().to_string());
         let mut model = match (fixed, &self.net) {
-            (Some(model), None) if self.new_head || !keeps_head(&model, data) => {
+            (Some(model), None)
+                if self.new_head || !keeps_head(&model, data) || model.plan().head_len() == 0 =>
+            {
                 note(format_args!("note: the model gets a new head, with {} outputs", data.target_width()));
                 model.with_new_head(data, seed)?
             }

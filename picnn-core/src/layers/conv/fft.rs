@@ -188,10 +188,10 @@ fn multiply<const CORRELATE: bool>(lanes: usize, sums: &mut [Complex32], a: &[Co
 }
 
 /// The kernels' spectra, by output map and input channel, after the room that making them took.
-fn pack(step: &Step, _: usize, theta: &[f32], packed: &mut [f32]) {
+fn pack(step: &Step, _: usize, learned: &[f32], packed: &mut [f32]) {
     let g = &step.recipe.geometry;
     let (mut fourier, spectra, len) = Fourier::new(g, packed);
-    let kernels = theta[step.weights()].chunks_exact(g.taps() * g.input.channels);
+    let kernels = learned[..step.recipe.weights].chunks_exact(g.taps() * g.input.channels);
     for (kernel, spectra) in kernels.zip(spectra.chunks_exact_mut(len * g.input.channels)) {
         for (channel, spectrum) in spectra.chunks_exact_mut(len).enumerate() {
             fourier.analyse(kernel, Map::kernel(g, channel), spectrum);

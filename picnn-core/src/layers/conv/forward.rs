@@ -9,9 +9,10 @@ use crate::simd::walk::{Axis, Walk};
 use crate::simd::{Simd, dispatch};
 
 /// Puts each `lanes` kernels side by side, tap by tap. With one lane, that is θ's own order.
-pub(super) fn pack(step: &Step, lanes: usize, theta: &[f32], packed: &mut [f32]) {
+pub(super) fn pack(step: &Step, lanes: usize, learned: &[f32], packed: &mut [f32]) {
     let patch = step.recipe.weights / step.recipe.biases;
-    for (kernels, panel) in theta[step.weights()].chunks(patch * lanes).zip(packed.chunks_mut(patch * lanes))
+    for (kernels, panel) in
+        learned[..step.recipe.weights].chunks(patch * lanes).zip(packed.chunks_mut(patch * lanes))
     {
         interleave(kernels, lanes, panel);
     }

@@ -80,9 +80,9 @@ fn both_ways<V: Copy, const IN: usize, const OUT: usize>(
 }
 
 /// Lays the kernels out as a direct convolution's are, each grown from 3x3 to 4x4.
-fn pack(step: &Step, lanes: usize, theta: &[f32], packed: &mut [f32]) {
+fn pack(step: &Step, lanes: usize, learned: &[f32], packed: &mut [f32]) {
     let tap = step.input().channels * lanes;
-    for (kernels, panel) in theta[step.weights()].chunks(9 * tap).zip(packed.chunks_mut(16 * tap)) {
+    for (kernels, panel) in learned[..step.recipe.weights].chunks(9 * tap).zip(packed.chunks_mut(16 * tap)) {
         interleave(kernels, lanes, &mut panel[..9 * tap]);
         dispatch!(lanes, simd => for at in (0..tap).step_by(lanes) {
             let (mut cells, half) = ([[simd.zero(); 3]; 3], simd.splat(0.5));

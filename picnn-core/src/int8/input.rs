@@ -1,0 +1,86 @@
+//! From a sample's raw values to bytes. For whole numbers, the model's preprocessing and the quantisation
+//! are one multiplication, one addition and one shift.
+
+use super::Affine;
+use super::record::Record;
+use crate::layers::Pass;
+use crate::simd::dispatch;
+use crate::{Sample, Scaling};
+
+/// The bytes' scale and zero, then a `[factor, offset, shift]` for each channel.
+pub(super) const fn words(channels: usize) -> usize {
+    2 + 3 * channels
+}
+
+fn pair(scaling: Scaling, channel: usize) -> [f32; 2] {
+    scaling.0.get(channel).or(scaling.0.first()).copied().unwrap_or([1.0, 0.0])
+}
+
+pub(super) fn encode(scaling: Scaling, input: Affine, words: &mut [i32]) {
+    words[..2].copy_from_slice(&[input.scale.to_bits() as i32, input.zero]);
+    for (channel, words) in words[2..].chunks_exact_mut(3).enumerate() {
+        let [scale, offset] = pair(scaling, channel).map(|value| f64::from(value) / f64::from(input.scale));
+        let offset = offset + f64::from(input.zero) + 0.5;
+        // The finest shift that keeps a 16-bit value's product, and the offset, within 30 bits each.
+        let shift = (15 - libm::frexp(scale).1).min(30 - libm::frexp(offset).1).clamp(0, 30);
+        let factor = libm::round(libm::ldexp(scale, shift));
+        // The factor's rounding is made to cancel at the raw value that lands in the middle.
+        let middle = if scale == 0.0 { 0.0 } else { (-offset / scale).clamp(-32768.0, 32767.0) };
+        let offset = libm::ldexp(offset + middle * scale, shift) - middle * factor;
+        words.copy_from_slice(&[factor as i32, libm::round(offset) as i32, shift]);
+    }
+}
+
+/// Writes sample `index`, whose length is checked, into the first layer's input.
+pub(crate) fn load(pass: &Pass, scaling: Scaling, sample: Sample, inputs: &mut [f32], index: usize) {
+    let to = &mut bytemuck::cast_slice_mut::<_, i8>(inputs)[index * sample.size()..][..sample.size()];
+    let (affine, channels) = Record::of(pass).input.split_at(2);
+    let channels = channels.as_chunks().0;
+    match sample {
+        Sample::Bytes(raw) => dispatch!(pass.lanes, _simd => whole(channels, raw, to)),
+        Sample::Shorts(raw) => dispatch!(pass.lanes, _simd => whole(channels, raw, to)),
+        Sample::Floats(raw) => {
+            dispatch!(pass.lanes, _simd => floats(scaling, f32::from_bits(affine[0] as u32), affine[1], raw, to))
+        }
+    }
+}
+
+/// One channel has a loop of its own, and three where the compiler can turn that into vector code.
+#[inline(always)]
+fn by_channel<Rule: Copy, T: Copy>(rules: &[Rule], raw: &[T], to: &mut [i8], apply: impl Fn(Rule, T) -> i32) {
+    #[inline(always)]
+    fn pixels<Rule: Copy, T: Copy>(rules: &[Rule], raw: &[T], to: &mut [i8], apply: impl Fn(Rule, T) -> i32) {
+        for (raw, to) in raw.chunks_exact(rules.len()).zip(to.chunks_exact_mut(rules.len())) {
+            for ((&raw, to), &rule) in raw.iter().zip(to).zip(rules) {
+                *to = apply(rule, raw).clamp(-128, 127) as i8;
+            }
+        }
+    }
+    match *rules {
+        [all] => pixels(&[all], raw, to, apply),
+        [red, green, blue] if crate::MAX_LANES > 1 => pixels(&[red, green, blue], raw, to, apply),
+        _ => pixels(rules, raw, to, apply),
+    }
+}
+
+#[inline(always)]
+fn whole<T: Copy + Into<i32>>(channels: &[[i32; 3]], raw: &[T], to: &mut [i8]) {
+    by_channel(channels, raw, to, |[factor, offset, shift], raw| {
+        raw.into().wrapping_mul(factor).wrapping_add(offset).wrapping_shr(shift as u32)
+    });
+}
+
+/// Ties go away from zero.
+#[inline(always)]
+fn floats(scaling: Scaling, step: f32, zero: i32, raw: &[f32], to: &mut [i8]) {
+    // Adding this rounds to a whole number, and leaves it in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    let pairs = if scaling.0.is_empty() { &[[1.0, 0.0]] } else { scaling.0 };
+    by_channel(pairs, raw, to, |[scale, offset], raw| {
+        let steps = (raw * scale + offset) / step;
+        let size = if steps.abs() < 512.0 { steps.abs() } else { 512.0 };
+        let even = size + ROUNDER;
+        let size = (even.to_bits() - ROUNDER.to_bits()) as i32 + i32::from(size - (even - ROUNDER) >= 0.5);
+        zero.wrapping_add(if steps < 0.0 { -size } else { size })
+    });
+}

@@ -1,0 +1,70 @@
+//! int8 inference, by TensorFlow Lite's scheme: a value is `scale * (byte - zero)`, weights have a scale
+//! for each channel, and sums are 32-bit. It takes integers alone, so every CPU gives the same bytes.
+//!
+//! An int8 layer's part of θ is not floats but a [`record`] of words. A network's int8 layers come first,
+//! and the last of them turns its output back into floats, for the caller or for a head that still learns.
+
+mod conv;
+mod depthwise;
+mod dot;
+mod encode;
+mod input;
+mod pool;
+mod record;
+mod rescale;
+mod simple;
+mod table;
+
+pub use encode::{Affine, Scales};
+pub(crate) use input::load;
+pub(crate) use table::{dequantise, to_logits};
+
+use crate::error::{Misfit, tri};
+use crate::layers::{self, Forward, Recipe, Setting};
+use crate::plan::MAX_VALUES;
+use crate::{Activation, Kind, Layer, Method};
+
+/// The layer's shapes are those of its float twin. The `first` layer also quantises the samples.
+pub(crate) const fn recipe(layer: Layer, first: bool, setting: Setting) -> Result<Recipe, Misfit> {
+    let float = tri!(layers::recipe(layer.method(Method::Direct).kind, setting));
+    let Recipe { output, geometry, macs, weights, biases, .. } = float;
+    let bare = Recipe {
+        geometry,
+        macs,
+        copies: float.copies && !first,
+        quantised: weights + biases,
+        ..Recipe::new(geometry.input, output)
+    };
+    let (kernel, body): (fn(Forward), usize) = match layer.kind {
+        Kind::Conv { .. } => (conv::forward, conv::body_len(&geometry)),
+        Kind::Dense { .. } => (conv::dense, conv::body_len(&geometry)),
+        Kind::Depthwise(_) => (depthwise::forward, depthwise::body_len(&geometry)),
+        Kind::MaxPool(_) => (pool::max, 0),
+        Kind::AvgPool(_) => (pool::average, 0),
+        Kind::GlobalAvgPool => (pool::global_average, rescale::WORDS),
+        Kind::Add { .. } => (simple::add, simple::ADD_WORDS),
+        Kind::RadialBasis { units } => {
+            (simple::radial, simple::radial_unit_len(geometry.input.size()).saturating_mul(units))
+        }
+        Kind::Input { .. } | Kind::Flatten | Kind::Dropout { .. } | Kind::Activation => (simple::spread, 0),
+        Kind::BatchNorm { .. } => return Err(Misfit::NoInt8),
+    };
+    let words =
+        record::Layout::new(layer, if first { setting.input.channels } else { 0 }).body.saturating_add(body);
+    if words > MAX_VALUES {
+        return Err(Misfit::TooLarge);
+    }
+    let activate = match layer.activation {
+        Activation::Softmax if matches!(layer.kind, Kind::RadialBasis { .. }) => return Err(Misfit::NoInt8),
+        Activation::Softmax => Some(table::softmax as _),
+        _ if record::has_table(layer) => Some(table::look_up as _),
+        _ => None,
+    };
+    let recipe = Recipe { weights: words, forward: Some(kernel), activate, ..bare };
+    Ok(match layer.kind {
+        Kind::Conv { .. } | Kind::Dense { .. } => {
+            conv::with_memory(recipe, setting.job, matches!(layer.kind, Kind::Dense { .. }))
+        }
+        _ => recipe,
+    })
+}

@@ -1,0 +1,52 @@
+//! int8 pooling. Only the global average changes the scale, by the one factor in its body.
+
+use super::record::Record;
+use super::rescale;
+use crate::layers::{Forward, each_window};
+use crate::simd::dispatch;
+
+/// Channels that are taken together, in plain loops that the compiler turns into vector code.
+const TOGETHER: usize = if crate::MAX_LANES > 1 { 16 } else { 1 };
+
+/// Folds each window with `step`, and gives the result and the number of its cells to `finish`.
+#[inline(always)]
+fn pool(work: Forward, start: i32, step: impl Fn(i32, i32) -> i32, finish: impl Fn(i32, i32) -> i8) {
+    let (lanes, g) = (work.pass.lanes, work.pass.geometry());
+    work.each_sample(|x, y, _| {
+        dispatch!(lanes, _simd => each_window(g, 0..g.output.rows, #[inline(always)] |to, from, cells| {
+            for (chunk, y) in y[to..][..g.input.channels].chunks_mut(TOGETHER).enumerate() {
+                let mut results = [start; TOGETHER];
+                cells.each(#[inline(always)] |offset, _| {
+                    let values = &x[from + offset + chunk * TOGETHER..];
+                    let mut fold = |values: &[i8]| results.iter_mut().zip(values).for_each(|(result, &value)| *result = step(*result, value.into()));
+                    match values.first_chunk::<TOGETHER>() {
+                        Some(whole) => fold(whole),
+                        None => fold(values),
+                    }
+                });
+                y.iter_mut().zip(results).for_each(|(y, result)| *y = finish(result, cells.count() as i32));
+            }
+        }));
+    });
+}
+
+pub(super) fn max(work: Forward) {
+    let head = Record::of(&work.pass).head;
+    pool(work, i32::MIN, i32::max, |largest, _| head.limit(largest));
+}
+
+/// Ties go away from zero.
+pub(super) fn average(work: Forward) {
+    let head = Record::of(&work.pass).head;
+    pool(work, 0, i32::wrapping_add, |sum, cells| {
+        head.limit(sum.saturating_add(if sum > 0 { cells / 2 } else { -(cells / 2) }) / cells)
+    });
+}
+
+pub(super) fn global_average(work: Forward) {
+    let Record { head, body, .. } = Record::of(&work.pass);
+    let finish = |sum: i32, cells: i32| {
+        head.byte(rescale::twice(sum.wrapping_sub(head.input_zero.wrapping_mul(cells)), body[0], body[1]))
+    };
+    pool(work, 0, i32::wrapping_add, finish);
+}

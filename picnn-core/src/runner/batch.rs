@@ -1,0 +1,231 @@
+//! One pass: forward through a plan's steps, and backward.
+
+use core::ops::Range;
+
+use super::Runner;
+use crate::layers::{Backward, Forward, Pass, activation};
+use crate::plan::{Role, Timeline};
+use crate::{Activation, Cost, Error, Step, Target, int8};
+
+/// What a cost is taken with.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lesson {
+    /// How outputs are compared with targets.
+    pub cost: Cost,
+    /// What each sample's gradient is multiplied by: for the mean, 1 over the size of the whole batch.
+    pub weight: f32,
+    /// The seed of the first sample's dropout. Each next sample takes the next number.
+    pub noise: u64,
+}
+
+/// Is shown a layer's number, whether its activation has been applied, and its values. See [`Batch::observe`].
+pub type Observer<'o> = &'o mut dyn FnMut(usize, bool, &[f32]);
+
+/// Samples that are loaded, and ready for one pass.
+pub struct Batch<'r, 'a> {
+    pub(super) runner: &'r mut Runner<'a>,
+    pub(super) samples: usize,
+}
+
+/// How much of the last layer a forward pass does.
+#[derive(Clone, Copy, PartialEq)]
+enum Until {
+    Logits,
+    Bytes,
+    Outputs,
+}
+
+impl<'r, 'a> Batch<'r, 'a> {
+    /// The last layer's outputs, one sample's after another's.
+    pub fn predict(mut self) -> &'r [f32] {
+        self.forward(None, Until::Outputs, None);
+        self.into_outputs()
+    }
+
+    /// The outputs of a network that is int8 to its end, as bytes, reached with no floating point at all.
+    /// `None` for any other network.
+    pub fn predict_int8(mut self) -> Option<&'r [i8]> {
+        self.last_step().filter(|step| step.layer.int8)?;
+        self.forward(None, Until::Bytes, None);
+        let outputs = self.into_outputs();
+        Some(&bytemuck::cast_slice(outputs)[..outputs.len()])
+    }
+
+    /// Predicts, and shows `observer` the scaled samples as layer 0, then each float layer that computes
+    /// anything: before its activation, where that is a step of its own, and after. A convolution that is
+    /// merged with its pool shows the pool's outputs.
+    pub fn observe(mut self, observer: Observer) -> &'r [f32] {
+        if !self.runner.steps()[0].layer.int8 {
+            observer(0, true, &self.runner.work[self.output(0)]);
+        }
+        self.forward(None, Until::Outputs, Some(observer));
+        self.into_outputs()
+    }
+
+    /// The sum of the samples' costs as [`Batch::predict`] sees them, and its outputs.
+    pub fn test<'t>(
+        mut self,
+        targets: impl IntoIterator<Item = Target<'t>>,
+        cost: Cost,
+    ) -> Result<(f32, &'r [f32]), Error> {
+        let (total, until) =
+            self.take_cost(&mut targets.into_iter(), Lesson { cost, weight: 0.0, noise: 0 }, false)?;
+        if until == Until::Logits {
+            let outputs = self.output(self.last());
+            activation::forward(
+                &self.runner.pass(self.last() - 1, self.samples, None),
+                &mut self.runner.work[outputs],
+            );
+        }
+        Ok((total, self.into_outputs()))
+    }
+
+    /// Adds the gradient of the samples' costs to `gradient`, which stands for
+    /// [`Plan::trainable`](crate::Plan::trainable). Returns the sum of the costs.
+    pub fn learn<'t>(
+        mut self,
+        targets: impl IntoIterator<Item = Target<'t>>,
+        lesson: Lesson,
+        gradient: &mut [f32],
+    ) -> Result<f32, Error> {
+        if self.gradient(self.last()).is_empty() {
+            return Err(Error::NothingToLearn);
+        }
+        Error::check_length("the gradient", self.runner.plan.trainable().len(), gradient.len())?;
+        let (total, until) = self.take_cost(&mut targets.into_iter(), lesson, true)?;
+        self.backward(lesson.noise, until, gradient);
+        Ok(total)
+    }
+
+    /// The layer that holds the network's output.
+    fn last(&self) -> usize {
+        self.runner.steps().last().map_or(0, |step| step.holder)
+    }
+
+    fn last_step(&self) -> Option<&'a Step> {
+        self.runner.steps().get(self.last().checked_sub(1)?)
+    }
+
+    fn output(&self, holder: usize) -> Range<usize> {
+        self.runner.output_range(holder, self.samples)
+    }
+
+    fn gradient(&self, holder: usize) -> Range<usize> {
+        self.runner.gradient_range(holder, self.samples)
+    }
+
+    fn memo(&self, step: &Step) -> Range<usize> {
+        step.slot(Role::Memo).first(step.recipe.memo.len(self.samples))
+    }
+
+    fn into_outputs(self) -> &'r [f32] {
+        let outputs = self.output(self.last());
+        &self.runner.work[outputs]
+    }
+
+    /// Runs forward and sums the costs. Also says whether the cost took over the last activation.
+    fn take_cost(
+        &mut self,
+        targets: &mut dyn Iterator<Item = Target<'_>>,
+        lesson: Lesson,
+        training: bool,
+    ) -> Result<(f32, Until), Error> {
+        let (activation, is_int8) =
+            self.last_step().map_or((Activation::None, false), |step| (step.activation, step.layer.int8));
+        let until = if lesson.cost.includes(activation) { Until::Logits } else { Until::Outputs };
+        self.forward(training.then_some(lesson.noise), if is_int8 { Until::Outputs } else { until }, None);
+        let (len, expected) = (self.runner.plan.output().size(), self.samples);
+        let ranges = [self.output(self.last()), if training { self.gradient(self.last()) } else { 0..0 }];
+        let [outputs, slopes] = buffers(self.runner.work, ranges);
+        if is_int8 && until == Until::Logits {
+            int8::to_logits(activation, outputs);
+        }
+        let (mut slopes, mut total, mut found) = (slopes.chunks_exact_mut(len), 0.0, 0);
+        for (outputs, target) in outputs.chunks_exact(len).zip(&mut *targets) {
+            total += lesson.cost.take(
+                activation,
+                outputs,
+                target,
+                lesson.weight,
+                slopes.next().unwrap_or_default(),
+            )?;
+            found += 1;
+        }
+        Error::check_length("the list of targets", expected, found + targets.take(1).count())?;
+        Ok((total, until))
+    }
+
+    fn forward(&mut self, noise: Option<u64>, until: Until, mut observer: Option<Observer>) {
+        for (index, step) in self.runner.steps().iter().enumerate() {
+            let Some(kernel) = step.recipe.forward else { continue };
+            let (pass, output) = (self.runner.pass(index, self.samples, noise), self.output(index + 1));
+            let limits = step.activation.limits().unwrap_or(Activation::UNLIMITED);
+            for (which, holder) in step.reads.into_iter().enumerate() {
+                let Some(holder) = holder else { break };
+                let ranges = [
+                    self.output(holder),
+                    output.clone(),
+                    self.memo(step),
+                    step.slot(Role::ForwardScratch).range(),
+                ];
+                let [x, y, memo, scratch] = buffers(self.runner.work, ranges);
+                kernel(Forward {
+                    pass: Pass { x, ..pass },
+                    second_input: which > 0,
+                    limits,
+                    y,
+                    memo,
+                    scratch,
+                });
+            }
+            let until = if index + 1 == self.last() { until } else { Until::Outputs };
+            let (y, mut observer) =
+                (&mut self.runner.work[output], observer.as_mut().filter(|_| !step.layer.int8));
+
+            if let Some(activate) = step.recipe.activate.filter(|_| until != Until::Logits) {
+                observer.iter_mut().for_each(|observer| observer(index + 1, false, y));
+                activate(&pass, y);
+            }
+            observer.iter_mut().for_each(|observer| observer(index + 1, true, y));
+            if let Some(dequantise) = step.recipe.dequantise.filter(|_| until != Until::Bytes) {
+                dequantise(&pass, y);
+            }
+        }
+    }
+
+    fn backward(&mut self, noise: u64, until: Until, gradient: &mut [f32]) {
+        let (steps, frozen) = (self.runner.steps(), self.runner.plan.trainable().start);
+        for (index, step) in steps.iter().enumerate().rev() {
+            let Some(kernel) = step.recipe.backward else { continue };
+            let (pass, dy) = (self.runner.pass(index, self.samples, Some(noise)), self.gradient(index + 1));
+            if step.activation != Activation::None && !(until == Until::Logits && index + 1 == self.last()) {
+                let ranges = [self.output(index + 1), dy.clone()];
+                let [y, dy] = buffers(self.runner.work, ranges);
+                activation::backward(&pass, y, dy);
+            }
+            for holder in step.reads.into_iter().flatten().filter(|&holder| holder > 0) {
+                if steps[holder - 1].slot(Role::Gradient).born == Timeline(steps.len()).backward(index) {
+                    let dx = self.gradient(holder);
+                    self.runner.work[dx].fill(0.0);
+                }
+            }
+            for holder in step.reads.into_iter().flatten() {
+                let x = if step.recipe.weights > 0 { self.output(holder) } else { 0..0 };
+                let ranges = [
+                    x,
+                    dy.clone(),
+                    self.memo(step),
+                    self.gradient(holder),
+                    step.slot(Role::BackwardScratch).range(),
+                ];
+                let [x, dy, memo, dx, scratch] = buffers(self.runner.work, ranges);
+                let gradient = &mut gradient[step.learned().start - frozen..step.learned().end - frozen];
+                kernel(Backward { pass: Pass { x, ..pass }, dy, memo, dx, gradient, scratch });
+            }
+        }
+    }
+}
+
+fn buffers<const N: usize>(work: &mut [f32], ranges: [Range<usize>; N]) -> [&mut [f32]; N] {
+    work.get_disjoint_mut(ranges).unwrap_or_else(|_| unreachable!("the plan keeps live buffers apart"))
+}

@@ -1,0 +1,222 @@
+//! Running a plan: its weights and its memory, and the samples that are loaded into that.
+
+mod batch;
+
+use core::ops::Range;
+
+pub use batch::{Batch, Lesson, Observer};
+
+use crate::layers::Pass;
+use crate::plan::Role;
+use crate::threads::Threads;
+use crate::{Error, Join, Plan, Sample, Scaling, Step, simd};
+
+/// The least work that is worth a thread, in vector multiply-adds: some tens of microseconds.
+const WORTH_A_THREAD: u64 = 50_000;
+
+/// A plan, its weights and the memory to run it in. It allocates nothing.
+pub struct Runner<'a> {
+    plan: Plan<&'a [Step]>,
+    lanes: usize,
+    theta: Theta<'a>,
+    packed: &'a [f32],
+    work: &'a mut [f32],
+    scaling: Scaling<'a>,
+    join: Option<Join>,
+}
+
+/// θ as its frozen part and the rest, which need not be in the same memory.
+#[derive(Clone, Copy)]
+struct Theta<'a>([&'a [f32]; 2]);
+
+impl<'a> Theta<'a> {
+    fn whole(theta: &'a [f32]) -> Self {
+        Self([&[], theta])
+    }
+
+    fn check<Steps>(self, plan: &Plan<Steps>) -> Result<Self, Error> {
+        Error::check_length("θ", plan.parameters(), self.0[0].len() + self.0[1].len()).map(|()| self)
+    }
+
+    /// `range` does not cross from one part to the other.
+    fn get(self, range: Range<usize>) -> &'a [f32] {
+        let [frozen, rest] = self.0;
+        frozen
+            .get(range.clone())
+            .unwrap_or_else(|| &rest[range.start - frozen.len()..range.end - frozen.len()])
+    }
+}
+
+/// Where a buffer's vectors stop straddling cache lines. `lanes` is a power of two.
+fn alignment(values: &[f32], lanes: usize) -> usize {
+    ((values.as_ptr().addr().wrapping_neg() / size_of::<f32>()) & (lanes - 1)).min(values.len())
+}
+
+fn at_least(buffer: &'static str, expected: usize, values: &[f32]) -> Result<(), Error> {
+    Error::check_length(buffer, expected, values.len().min(expected))
+}
+
+impl<Steps: AsRef<[Step]>> Plan<Steps> {
+    /// Lays θ's kernels out for vectors, in [`Plan::packed_len`] values, for [`Runner::sharing`]. The
+    /// layout depends on where `packed` is, so a copy of it must be packed anew.
+    pub fn pack(&self, theta: &[f32], packed: &mut [f32]) -> Result<(), Error> {
+        self.pack_parts(Theta::whole(theta), packed)
+    }
+
+    fn pack_parts(&self, theta: Theta, packed: &mut [f32]) -> Result<(), Error> {
+        theta.check(self)?;
+        at_least("the buffer for packed kernels", self.packed_len(), packed)?;
+        let lanes = simd::lanes(self.job().lanes);
+        let start = alignment(packed, lanes);
+        for step in self.steps() {
+            if let Some(pack) = step.recipe.pack {
+                pack(
+                    step,
+                    lanes,
+                    theta.get(step.learned()),
+                    &mut packed[start + step.packed..][..step.recipe.packed],
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Where in `arena` the plan's buffers are counted from.
+    pub(crate) fn start_of_work(&self, arena: &[f32]) -> Result<usize, Error> {
+        at_least("the arena", self.work_len(), arena)?;
+        Ok(alignment(arena, simd::lanes(self.job().lanes)))
+    }
+}
+
+impl<'a> Runner<'a> {
+    /// `arena` needs [`Plan::arena_len`] values, of any content.
+    pub fn new(
+        plan: &'a Plan<impl AsRef<[Step]>>,
+        theta: &'a [f32],
+        arena: &'a mut [f32],
+    ) -> Result<Self, Error> {
+        Self::within(plan, Theta::whole(theta), arena)
+    }
+
+    /// A runner whose frozen layers' weights stay where they are, such as in flash. They are the start of
+    /// `body`, which may be the whole θ of the model that they come from. `head` is the rest of θ.
+    pub fn with_head(
+        plan: &'a Plan<impl AsRef<[Step]>>,
+        body: &'a [f32],
+        head: &'a [f32],
+        arena: &'a mut [f32],
+    ) -> Result<Self, Error> {
+        at_least("the frozen part of θ", plan.trainable().start, body)?;
+        Self::within(plan, Theta([&body[..plan.trainable().start], head]), arena)
+    }
+
+    /// One of several runners that share what [`Plan::pack`] made. `work` needs [`Plan::work_len`] values.
+    pub fn sharing(
+        plan: &'a Plan<impl AsRef<[Step]>>,
+        theta: &'a [f32],
+        packed: &'a [f32],
+        work: &'a mut [f32],
+    ) -> Result<Self, Error> {
+        at_least("the buffer for packed kernels", plan.packed_len(), packed)?;
+        Self::assemble(plan, Theta::whole(theta).check(plan)?, packed, work)
+    }
+
+    fn within(
+        plan: &'a Plan<impl AsRef<[Step]>>,
+        theta: Theta<'a>,
+        arena: &'a mut [f32],
+    ) -> Result<Self, Error> {
+        at_least("the arena", plan.arena_len(), arena)?;
+        let (work, packed) = arena.split_at_mut(plan.work_len());
+        plan.pack_parts(theta, packed)?;
+        Self::assemble(plan, theta, packed, work)
+    }
+
+    fn assemble(
+        plan: &'a Plan<impl AsRef<[Step]>>,
+        theta: Theta<'a>,
+        packed: &'a [f32],
+        work: &'a mut [f32],
+    ) -> Result<Self, Error> {
+        let lanes = simd::lanes(plan.job().lanes);
+        let (packed, start) = (&packed[alignment(packed, lanes)..], plan.start_of_work(work)?);
+        let work = &mut work[start..];
+        Ok(Self { plan: plan.borrowed(), lanes, theta, packed, work, scaling: Scaling::NONE, join: None })
+    }
+
+    /// Applies `scaling` to every sample that it loads. An int8 network has it built in for whole numbers.
+    pub fn scaling(self, scaling: Scaling<'a>) -> Self {
+        Self { scaling, ..self }
+    }
+
+    /// Lets the [`Job::threads`](crate::Job) of its plan share each float layer that is large enough:
+    /// forward by rows of the feature maps, backward by feature map and by sample.
+    pub fn joining(self, join: Join) -> Self {
+        Self { join: Some(join), ..self }
+    }
+
+    /// The last layer's outputs for one sample.
+    pub fn predict<'s>(&mut self, sample: impl Into<Sample<'s>>) -> Result<&[f32], Error> {
+        Ok(self.load([sample.into()])?.predict())
+    }
+
+    /// Takes in as many samples as the plan has room for, or fewer.
+    pub fn load<'s>(
+        &mut self,
+        samples: impl IntoIterator<Item = Sample<'s>>,
+    ) -> Result<Batch<'_, 'a>, Error> {
+        let (shape, most, mut count) = (self.plan.input(), self.plan.job().samples, 0);
+        self.scaling.check(shape.channels)?;
+        let (first, inputs) = (self.pass(0, 1, None), self.output_range(0, most));
+        for sample in samples {
+            Error::check_length("the sample", shape.size(), sample.size())?;
+            if count < most {
+                (self.plan.totals.load)(&first, self.scaling, sample, &mut self.work[inputs.clone()], count);
+            }
+            count += 1;
+        }
+        if count == 0 || count > most {
+            return Err(Error::Samples { most, found: count });
+        }
+        Ok(Batch { runner: self, samples: count })
+    }
+
+    fn steps(&self) -> &'a [Step] {
+        self.plan.into_steps()
+    }
+
+    /// Where layer `holder` keeps its output, with 0 for the network's input.
+    fn output_range(&self, holder: usize, samples: usize) -> Range<usize> {
+        let (index, role) = Role::of_output(holder);
+        let step = &self.steps()[index];
+        step.slot(role).first(if holder == 0 {
+            step.input_len(self.plan.input(), samples)
+        } else {
+            step.output_len(samples)
+        })
+    }
+
+    /// Where its gradient is. Empty if it needs none.
+    fn gradient_range(&self, holder: usize, samples: usize) -> Range<usize> {
+        let len = self.output_range(holder, samples).len();
+        holder.checked_sub(1).map_or(0..0, |index| self.steps()[index].slot(Role::Gradient).first(len))
+    }
+
+    /// What step `index`'s kernels read, but for their input.
+    fn pass(&self, index: usize, samples: usize, noise: Option<u64>) -> Pass<'a> {
+        let (step, &Self { lanes, theta, join, .. }) = (&self.steps()[index], self);
+        let mut threads = Threads { count: 1, join };
+        if Threads::POSSIBLE && join.is_some() {
+            let moved = (step.input().size() + step.output().size()) as u64;
+            let work = ((step.macs() + 4 * moved) * samples as u64) >> lanes.ilog2();
+            threads.count = (work / WORTH_A_THREAD).clamp(1, self.plan.job().threads as u64) as usize;
+        }
+        let (learned, statistics) = (theta.get(step.learned()), theta.get(step.statistics()));
+        let packed = if step.recipe.pack.is_some() {
+            &self.packed[step.packed..][..step.recipe.packed]
+        } else {
+            learned
+        };
+        Pass { step, samples, lanes, threads, noise, learned, statistics, packed, x: &[] }
+    }
+}

@@ -1,0 +1,188 @@
+//! int8 layers: the same bytes from every instruction set, and within rounding of the float layers.
+
+use fastrand::Rng;
+use picnn_core::*;
+
+use crate::support::*;
+
+/// The layers' int8 twins with their θ, and the last one's scales.
+fn quantise(
+    input: Shape,
+    layers: &[Layer],
+    floats: &[f32],
+    x: &[f32],
+    scaling: Scaling,
+) -> (Vec<Layer>, Vec<f32>, Vec<Scales>) {
+    let int8: Vec<_> = layers.iter().map(|&layer| Layer { int8: true, ..layer }).collect();
+    let (old, new) = (plan(input, layers, Job::infer()), plan(input, &int8, Job::infer()));
+    let range = |values: &[f32]| {
+        values.iter().fold([0.0_f32; 2], |[least, most], &value| [least.min(value), most.max(value)])
+    };
+    let (mut theta, mut outputs, mut all) =
+        (vec![0.0; new.parameters()], vec![Affine::spanning(range(x))], vec![]);
+    for (index, layer) in int8.iter().enumerate() {
+        let ranges = [Activation::None, layer.activation].map(|activation| {
+            let so_far = [&layers[..index], &[layers[index].activation(activation)]].concat();
+            let so_far = plan(input, &so_far, Job::infer().samples(x.len() / input.size()));
+            range(&predict(&so_far, &floats[..so_far.parameters()], x))
+        });
+        let scales = Scales::choose(
+            layer,
+            layer.sources(index + 1).map(|source| outputs[source.unwrap_or(0)]),
+            ranges[0],
+            ranges[1],
+        );
+        let own = old.steps()[index];
+        new.steps()[index]
+            .quantise(&floats[own.weights().start..own.biases().end], &scales, scaling, &mut theta)
+            .unwrap();
+        outputs.push(scales.output);
+        all.push(scales);
+    }
+    (int8, theta, all)
+}
+
+fn has_int8_form(layer: &Layer) -> bool {
+    !matches!(
+        (layer.kind, layer.activation),
+        (Kind::BatchNorm { .. }, _) | (Kind::RadialBasis { .. }, Activation::Softmax)
+    )
+}
+
+#[test]
+fn every_instruction_set_gives_the_same_bytes_near_the_floats() {
+    let (mut close, mut count) = (0, 0);
+    for seed in 0..400 {
+        let random = &mut Rng::with_seed(seed);
+        let ((input, layers), samples) = (random_network(random), random.usize(1..=3));
+        if !layers.iter().all(has_int8_form) {
+            continue;
+        }
+        let float = plan(input, &layers, Job::infer().samples(samples));
+        let (floats, x) = (weights(&float, random), values(random, samples * input.size()));
+        let (int8, theta, scales) = quantise(input, &layers, &floats, &x, Scaling::NONE);
+        let [first, rest @ ..] = &levels()
+            .into_iter()
+            .map(|lanes| predict(&plan(input, &int8, float.job().lanes(lanes)), &theta, &x))
+            .collect::<Vec<_>>()[..]
+        else {
+            panic!()
+        };
+        rest.iter().for_each(|other| assert_eq!(other, first, "{input} {layers:?}"));
+        let squares: f32 = first
+            .iter()
+            .zip(predict(&float, &floats, &x))
+            .map(|(found, expected)| (found - expected).powi(2))
+            .sum();
+        let steps = (squares / first.len() as f32).sqrt() / scales[scales.len() - 1].output.scale;
+        // One layer adds about a step of error. Several may magnify it, as when a softmax feeds another layer.
+        assert!(layers.len() > 1 || first.len() < 8 || steps < 2.5, "{steps} steps off: {input} {layers:?}");
+        (close, count) = (close + usize::from(steps < 4.0), count + 1);
+    }
+    assert!(count > 250 && close * 10 > count * 8, "{close} of {count}");
+}
+
+/// A sum of 0.5 steps less a little: rounding twice takes it up, and rounding once down.
+#[test]
+fn convolutions_round_twice_and_dense_layers_once() {
+    let (unit, quarter) = (Affine { scale: 1.0, zero: 0 }, Affine { scale: 4.0, zero: 0 });
+    let scales = Scales { inputs: [unit; 2], sums: quarter, output: quarter };
+    for (layer, expected) in [(Layer::conv(1, 1), [1, 1, 0, -1, 1]), (Layer::dense(1), [0, 1, 0, -1, 1])] {
+        let plan = plan(Shape::flat(2), &[Layer { int8: true, ..layer }], Job::infer().samples(5));
+        let (mut theta, mut arena) = (vec![0.0; plan.parameters()], arena(&plan));
+        plan.steps()[0].quantise(&[1.0, 127.0, 0.0], &scales, Scaling::NONE, &mut theta).unwrap();
+        let samples = [[1_i16, 0], [2, 0], [-1, 0], [-3, 0], [3, 0]];
+        let mut runner = Runner::new(&plan, &theta, &mut arena).unwrap();
+        assert_eq!(runner.load(samples.iter().map(Sample::from)).unwrap().predict_int8().unwrap(), expected);
+    }
+}
+
+#[test]
+fn whole_numbers_are_scaled_as_floats_are() {
+    let (input, scaling) = (Shape::new(1, 256, 2), Scaling(&[[1.0 / 255.0, 0.0], [0.004, -65.0]]));
+    let (int8, theta, _) = quantise(input, &[Layer::flatten()], &[], &[[-0.217, 1.0]; 256].concat(), scaling);
+    let plan = plan(input, &int8, Job::infer());
+    let mut arena = arena(&plan);
+    let mut runner = Runner::new(&plan, &theta, &mut arena).unwrap().scaling(scaling);
+    let raw: Vec<i16> = (0..256).flat_map(|n| [n, 16_150 + 2 * n]).collect();
+    let floats: Vec<f32> = raw.iter().map(|&raw| raw.into()).collect();
+    let expected = runner.predict(&floats[..]).unwrap().to_vec();
+    let different =
+        runner.predict(&raw[..]).unwrap().iter().zip(&expected).filter(|(found, expected)| found != expected);
+    assert!(different.inspect(|(found, expected)| assert!((*found - *expected).abs() < 0.005)).count() < 16);
+    assert!((expected[2 * 100] - 100.0 / 255.0).abs() < 0.003 && (expected[2 * 100 + 1] - 0.4).abs() < 0.003);
+}
+
+#[test]
+fn a_float_head_learns_on_an_int8_body_that_stays_apart() {
+    let (input, random) = (Shape::new(8, 8, 1), &mut Rng::with_seed(1));
+    let body = [Layer::conv(6, 3).relu(), Layer::max_pool(2), Layer::flatten()];
+    let (floats, x) = (weights(&plan(input, &body, Job::infer()), random), values(random, 4 * 64));
+    let (body, flash, _) = quantise(input, &body, &floats, &x, Scaling::NONE);
+    let layers = [&body[..], &[Layer::dense(4).softmax()]].concat();
+    let training = plan(input, &layers, Job::train().samples(4));
+    assert_eq!(training.head_len(), 4 * 54 + 4);
+    let (mut head, mut velocity, mut arena) = (vec![0.0; 220], vec![0.0; 220], arena(&training));
+    training.initialise_head(1, &mut head).unwrap();
+    for _ in 0..30 {
+        let mut runner = Runner::with_head(&training, &flash, &head, &mut arena).unwrap();
+        let lesson = Lesson { cost: Cost::CrossEntropy, weight: 0.25, noise: 0 };
+        runner
+            .load(x.chunks(64).map(Sample::Floats))
+            .unwrap()
+            .learn((0..4).map(Target::Class), lesson, &mut velocity)
+            .unwrap();
+        Sgd::step_in_place(&mut head, &mut velocity, 0.05, 0.9);
+    }
+    let outputs = predict(&plan(input, &layers, Job::infer().samples(4)), &[flash, head].concat(), &x);
+    assert_eq!(outputs.chunks(4).map(class_of).collect::<Vec<_>>(), [0, 1, 2, 3]);
+}
+
+#[test]
+fn any_words_in_a_record_run_without_a_panic() {
+    for seed in 0..300 {
+        let random = &mut Rng::with_seed(seed);
+        let (input, layers) = random_network(random);
+        let layers: Vec<_> = layers.iter().map(|&layer| Layer { int8: true, ..layer }).collect();
+        if let Ok(plan) = try_plan(input, &layers, Job::infer()) {
+            let word = |_| {
+                f32::from_bits(
+                    random
+                        .choice([0, 1 << 31, u32::MAX >> 1, u32::MAX])
+                        .filter(|_| random.bool())
+                        .unwrap_or(random.u32(..)),
+                )
+            };
+            let theta: Vec<f32> = (0..plan.parameters()).map(word).collect();
+            assert_eq!(predict(&plan, &theta, &values(random, input.size())).len(), plan.output().size());
+        }
+    }
+}
+
+#[test]
+fn a_chain_of_layers_needs_no_more_than_its_widest_pair() {
+    let layers = [
+        Layer::conv(8, 3).stride(2).same(),
+        Layer::depthwise(3).same(),
+        Layer::conv(16, 1),
+        Layer::depthwise(3).stride(2).same(),
+        Layer::global_avg_pool(),
+    ];
+    let plan = plan(
+        Shape::new(96, 96, 3),
+        &layers.map(|layer| Layer { int8: true, ..layer }),
+        Job::infer().lanes(1),
+    );
+    assert_eq!(4 * plan.arena_len(), 48 * 48 * (8 + 16));
+}
+
+#[test]
+fn int8_layers_must_come_first() {
+    let (float, int8) = (Layer::dense(2), Layer { int8: true, ..Layer::dense(2) });
+    for layers in [&[float, int8][..], &[int8, int8, Layer::add(1)]] {
+        assert!(matches!(
+            try_plan(Shape::flat(2), layers, Job::infer()),
+            Err(Error::Layer { misfit: Misfit::Int8Order, .. })
+        ));
+    }
+}
