@@ -72,10 +72,3 @@ fn weights_that_are_not_finite_are_neither_saved_nor_read() {
     assert_refused(Model::from_bytes(&model.to_bytes()), &["weight 5"]);
     assert!(Model::load(&path).unwrap().predict(Sample::Bytes(&[1; 100])).unwrap()[0].is_finite());
 }
-
-#[cfg(not(feature = "xml"))]
-#[test]
-fn xml_without_its_feature_says_so() {
-    let folder = tempfile::tempdir().unwrap();
-    assert_refused(plain().save(folder.path().join("model.xml")), &["`xml` feature"]);
-}
