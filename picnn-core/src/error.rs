@@ -32,6 +32,8 @@ pub enum Error {
         "{bytes} bytes do not hold a {width}x{height} frame with rows {stride} bytes apart: each size must be at least 1, and the stride at least the width"
     )]
     Frame { bytes: usize, width: usize, height: usize, stride: usize },
+    #[error("the region is empty, or does not lie within the {width}x{height} frame")]
+    Region { width: usize, height: usize },
     #[error(transparent)]
     File(#[from] crate::FileError),
 }

@@ -31,7 +31,7 @@ impl<'a> Frame<'a> {
         self.height
     }
 
-    pub(super) fn row(&self, y: usize) -> &'a [u8] {
+    pub(crate) fn row(&self, y: usize) -> &'a [u8] {
         &self.pixels[y * self.stride..][..self.width]
     }
 }

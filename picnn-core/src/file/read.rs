@@ -97,16 +97,31 @@ impl<'a> ModelFile<'a> {
     /// # Panics
     /// If `N` is not, or where [`FixedPlan::new`] does.
     pub const fn plan<const N: usize>(&self, job: Job) -> FixedPlan<N> {
-        assert!(N == self.layer_count(), "the plan's length must be the model's `layer_count()`");
-        let mut layers = [Layer::flatten(); N];
-        each!(index in 0..N => { layers[index] = self.layer(index).expect("`parse` checked the layers") });
-        let plan = FixedPlan::new(self.input, &layers, job);
+        let plan = FixedPlan::new(self.input, &self.layer_array(), job);
         let (parameters, pairs) = (self.theta.len() / 4, self.scaling.len() / 8);
         assert!(
             plan.parameters() == parameters && (pairs <= 1 || pairs == self.input.channels),
             "the model's weights do not fit its layers"
         );
         plan
+    }
+
+    /// Its layers with `head` in place of the last: a network to train on its body, with
+    /// [`Runner::with_head`].
+    ///
+    /// # Panics
+    /// If `N` is not [`ModelFile::layer_count`].
+    pub const fn with_head<const N: usize>(&self, head: Layer) -> [Layer; N] {
+        let mut layers = self.layer_array();
+        layers[N - 1] = head;
+        layers
+    }
+
+    const fn layer_array<const N: usize>(&self) -> [Layer; N] {
+        assert!(N == self.layer_count(), "the length must be the model's `layer_count()`");
+        let mut layers = [Layer::flatten(); N];
+        each!(index in 0..N => { layers[index] = self.layer(index).expect("`parse` checked the layers") });
+        layers
     }
 
     /// Plans its network at run time, in `steps`. That links every kernel.
@@ -119,6 +134,7 @@ impl<'a> ModelFile<'a> {
     }
 
     /// A runner of its own plan, with its weights where they are and its own preprocessing.
+    #[inline(never)] // so that its temporaries are off the stack by the time the runner runs
     pub fn runner<'r>(
         &self,
         plan: &'r Plan<impl AsRef<[Step]>>,

@@ -7,16 +7,15 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::dot::{Dot, with_dot};
+use super::gather::Gather;
 use super::record::{Head, Record};
 use super::rescale;
-use crate::layers::{Forward, Geometry, Pass, Recipe};
-use crate::{Job, MAX_LANES, Step};
+use crate::error::each;
+use crate::layers::{Forward, Geometry, Pass, Recipe, Setting};
+use crate::{MAX_LANES, Step};
 
 /// The words before a kernel.
 pub(super) const PREFIX: usize = 1 + rescale::WORDS;
-
-/// Patches this small are gathered on the stack, where they leave the arena's peak alone.
-const ON_STACK: usize = 32;
 
 /// The words in a row of a kernel.
 pub(super) const fn row_words(g: &Geometry) -> usize {
@@ -36,11 +35,32 @@ const fn windows(lanes: usize) -> usize {
     if lanes == 1 || lanes == 8 { 4 } else { 8 }
 }
 
-pub(super) const fn with_memory(recipe: Recipe, job: Job, dense: bool) -> Recipe {
+/// How many words before its input a convolution's output may start in the same buffer, and never catch
+/// up with what is still to be read.
+const fn lead(g: &Geometry) -> usize {
+    let (line, step) = (g.input.columns * g.input.channels, g.fold * g.stride[0]);
+    // The gap changes evenly, but for where the windows leave the padding.
+    let (turn, last, mut lead) = (g.padding[0][0] / step, g.output.rows.saturating_sub(1), 0);
+    each!(which in 0..3 => {
+        let row = if [turn, turn + 1, last][which] < last { turn + which } else { last };
+        let gap = (row + 1).saturating_mul(g.row_len()).saturating_sub((row * step).saturating_sub(g.padding[0][0]) * line);
+        lead = if gap > lead { gap } else { lead };
+    });
+    lead.div_ceil(4)
+}
+
+pub(super) const fn with_memory(
+    recipe: Recipe,
+    Setting { job, input_dies, .. }: Setting,
+    dense: bool,
+) -> Recipe {
     let g = &recipe.geometry;
+    // Only where memory is what counts: moving the input takes time.
+    let overwrites = !dense && input_dies && job.lanes == 1 && job.samples == 1;
     let patches = (map_len(g) - PREFIX).saturating_mul(2 * if job.lanes == 1 { 4 } else { 8 });
     Recipe {
-        forward_scratch: if dense || patches <= ON_STACK { 0 } else { patches },
+        lead: if overwrites { Some(lead(g)) } else { None },
+        forward_scratch: if dense { 0 } else { patches },
         packed: if job.lanes > 1 {
             map_len(g).saturating_mul(g.output.channels.next_multiple_of(job.lanes))
         } else {
@@ -89,50 +109,56 @@ impl<'a> Panels<'a> {
         &self.words[map * self.len..][..D::LANES * self.len]
     }
 
-    /// Writes the largest of `sums` for each of a panel's maps, from `to`'s start.
+    /// The fractions and the powers of a panel's factors.
     #[inline(always)]
-    fn finish<D: Dot>(
-        &self,
-        dot: D,
-        panel: &[i32],
-        sums: &[D::Sums],
-        rescale: impl Fn(i32, i32, i32) -> i32,
-        to: &mut [i8],
-    ) {
-        let (mut largest, mut lanes, mut bytes) = ([i32::MIN; MAX_LANES], [0; MAX_LANES], [0; MAX_LANES]);
-        for &sums in sums {
-            dot.store(sums, &mut lanes);
-            for lane in 0..D::LANES {
-                largest[lane] = largest[lane].max(lanes[lane]);
-            }
-        }
-        let (fractions, powers) = panel[D::LANES..PREFIX * D::LANES].split_at(D::LANES);
-        for lane in 0..D::LANES {
-            bytes[lane] = self.head.byte(rescale(largest[lane], fractions[lane], powers[lane]));
-        }
-        match to.get_mut(..D::LANES) {
-            Some(whole) => whole.copy_from_slice(&bytes[..D::LANES]),
-            None if D::LANES > 1 => to.iter_mut().zip(bytes).for_each(|(to, byte)| *to = byte),
-            None => {}
-        }
+    fn factors<D: Dot>(panel: &[i32]) -> (&[i32], &[i32]) {
+        panel[D::LANES..PREFIX * D::LANES].split_at(D::LANES)
     }
 }
 
-pub(super) fn forward(work: Forward) {
-    let (pass, panels) = (work.pass, Panels::new(&work.pass));
-    let mut small = [0.0; ON_STACK];
-    work.each_sample(|x, y, scratch| {
-        let scratch = if scratch.is_empty() { &mut small[..] } else { scratch };
-        with_dot!(pass.lanes, dot => convolve(dot, pass.geometry(), &panels, x, y, scratch));
-    });
+/// Writes a byte for each lane, or as many as `to` has room for.
+#[inline(always)]
+fn put<D: Dot>(to: &mut [i8], byte: impl Fn(usize) -> i8) {
+    let mut bytes = [0; MAX_LANES];
+    for lane in 0..D::LANES {
+        bytes[lane] = byte(lane);
+    }
+    match to.get_mut(..D::LANES) {
+        Some(whole) => whole.copy_from_slice(&bytes[..D::LANES]),
+        None if D::LANES > 1 => to.iter_mut().zip(bytes).for_each(|(to, byte)| *to = byte),
+        None => {}
+    }
 }
 
 #[inline(always)]
-fn convolve<D: Dot>(dot: D, g: &Geometry, panels: &Panels, x: &[i8], y: &mut [i8], scratch: &mut [f32]) {
+fn lanes<D: Dot>(dot: D, sums: D::Sums) -> [i32; MAX_LANES] {
+    let mut lanes = [0; MAX_LANES];
+    dot.store(sums, &mut lanes);
+    lanes
+}
+
+pub(super) fn forward(mut work: Forward) {
+    let (lanes, g, panels) = (work.pass.lanes, work.pass.geometry(), Panels::new(&work.pass));
+    let lead = work.pass.step.recipe.lead.map(|words| 4 * words);
+    work.each_sample(
+        |x, y, scratch| with_dot!(lanes, dot => convolve(dot, g, &panels, Buffers { x, y, lead, scratch })),
+    );
+}
+
+struct Buffers<'a> {
+    x: &'a [i8],
+    y: &'a mut [i8],
+    /// Where the input is in `y` instead, if the output overwrites it.
+    lead: Option<usize>,
+    scratch: &'a mut [f32],
+}
+
+#[inline(always)]
+fn convolve<D: Dot>(dot: D, g: &Geometry, panels: &Panels, buffers: Buffers) {
     if windows(D::LANES) == 8 {
-        in_tiles::<D, 8>(dot, g, panels, x, y, scratch)
+        in_tiles::<D, 8>(dot, g, panels, buffers)
     } else {
-        in_tiles::<D, 4>(dot, g, panels, x, y, scratch)
+        in_tiles::<D, 4>(dot, g, panels, buffers)
     }
 }
 
@@ -142,134 +168,112 @@ fn in_tiles<D: Dot, const M: usize>(
     dot: D,
     g: &Geometry,
     panels: &Panels,
-    x: &[i8],
-    y: &mut [i8],
-    scratch: &mut [f32],
+    Buffers { x, y, lead, scratch }: Buffers,
 ) {
     let quads = cast_slice_mut::<_, D::Quad>(&mut scratch[..(panels.len - PREFIX) * M * 2]);
     let patches = &mut quads.as_chunks_mut::<M>().0[..panels.len - PREFIX];
-    let (group, mut row, mut column) = (g.fold * g.fold, 0, 0);
-    for y in y.chunks_mut(if group == 1 { M } else { M / 4 } * panels.maps) {
-        let mut slot = 0;
-        while slot < M && row < g.output.rows {
-            let (down, across) = (slot >> 1 & (g.fold - 1), slot & (g.fold - 1));
-            gather(
-                dot,
-                g,
-                [row * g.fold + down, column * g.fold + across],
-                x,
-                panels.head.input_zero as i8,
-                patches,
-                slot,
-            );
-            slot += 1;
-            if slot & (group - 1) == 0 {
-                (row, column) = if column + 1 < g.output.columns { (row, column + 1) } else { (row + 1, 0) };
-            }
-        }
-        let mut map = 0;
-        while map < panels.maps {
-            map += match D::LANES > 1 && map + D::LANES < panels.maps {
-                true => tile::<D, M, 2>(dot, panels, map, patches, group, y),
-                false => tile::<D, M, 1>(dot, panels, map, patches, group, y),
-            };
-        }
+    let (mut gather, mut done, all) = (Gather::new(g, panels.head.input_zero as i8), 0, g.output.size());
+    while done < all {
+        // Apart, each of the two has all the registers.
+        let x = lead.map_or(x, |lead| &y[lead..]);
+        dot.enter(
+            #[inline(always)]
+            || gather.next(dot, x, patches),
+        );
+        let y = &mut y[done..all.min(done + if g.fold == 1 { M } else { M / 4 } * panels.maps)];
+        done += y.len();
+        dot.enter(
+            #[inline(always)]
+            || {
+                let (panels, patches, pooled, mut map) = (*panels, &*patches, g.fold > 1, 0);
+                while map < panels.maps {
+                    map += match D::LANES > 1 && map + D::LANES < panels.maps {
+                        true => tile::<D, M, 2>(dot, &panels, map, patches, pooled, y),
+                        false => tile::<D, M, 1>(dot, &panels, map, patches, pooled, y),
+                    };
+                }
+            },
+        );
     }
 }
 
-/// Copies a window's values to one slot of `patches`. What is read past a row's end meets zero weights.
-#[inline(always)]
-fn gather<D: Dot, const M: usize>(
-    dot: D,
-    g: &Geometry,
-    window: [usize; 2],
-    x: &[i8],
-    zero: i8,
-    patches: &mut [[D::Quad; M]],
-    slot: usize,
-) {
-    let (line, words, slot) = (g.input.columns * g.input.channels, row_words(g), slot % M);
-    // Places in the padding above and to the left wrap around, and so fail the same tests as the others.
-    let mut row = (window[0] * g.stride[0]).wrapping_sub(g.padding[0][0]);
-    let left = (window[1] * g.stride[1]).wrapping_sub(g.padding[1][0]).wrapping_mul(g.input.channels);
-    let inside = left < line && left + g.size[1] * g.input.channels <= line;
-    let (mut rest, word) = (patches, |bytes: [i8; 4]| dot.quad(bytemuck::cast(bytes)));
-    while let Some(quads) = rest.split_off_mut(..words) {
-        let from = if row < g.input.rows { &x[row * line..] } else { &[] };
-        row = row.wrapping_add(1);
-        if inside && let Some(run) = from.get(left..left + 4 * words) {
-            quads.iter_mut().zip(run.as_chunks().0).for_each(|(quads, &bytes)| quads[slot] = word(bytes));
-            continue;
-        }
-        let (from, mut at) = (from.get(..line).unwrap_or_default(), left);
-        for quads in quads {
-            quads[slot] = word(match from.get(at..).and_then(<[i8]>::first_chunk) {
-                Some(&bytes) => bytes,
-                None => core::array::from_fn(|byte| from.get(at.wrapping_add(byte)).copied().unwrap_or(zero)),
-            });
-            at = at.wrapping_add(4);
-        }
-    }
-}
-
-/// `N` panels from `map`, for each `group` of windows that `y` has a pixel for. Returns the maps done.
+/// `N` panels from `map`, for as many pixels as `y` has room for. Returns the maps done.
 #[inline(always)]
 fn tile<D: Dot, const M: usize, const N: usize>(
     dot: D,
     panels: &Panels,
     map: usize,
     patches: &[[D::Quad; M]],
-    group: usize,
+    pooled: bool,
     y: &mut [i8],
 ) -> usize {
-    let (mut panel, mut kernels) = ([panels.words; N], [panels.words; N]);
-    let mut sums = [[dot.load(panels.words); M]; N];
+    let (mut panel, mut kernels, mut biases) = ([panels.words; N], [panels.words; N], [panels.words; N]);
     for n in 0..N {
         panel[n] = panels.at::<D>(map + n * D::LANES);
-        (sums[n], kernels[n]) =
-            ([dot.load(panel[n]); M], &panel[n][PREFIX * D::LANES..][..patches.len() * D::LANES]);
+        (biases[n], kernels[n]) = panel[n].split_at(PREFIX * D::LANES);
     }
-    for ((quads, first), last) in
-        patches.iter().zip(kernels[0].chunks_exact(D::LANES)).zip(kernels[N - 1].chunks_exact(D::LANES))
-    {
-        let weights = [dot.weights(first), dot.weights(last)];
-        for m in 0..M {
-            let inputs = dot.inputs(&quads[m]);
-            for n in 0..N {
-                sums[n][m] = dot.add(sums[n][m], weights[n], inputs);
-            }
-        }
-    }
+    let sums = dot.tile(biases, kernels, patches);
     for n in 0..N {
-        let mut finish = |pixel: usize, sums: &[D::Sums]| {
-            if let Some(to) = y.get_mut(pixel * panels.maps + map + n * D::LANES..(pixel + 1) * panels.maps) {
-                panels.finish(dot, panel[n], sums, rescale::twice, to);
+        let ((fractions, powers), mut factors) = (Panels::factors::<D>(panel[n]), [[0; MAX_LANES]; 2]);
+        factors[0][..D::LANES].copy_from_slice(fractions);
+        factors[1][..D::LANES].copy_from_slice(powers);
+        let first = map + n * D::LANES;
+        let (mut at, width) = (first, if D::LANES == 1 { 1 } else { panels.maps - first });
+        let mut finish = |sums: [i32; MAX_LANES]| {
+            if let Some(to) = y.get_mut(at..).and_then(|rest| rest.get_mut(..width)) {
+                put::<D>(
+                    to,
+                    #[inline(always)]
+                    |lane| panels.head.byte(rescale::twice(sums[lane], factors[0][lane], factors[1][lane])),
+                );
             }
+            at += panels.maps;
         };
-        if group == 1 {
-            (0..M).for_each(
-                #[inline(always)]
-                |m| finish(m, &sums[n][m..=m]),
-            );
+        if pooled {
+            for block in sums[n].as_chunks::<4>().0 {
+                let [a, b, c, d] =
+                    [lanes(dot, block[0]), lanes(dot, block[1]), lanes(dot, block[2]), lanes(dot, block[3])];
+                finish(core::array::from_fn(|lane| a[lane].max(b[lane]).max(c[lane].max(d[lane]))));
+            }
         } else {
-            (0..M / 4).for_each(
-                #[inline(always)]
-                |pixel| finish(pixel, &sums[n][4 * pixel..][..4]),
-            );
+            for m in 0..M {
+                finish(lanes(dot, sums[n][m]));
+            }
         }
     }
     N * D::LANES
 }
 
-pub(super) fn dense(work: Forward) {
+pub(super) fn dense(mut work: Forward) {
     let (lanes, panels) = (work.pass.lanes, Panels::new(&work.pass));
     work.each_sample(|x, y, _| with_dot!(lanes, dot => units(dot, &panels, x, y)));
+}
+
+#[inline(always)]
+fn plain_dot(bias: i32, x: &[i8], weights: &[i8]) -> i32 {
+    let add = |sum: i32, (&x, &weight): (&i8, &i8)| sum.wrapping_add(i32::from(x) * i32::from(weight));
+    let ((x, rest), (weights, others)) = (x.as_chunks::<8>(), weights[..x.len()].as_chunks::<8>());
+    x.iter().zip(weights).fold(rest.iter().zip(others).fold(bias, add), |sum, (x, weights)| {
+        x.iter().zip(weights).fold(sum, add)
+    })
 }
 
 /// Takes the input as it is through a few panels at a time. Past the last panel, that one is repeated.
 #[inline(always)]
 fn units<D: Dot>(dot: D, panels: &Panels, x: &[i8], y: &mut [i8]) {
     const N: usize = 3;
+    if D::LANES == 1 && cfg!(not(dsp)) {
+        // Each weight is used once, so pairing them up would cost more than it saves.
+        for (y, unit) in y.iter_mut().zip(panels.words.chunks_exact(panels.len)) {
+            let weights = cast_slice::<_, i8>(&unit[PREFIX..]);
+            *y = panels.head.byte(rescale::once(
+                dot.enter(|| plain_dot(unit[0], x, weights)),
+                unit[1],
+                unit[2],
+            ));
+        }
+        return;
+    }
     let (whole, rest) = x.as_chunks::<4>();
     let last = core::array::from_fn::<i8, 4, _>(|at| rest.get(at).copied().unwrap_or(0));
     for unit in (0..panels.maps).step_by(N * D::LANES) {
@@ -290,7 +294,12 @@ fn units<D: Dot>(dot: D, panels: &Panels, x: &[i8], y: &mut [i8]) {
             add(last, panel.map(|panel| &panel[panel.len() - D::LANES..]));
         }
         for n in 0..N {
-            panels.finish(dot, panel[n], &sums[n..=n], rescale::once, &mut y[first(n)..]);
+            let (sums, (fractions, powers)) = (lanes(dot, sums[n]), Panels::factors::<D>(panel[n]));
+            put::<D>(
+                &mut y[first(n)..],
+                #[inline(always)]
+                |lane| panels.head.byte(rescale::once(sums[lane], fractions[lane], powers[lane])),
+            );
         }
     }
 }

@@ -21,7 +21,7 @@ struct Kernels<'a> {
     weights: &'a [i8],
 }
 
-pub(super) fn forward(work: Forward) {
+pub(super) fn forward(mut work: Forward) {
     let (lanes, g, Record { head, body, .. }) =
         (work.pass.lanes, work.pass.geometry(), Record::of(&work.pass));
     let maps = g.input.channels;
@@ -32,53 +32,105 @@ pub(super) fn forward(work: Forward) {
 
 impl Kernels<'_> {
     #[inline(always)]
-    fn convolve<S: Simd>(&self, _: S, x: &[i8], y: &mut [i8]) {
+    fn convolve<S: Simd>(&self, simd: S, x: &[i8], y: &mut [i8]) {
         let (maps, mut map) = (self.g.input.channels, 0);
         while map < maps {
             map += match maps - map {
-                16.. if S::LANES > 1 => self.maps::<16>(map, x, y),
-                8.. if S::LANES > 1 => self.maps::<8>(map, x, y),
-                4.. => self.maps::<4>(map, x, y),
-                _ => self.maps::<1>(map, x, y),
+                16.. if S::LANES > 1 => self.maps::<S, 16>(simd, map, x, y),
+                8.. if S::LANES > 1 => self.maps::<S, 8>(simd, map, x, y),
+                4.. => self.maps::<S, 4>(simd, map, x, y),
+                _ => self.maps::<S, 1>(simd, map, x, y),
             };
         }
     }
 
     /// Every pixel of the `W` maps from `first`. Returns `W`.
     #[inline(always)]
-    fn maps<const W: usize>(&self, first: usize, x: &[i8], y: &mut [i8]) -> usize {
-        let (g, maps, padding) = (self.g, self.g.input.channels, [self.head.input_zero as i8; W]);
-        let [biases, fractions, powers] = self.factors.map(|words| &words[first..][..W]);
-        let (line, mut to) = (g.input.columns * maps, first);
-        for row in 0..g.output.rows {
-            for column in 0..g.output.columns {
-                // Places in the padding above and to the left wrap around, and so are outside too.
-                let top = (row * g.stride[0]).wrapping_sub(g.padding[0][0]);
-                let left = (column * g.stride[1])
-                    .wrapping_sub(g.padding[1][0])
-                    .wrapping_mul(maps)
-                    .wrapping_add(first);
-                let (mut sums, mut tap) = (core::array::from_fn::<i32, W, _>(|map| biases[map]), first);
-                for down in 0..g.size[0] {
-                    let (row, mut at) = (top.wrapping_add(down), left);
-                    let from = if row < g.input.rows { &x[row * line..][..line] } else { &[] };
-                    for _ in 0..g.size[1] {
-                        let values = from.get(at..).and_then(<[i8]>::first_chunk).unwrap_or(&padding);
-                        let weights = &self.weights[tap..][..W];
-                        for map in 0..W {
-                            sums[map] =
-                                sums[map].wrapping_add(i32::from(values[map]) * i32::from(weights[map]));
-                        }
-                        (at, tap) = (at.wrapping_add(maps), tap + maps);
+    fn maps<S: Simd, const W: usize>(&self, simd: S, first: usize, x: &[i8], y: &mut [i8]) -> usize {
+        simd.enter(
+            #[inline(always)]
+            || {
+                let (g, head, maps) = (self.g, self.head, self.g.input.channels);
+                let [biases, fractions, powers] =
+                    self.factors.map(|words| core::array::from_fn::<i32, W, _>(|map| words[first + map]));
+                let (inner, line, mut to) = ([g.inner(0), g.inner(1)], g.input.columns * maps, first);
+                let (x, weights) = (&x[first..], &self.weights[first..]);
+                for row in 0..g.output.rows {
+                    // Places in the padding above and to the left wrap around, and so are outside as the others are.
+                    let top = (row * g.stride[0]).wrapping_sub(g.padding[0][0]);
+                    for column in 0..g.output.columns {
+                        let left = (column * g.stride[1]).wrapping_sub(g.padding[1][0]);
+                        let sums = if g.size[1] == 3 && inner[0].contains(&row) && inner[1].contains(&column)
+                        {
+                            three_wide(biases, &x[top * line + left * maps..], weights, g.size[0], line, maps)
+                        } else {
+                            self.anywhere(biases, x, weights, [top, left])
+                        };
+                        let bytes: [i8; W] = core::array::from_fn(|map| {
+                            head.byte(rescale::twice(sums[map], fractions[map], powers[map]))
+                        });
+                        y[to..][..W].copy_from_slice(&bytes);
+                        to += maps;
                     }
                 }
-                let bytes: [i8; W] = core::array::from_fn(|map| {
-                    self.head.byte(rescale::twice(sums[map], fractions[map], powers[map]))
-                });
-                y[to..][..W].copy_from_slice(&bytes);
-                to += maps;
+            },
+        );
+        W
+    }
+
+    #[inline(always)]
+    fn anywhere<const W: usize>(
+        &self,
+        mut sums: [i32; W],
+        x: &[i8],
+        weights: &[i8],
+        [top, left]: [usize; 2],
+    ) -> [i32; W] {
+        let (g, padding, mut tap) = (self.g, [self.head.input_zero as i8; W], 0);
+        for row in (0..g.size[0]).map(|down| top.wrapping_add(down)) {
+            for column in (0..g.size[1]).map(|across| left.wrapping_add(across)) {
+                let inside = row < g.input.rows && column < g.input.columns;
+                let values =
+                    if inside { &x[(row * g.input.columns + column) * g.input.channels..] } else { &padding };
+                multiply_add(&mut sums, values, &weights[tap..]);
+                tap += g.input.channels;
             }
         }
-        W
+        sums
+    }
+}
+
+/// The usual kernel, away from the edges.
+#[inline(always)]
+fn three_wide<const W: usize>(
+    mut sums: [i32; W],
+    x: &[i8],
+    weights: &[i8],
+    rows: usize,
+    line: usize,
+    maps: usize,
+) -> [i32; W] {
+    // Far more maps than there can be. It lets the compiler see that one check covers a row.
+    let maps = maps & (usize::MAX >> 3);
+    for row in 0..rows {
+        let (values, weights) =
+            (&x[row * line..][..2 * maps + W], &weights[row * 3 * maps..][..2 * maps + W]);
+        for tap in 0..3 {
+            multiply_add(&mut sums, &values[tap * maps..], &weights[tap * maps..]);
+        }
+    }
+    sums
+}
+
+#[inline(always)]
+fn multiply_add<const W: usize>(sums: &mut [i32; W], values: &[i8], weights: &[i8]) {
+    let (values, weights) = (&values[..W], &weights[..W]);
+    #[cfg(dsp)]
+    if let Ok(sums) = (&mut sums[..]).try_into() {
+        let word = |bytes| bytemuck::pod_read_unaligned(bytemuck::cast_slice(bytes));
+        return super::dot::add_each(sums, word(values), word(weights));
+    }
+    for map in 0..W {
+        sums[map] = sums[map].wrapping_add((i16::from(values[map]) * i16::from(weights[map])).into());
     }
 }

@@ -45,7 +45,7 @@ pub(crate) fn load(pass: &Pass, scaling: Scaling, sample: Sample, inputs: &mut [
     }
 }
 
-/// One channel has a loop of its own, and three where the compiler can turn that into vector code.
+/// Grey pixels have a loop of their own, as has whatever else the compiler can turn into vector code.
 #[inline(always)]
 fn by_channel<Rule: Copy, T: Copy>(rules: &[Rule], raw: &[T], to: &mut [i8], apply: impl Fn(Rule, T) -> i32) {
     #[inline(always)]
@@ -57,7 +57,7 @@ fn by_channel<Rule: Copy, T: Copy>(rules: &[Rule], raw: &[T], to: &mut [i8], app
         }
     }
     match *rules {
-        [all] => pixels(&[all], raw, to, apply),
+        [all] if crate::MAX_LANES > 1 || size_of::<T>() == 1 => pixels(&[all], raw, to, apply),
         [red, green, blue] if crate::MAX_LANES > 1 => pixels(&[red, green, blue], raw, to, apply),
         _ => pixels(rules, raw, to, apply),
     }

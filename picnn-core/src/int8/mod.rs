@@ -8,6 +8,7 @@ mod conv;
 mod depthwise;
 mod dot;
 mod encode;
+mod gather;
 mod input;
 mod pool;
 mod record;
@@ -63,7 +64,7 @@ pub(crate) const fn recipe(layer: Layer, first: bool, setting: Setting) -> Resul
     let recipe = Recipe { weights: words, forward: Some(kernel), activate, ..bare };
     Ok(match layer.kind {
         Kind::Conv { .. } | Kind::Dense { .. } => {
-            conv::with_memory(recipe, setting.job, matches!(layer.kind, Kind::Dense { .. }))
+            conv::with_memory(recipe, setting, matches!(layer.kind, Kind::Dense { .. }))
         }
         _ => recipe,
     })

@@ -10,7 +10,7 @@ const TOGETHER: usize = if crate::MAX_LANES > 1 { 16 } else { 1 };
 
 /// Folds each window with `step`, and gives the result and the number of its cells to `finish`.
 #[inline(always)]
-fn pool(work: Forward, start: i32, step: impl Fn(i32, i32) -> i32, finish: impl Fn(i32, i32) -> i8) {
+fn pool(mut work: Forward, start: i32, step: impl Fn(i32, i32) -> i32, finish: impl Fn(i32, i32) -> i8) {
     let (lanes, g) = (work.pass.lanes, work.pass.geometry());
     work.each_sample(|x, y, _| {
         dispatch!(lanes, _simd => each_window(g, 0..g.output.rows, #[inline(always)] |to, from, cells| {
@@ -31,15 +31,13 @@ fn pool(work: Forward, start: i32, step: impl Fn(i32, i32) -> i32, finish: impl 
 }
 
 pub(super) fn max(work: Forward) {
-    let head = Record::of(&work.pass).head;
-    pool(work, i32::MIN, i32::max, |largest, _| head.limit(largest));
+    pool(work, i32::MIN, i32::max, |largest, _| largest as i8);
 }
 
 /// Ties go away from zero.
 pub(super) fn average(work: Forward) {
-    let head = Record::of(&work.pass).head;
     pool(work, 0, i32::wrapping_add, |sum, cells| {
-        head.limit(sum.saturating_add(if sum > 0 { cells / 2 } else { -(cells / 2) }) / cells)
+        (sum.saturating_add(if sum > 0 { cells / 2 } else { -(cells / 2) }) / cells) as i8
     });
 }
 

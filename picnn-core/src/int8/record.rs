@@ -1,7 +1,7 @@
 //! An int8 layer's words in θ: a head, the input's quantisation if it is the first layer, a table if
 //! its activation needs one, then a body that is its kernel's affair. `docs/formats.md` lists them all.
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::layers::{Forward, Pass};
 use crate::{Activation, Kind, Layer, Step};
@@ -29,12 +29,15 @@ impl Head {
     /// From a sum that is in the output's scale.
     #[inline(always)]
     pub fn byte(&self, scaled: i32) -> i8 {
-        self.limit(scaled.wrapping_add(self.sum_zero))
+        scaled.wrapping_add(self.sum_zero).clamp(-128, 127) as i8
     }
 
-    #[inline(always)]
-    pub fn limit(&self, value: i32) -> i8 {
-        value.max(self.low).min(self.high) as i8
+    /// Kept out of the kernels, since a ReLU's limits are nearly always those of a byte anyway.
+    fn limit(&self, bytes: &mut [i8]) {
+        let (low, high) = (self.low as i8, self.high as i8);
+        if (low, high) != (i8::MIN, i8::MAX) {
+            bytes.iter_mut().for_each(|byte| *byte = (*byte).max(low).min(high));
+        }
     }
 }
 
@@ -93,13 +96,20 @@ impl<'a> Record<'a> {
 impl Forward<'_> {
     /// Calls `kernel` with each sample's input and output as bytes, and the scratch memory.
     #[inline(always)]
-    pub(super) fn each_sample(self, mut kernel: impl FnMut(&[i8], &mut [i8], &mut [f32])) {
-        let (g, mut x, mut y) =
-            (self.pass.geometry(), cast_slice(self.pass.x), bytemuck::cast_slice_mut(self.y));
-        for _ in 0..self.pass.samples {
-            if let (Some(x), Some(y)) = (x.split_off(..g.input.size()), y.split_off_mut(..g.output.size())) {
-                kernel(x, y, self.scratch);
-            }
+    pub(super) fn each_sample(&mut self, mut kernel: impl FnMut(&[i8], &mut [i8], &mut [f32])) {
+        let (g, x, y) = (self.pass.geometry(), cast_slice::<_, i8>(self.pass.x), cast_slice_mut(self.y));
+        let (inputs, outputs) = (g.input.size(), g.output.size());
+        for sample in 0..self.pass.samples {
+            // A layer that overwrites its input has one sample, and all of it is in `y`.
+            let end = if x.is_empty() { y.len() } else { (sample + 1) * outputs };
+            kernel(
+                x.get(sample * inputs..(sample + 1) * inputs).unwrap_or_default(),
+                &mut y[sample * outputs..end],
+                self.scratch,
+            );
+        }
+        if self.second_input == self.pass.step.reads[1].is_some() {
+            Record::of(&self.pass).head.limit(&mut y[..self.pass.samples * outputs]);
         }
     }
 }

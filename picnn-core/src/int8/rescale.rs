@@ -13,15 +13,48 @@ pub(super) fn encode(factor: f64) -> [i32; WORDS] {
     }
 }
 
-/// Rounds after the fraction, with ties up, and again after the power, with ties away from zero: the way
-/// of convolutions and of sums.
+/// A factor made ready for many sums. It rounds after the fraction, with ties up, and again after the
+/// power, with ties away from zero: the way of convolutions and of sums.
+#[derive(Clone, Copy)]
+pub(super) struct Twice {
+    fraction: i32,
+    up: u32,
+    down: u32,
+    half: i32,
+}
+
+impl Twice {
+    #[inline(always)]
+    pub fn new(fraction: i32, power: i32) -> Self {
+        let (up, down) = (power.max(0), power.max(0).wrapping_sub(power) as u32 & 31);
+        Self { fraction, up: up.wrapping_add(1) as u32 & 31, down, half: (1_u32 << down >> 1) as i32 }
+    }
+
+    #[inline(always)]
+    pub fn apply(self, sum: i32) -> i32 {
+        let product = upper_half(sum << self.up, self.fraction);
+        // One less than the half, for a negative product, unless nothing is shifted out.
+        let nudge = self.half + (product >> 31 & self.half.wrapping_neg() >> 31);
+        product.wrapping_add(nudge) >> self.down
+    }
+}
+
+/// The upper 32 bits of the product of an even `a` and `b`, rounded.
+#[inline(always)]
+fn upper_half(a: i32, b: i32) -> i32 {
+    if cfg!(not(cortex_m0)) {
+        return ((i64::from(a) * i64::from(b) + (1 << 31)) >> 32) as i32;
+    }
+    // An M0 multiplies to 32 bits only, and the library's way to 64 takes twice as long as this.
+    let ([a_high, b_high], [a_low, b_low]) = ([a >> 16, b >> 16], [a & 0xffff, b & 0xffff]);
+    let first = a_high * b_low + ((a_low as u32 * b_low as u32) >> 16) as i32;
+    let second = (a_low * b_high).wrapping_add((first & 0xffff) + 0x8000);
+    a_high * b_high + (first >> 16) + (second >> 16)
+}
+
 #[inline(always)]
 pub(super) fn twice(sum: i32, fraction: i32, power: i32) -> i32 {
-    let (up, down) = (power.max(0), power.wrapping_neg().max(0));
-    let doubled = sum.wrapping_shl(up as u32).wrapping_mul(2);
-    let product = ((i64::from(doubled) * i64::from(fraction) + (1 << 31)) >> 32) as i32;
-    let mask = 1_i32.wrapping_shl(down as u32).wrapping_sub(1);
-    product.wrapping_shr(down as u32) + i32::from(product & mask > (mask >> 1) - (product >> 31))
+    Twice::new(fraction, power).apply(sum)
 }
 
 /// Rounds once, with ties away from zero: the way of dense layers.

@@ -6,8 +6,8 @@ use crate::layers::Forward;
 use crate::simd::dispatch;
 
 /// Copies its input, as often as its output has room for each pixel.
-pub(super) fn spread(work: Forward) {
-    let (g, head) = (work.pass.geometry(), Record::of(&work.pass).head);
+pub(super) fn spread(mut work: Forward) {
+    let g = work.pass.geometry();
     let pixel = if g.input.size() == g.output.size() {
         [g.input.size(); 2]
     } else {
@@ -16,7 +16,7 @@ pub(super) fn spread(work: Forward) {
     work.each_sample(|x, y, _| {
         for (from, to) in x.chunks(pixel[0]).zip(y.chunks_mut(pixel[1])) {
             for to in to.chunks_mut(from.len()) {
-                to.iter_mut().zip(from).for_each(|(to, &from)| *to = head.limit(from.into()));
+                to.copy_from_slice(from);
             }
         }
     });
@@ -29,7 +29,7 @@ pub(super) const ADD_WORDS: usize = 1 + 3 * rescale::WORDS;
 pub(super) const ADD_BITS: u32 = 20;
 
 /// The first input waits in the output until the second comes.
-pub(super) fn add(work: Forward) {
+pub(super) fn add(mut work: Forward) {
     let (lanes, second_input, Record { head, body, .. }) =
         (work.pass.lanes, work.second_input, Record::of(&work.pass));
     let body: [i32; ADD_WORDS] = core::array::from_fn(|at| body[at]);
@@ -53,7 +53,7 @@ pub(super) const fn radial_unit_len(inputs: usize) -> usize {
 }
 
 /// Gives each unit's exponent. The table does the rest.
-pub(super) fn radial(work: Forward) {
+pub(super) fn radial(mut work: Forward) {
     let Record { head, body, .. } = Record::of(&work.pass);
     work.each_sample(|x, y, _| {
         for (y, unit) in y.iter_mut().zip(body.chunks_exact(radial_unit_len(x.len()))) {

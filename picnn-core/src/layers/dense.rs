@@ -82,24 +82,40 @@ impl<const DISTANCE: bool> Units<'_, DISTANCE> {
         len: usize,
     ) -> [[S::Vector; N]; M] {
         let mut sums = [[simd.zero(); N]; M];
+        // With one lane, four steps at a time share the work of moving the pointers.
+        let blocks = if S::LANES == 1 { len / 4 * 4 } else { 0 };
+        for at in (0..blocks).step_by(4) {
+            let (inputs, rows) = (inputs.map(|input| &input[at..at + 4]), rows.map(|row| &row[at..at + 4]));
+            (0..4).for_each(|at| Self::step(simd, &mut sums, inputs, rows, at, 1));
+        }
         simd.cover(
-            len,
+            len - blocks,
             #[inline(always)]
-            |at, width| {
-                let mut x = [simd.zero(); M];
-                for m in 0..M {
-                    x[m] = simd.get(inputs[m], at, width);
-                }
-                for n in 0..N {
-                    let weights = simd.get(rows[n], at, width);
-                    for m in 0..M {
-                        let [a, b] = if DISTANCE { [x[m] - weights; 2] } else { [x[m], weights] };
-                        sums[m][n] = simd.mul_add(a, b, sums[m][n]);
-                    }
-                }
-            },
+            |at, width| Self::step(simd, &mut sums, inputs, rows, blocks + at, width),
         );
         sums
+    }
+
+    #[inline(always)]
+    fn step<S: Simd, const M: usize, const N: usize>(
+        simd: S,
+        sums: &mut [[S::Vector; N]; M],
+        inputs: [&[f32]; M],
+        rows: [&[f32]; N],
+        at: usize,
+        width: usize,
+    ) {
+        let mut x = [simd.zero(); M];
+        for m in 0..M {
+            x[m] = simd.get(inputs[m], at, width);
+        }
+        for n in 0..N {
+            let weights = simd.get(rows[n], at, width);
+            for m in 0..M {
+                let [a, b] = if DISTANCE { [x[m] - weights; 2] } else { [x[m], weights] };
+                sums[m][n] = simd.mul_add(a, b, sums[m][n]);
+            }
+        }
     }
 }
 

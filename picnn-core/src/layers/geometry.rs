@@ -1,5 +1,7 @@
 //! A window, resolved against the input that it slides over.
 
+use core::ops::Range;
+
 use super::count;
 use crate::error::{Misfit, each, tri};
 use crate::{Shape, Window};
@@ -61,6 +63,14 @@ impl Geometry {
             each!(side in 0..2 => { padding[axis][side] = self.size[axis] - 1 - padding[axis][side] })
         });
         Self { input: self.output, output: self.input, padding, ..self }
+    }
+
+    /// The rows (axis 0) or columns of stored pixels whose windows touch no padding.
+    pub fn inner(&self, axis: usize) -> Range<usize> {
+        let (step, before) = (self.fold * self.stride[axis], self.padding[axis][0]);
+        let (cells, span) =
+            ([self.input.rows, self.input.columns][axis], step - self.stride[axis] + self.size[axis]);
+        before.div_ceil(step)..(before + cells + step).saturating_sub(span) / step
     }
 
     pub const fn taps(&self) -> usize {

@@ -33,6 +33,8 @@ pub(crate) struct Setting {
     pub training: bool,
     /// Whether a 2x2 max pool follows, which it may compute itself.
     pub pools: bool,
+    /// Whether no later layer reads its input.
+    pub input_dies: bool,
 }
 
 /// What a layer needs, and the kernels that compute it. Kernels are pointers, so that firmware links
@@ -54,6 +56,8 @@ pub(crate) struct Recipe {
     pub memo: Memo,
     pub forward_scratch: usize,
     pub backward_scratch: usize,
+    /// If its output overwrites its input: how far into the output's buffer the input is first moved.
+    pub lead: Option<usize>,
     /// Whether its output equals its input, so that it need not run unless it has an activation.
     pub copies: bool,
     /// Whether `forward` applies an activation that only limits its outputs.
@@ -106,6 +110,7 @@ impl Recipe {
             memo: Memo::NONE,
             forward_scratch: 0,
             backward_scratch: 0,
+            lead: None,
             copies: false,
             limits: false,
             pack: None,

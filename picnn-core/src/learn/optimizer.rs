@@ -97,10 +97,11 @@ fn sweep<const N: usize>(
     }
 }
 
-/// What keeps decaying would turn denormal, and slow every later step. It becomes zero first.
+/// What keeps decaying would turn denormal, and slow every later step. It becomes zero first, but for on a
+/// microcontroller, where the test would cost more than it saves.
 #[inline(always)]
 fn settle(value: f32) -> f32 {
-    if value.abs() < 1e-30 { 0.0 } else { value }
+    if cfg!(not(target_os = "none")) && value.abs() < 1e-30 { 0.0 } else { value }
 }
 
 /// Stochastic gradient descent with momentum: v = μ·v + gradient, then θ −= rate·v.
@@ -123,10 +124,13 @@ impl Sgd {
     /// Plain momentum with no buffer for the gradient, so a device holds two copies of θ and not three.
     /// Call it after [`Batch::learn`](crate::Batch::learn) has added a batch's gradient to `velocity`.
     pub fn step_in_place(theta: &mut [f32], velocity: &mut [f32], rate: f32, momentum: f32) {
-        dispatch!(MAX_LANES, _simd => for (weight, velocity) in theta.iter_mut().zip(velocity) {
-            *weight -= rate * *velocity;
-            *velocity = settle(momentum * *velocity);
-        });
+        #[inline(always)]
+        fn sweep(theta: &mut [f32], velocity: &mut [f32], rate: f32, momentum: f32) {
+            for (weight, velocity) in theta.iter_mut().zip(velocity) {
+                (*weight, *velocity) = (*weight - rate * *velocity, settle(momentum * *velocity));
+            }
+        }
+        dispatch!(MAX_LANES, _simd => sweep(theta, velocity, rate, momentum));
     }
 }
 

@@ -147,7 +147,11 @@ const fn measure(input: Shape, steps: &mut [Step], job: Job) {
         if recipe.forward.is_none() {
             continue;
         }
-        reserve(steps, (index, Role::Output), outputs, forward);
+        let overwriting = match recipe.lead {
+            Some(lead) => lead.saturating_add(recipe.geometry.input.size().div_ceil(4)),
+            None => 0,
+        };
+        reserve(steps, (index, Role::Output), if overwriting > outputs { overwriting } else { outputs }, forward);
         reserve(steps, (index, Role::ForwardScratch), recipe.forward_scratch.saturating_mul(job.threads), forward);
         if recipe.backward.is_some() {
             reserve(steps, (index, Role::Gradient), outputs, backward);
@@ -161,7 +165,8 @@ const fn measure(input: Shape, steps: &mut [Step], job: Job) {
         each!(which in 0..2 => {
             let Some(holder) = reads[which] else { continue };
             let kept = recipe.backward.is_some() && recipe.weights > 0;
-            slot(steps, Role::of_output(holder)).use_at(if kept { backward } else { forward });
+            // An input that is overwritten is moved out of its buffer before the step begins.
+            slot(steps, Role::of_output(holder)).use_at(if kept { backward } else { forward - recipe.lead.is_some() as u16 });
             if recipe.backward.is_some() && holder > 0 {
                 slot(steps, (holder - 1, Role::Gradient)).use_at(backward);
             }

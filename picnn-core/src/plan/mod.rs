@@ -104,6 +104,12 @@ pub(crate) struct Totals {
     pub load: fn(&Pass, Scaling, Sample, &mut [f32], usize),
 }
 
+impl Totals {
+    pub const fn trainable(&self) -> Range<usize> {
+        self.frozen..self.learned
+    }
+}
+
 impl<const N: usize> FixedPlan<N> {
     /// Plans a network. In a `const`, one that does not fit together fails to compile.
     ///
@@ -144,17 +150,6 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
     pub fn steps(&self) -> &[Step] {
         self.steps.as_ref()
     }
-
-    /// The same plan with its steps borrowed, so that code need not be generic over where they live.
-    pub(crate) fn borrowed(&self) -> Plan<&[Step]> {
-        Plan { totals: self.totals, steps: self.steps() }
-    }
-}
-
-impl<'a> Plan<&'a [Step]> {
-    pub(crate) const fn into_steps(self) -> &'a [Step] {
-        self.steps
-    }
 }
 
 impl<Steps> Plan<Steps> {
@@ -180,7 +175,7 @@ impl<Steps> Plan<Steps> {
 
     /// The part of θ that training changes. A gradient is as long as this.
     pub const fn trainable(&self) -> Range<usize> {
-        self.totals.frozen..self.totals.learned
+        self.totals.trainable()
     }
 
     /// The length of θ without its frozen part: see [`Runner::with_head`](crate::Runner::with_head).

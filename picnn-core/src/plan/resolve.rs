@@ -89,7 +89,14 @@ const fn plan_step(
     }
     let training = job.training && number > job.frozen;
     let pools = merges_next(steps, number);
-    let setting = Setting { input: shapes[0], other: shapes[1], job, training, pools };
+    let setting = Setting {
+        input: shapes[0],
+        other: shapes[1],
+        job,
+        training,
+        pools,
+        input_dies: is_last_reader(steps, number),
+    };
     step.sample_channels = if number == 1 { input.channels } else { 0 };
     step.recipe = tri!(if step.layer.int8 {
         int8::recipe(step.layer, number == 1, setting)
@@ -125,6 +132,20 @@ const fn readers(steps: &[Step], number: usize) -> usize {
         each!(which in 0..2 => { count += matches!(sources[which], Some(source) if source == number) as usize });
     });
     count
+}
+
+/// Whether nothing after layer `number` looks back past it. That is more than it takes for its input to be
+/// dead, but holds whichever layers share buffers.
+const fn is_last_reader(steps: &[Step], number: usize) -> bool {
+    each!(index in number..steps.len() => {
+        let sources = steps[index].layer.sources(index + 1);
+        each!(which in 0..2 => {
+            if matches!(sources[which], Some(source) if source < number) {
+                return false;
+            }
+        });
+    });
+    true
 }
 
 /// Whether layer `number` reads the one before it, and no other layer does.

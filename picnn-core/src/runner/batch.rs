@@ -1,5 +1,6 @@
 //! One pass: forward through a plan's steps, and backward.
 
+use core::cell::Cell;
 use core::ops::Range;
 
 use super::Runner;
@@ -55,7 +56,7 @@ impl<'r, 'a> Batch<'r, 'a> {
     /// anything: before its activation, where that is a step of its own, and after. A convolution that is
     /// merged with its pool shows the pool's outputs.
     pub fn observe(mut self, observer: Observer) -> &'r [f32] {
-        if !self.runner.steps()[0].layer.int8 {
+        if !self.runner.steps[0].layer.int8 {
             observer(0, true, &self.runner.work[self.output(0)]);
         }
         self.forward(None, Until::Outputs, Some(observer));
@@ -91,7 +92,7 @@ impl<'r, 'a> Batch<'r, 'a> {
         if self.gradient(self.last()).is_empty() {
             return Err(Error::NothingToLearn);
         }
-        Error::check_length("the gradient", self.runner.plan.trainable().len(), gradient.len())?;
+        Error::check_length("the gradient", self.runner.totals.trainable().len(), gradient.len())?;
         let (total, until) = self.take_cost(&mut targets.into_iter(), lesson, true)?;
         self.backward(lesson.noise, until, gradient);
         Ok(total)
@@ -99,11 +100,11 @@ impl<'r, 'a> Batch<'r, 'a> {
 
     /// The layer that holds the network's output.
     fn last(&self) -> usize {
-        self.runner.steps().last().map_or(0, |step| step.holder)
+        self.runner.steps.last().map_or(0, |step| step.holder)
     }
 
     fn last_step(&self) -> Option<&'a Step> {
-        self.runner.steps().get(self.last().checked_sub(1)?)
+        self.runner.steps.get(self.last().checked_sub(1)?)
     }
 
     fn output(&self, holder: usize) -> Range<usize> {
@@ -134,7 +135,7 @@ impl<'r, 'a> Batch<'r, 'a> {
             self.last_step().map_or((Activation::None, false), |step| (step.activation, step.layer.int8));
         let until = if lesson.cost.includes(activation) { Until::Logits } else { Until::Outputs };
         self.forward(training.then_some(lesson.noise), if is_int8 { Until::Outputs } else { until }, None);
-        let (len, expected) = (self.runner.plan.output().size(), self.samples);
+        let (len, expected) = (self.runner.totals.output.size(), self.samples);
         let ranges = [self.output(self.last()), if training { self.gradient(self.last()) } else { 0..0 }];
         let [outputs, slopes] = buffers(self.runner.work, ranges);
         if is_int8 && until == Until::Logits {
@@ -156,45 +157,53 @@ impl<'r, 'a> Batch<'r, 'a> {
     }
 
     fn forward(&mut self, noise: Option<u64>, until: Until, mut observer: Option<Observer>) {
-        for (index, step) in self.runner.steps().iter().enumerate() {
-            let Some(kernel) = step.recipe.forward else { continue };
-            let (pass, output) = (self.runner.pass(index, self.samples, noise), self.output(index + 1));
-            let limits = step.activation.limits().unwrap_or(Activation::UNLIMITED);
-            for (which, holder) in step.reads.into_iter().enumerate() {
-                let Some(holder) = holder else { break };
-                let ranges = [
-                    self.output(holder),
-                    output.clone(),
-                    self.memo(step),
-                    step.slot(Role::ForwardScratch).range(),
-                ];
-                let [x, y, memo, scratch] = buffers(self.runner.work, ranges);
-                kernel(Forward {
-                    pass: Pass { x, ..pass },
-                    second_input: which > 0,
-                    limits,
-                    y,
-                    memo,
-                    scratch,
-                });
+        for (index, step) in
+            self.runner.steps.iter().enumerate().filter(|(_, step)| step.recipe.forward.is_some())
+        {
+            for which in 0..1 + usize::from(step.reads[1].is_some()) {
+                self.compute(index, which, noise);
             }
-            let until = if index + 1 == self.last() { until } else { Until::Outputs };
-            let (y, mut observer) =
-                (&mut self.runner.work[output], observer.as_mut().filter(|_| !step.layer.int8));
+            let observer =
+                observer.as_mut().filter(|_| !step.layer.int8).map(|observer| &mut **observer as _);
+            self.activate(index, if index + 1 == self.last() { until } else { Until::Outputs }, observer);
+        }
+    }
 
-            if let Some(activate) = step.recipe.activate.filter(|_| until != Until::Logits) {
-                observer.iter_mut().for_each(|observer| observer(index + 1, false, y));
-                activate(&pass, y);
-            }
-            observer.iter_mut().for_each(|observer| observer(index + 1, true, y));
-            if let Some(dequantise) = step.recipe.dequantise.filter(|_| until != Until::Bytes) {
-                dequantise(&pass, y);
-            }
+    /// Runs a step's kernel on one of its inputs.
+    #[inline(never)] // keeps a microcontroller's stack shallow
+    fn compute(&mut self, index: usize, which: usize, noise: Option<u64>) {
+        let step = &self.runner.steps[index];
+        let (Some(kernel), Some(holder)) = (step.recipe.forward, step.reads[which]) else { return };
+        let (mut x, mut y) = (self.output(holder), self.output(index + 1));
+        if let Some(lead) = step.recipe.lead {
+            y = step.slot(Role::Output).range();
+            move_words(self.runner.work, core::mem::take(&mut x), y.start + lead);
+        }
+        let (pass, limits) = (
+            self.runner.pass(index, self.samples, noise),
+            step.activation.limits().unwrap_or(Activation::UNLIMITED),
+        );
+        let ranges = [x, y, self.memo(step), step.slot(Role::ForwardScratch).range()];
+        let [x, y, memo, scratch] = buffers(self.runner.work, ranges);
+        kernel(Forward { pass: Pass { x, ..pass }, second_input: which > 0, limits, y, memo, scratch });
+    }
+
+    #[inline(never)] // as above
+    fn activate(&mut self, index: usize, until: Until, mut observer: Option<Observer>) {
+        let (pass, output) = (self.runner.pass(index, self.samples, None), self.output(index + 1));
+        let (recipe, y) = (&pass.step.recipe, &mut self.runner.work[output]);
+        if let Some(activate) = recipe.activate.filter(|_| until != Until::Logits) {
+            observer.iter_mut().for_each(|observer| observer(index + 1, false, y));
+            activate(&pass, y);
+        }
+        observer.iter_mut().for_each(|observer| observer(index + 1, true, y));
+        if let Some(dequantise) = recipe.dequantise.filter(|_| until != Until::Bytes) {
+            dequantise(&pass, y);
         }
     }
 
     fn backward(&mut self, noise: u64, until: Until, gradient: &mut [f32]) {
-        let (steps, frozen) = (self.runner.steps(), self.runner.plan.trainable().start);
+        let (steps, frozen) = (self.runner.steps, self.runner.totals.trainable().start);
         for (index, step) in steps.iter().enumerate().rev() {
             let Some(kernel) = step.recipe.backward else { continue };
             let (pass, dy) = (self.runner.pass(index, self.samples, Some(noise)), self.gradient(index + 1));
@@ -224,6 +233,14 @@ impl<'r, 'a> Batch<'r, 'a> {
             }
         }
     }
+}
+
+/// `copy_within`, without the kilobyte of code that it would add to firmware.
+fn move_words(work: &mut [f32], from: Range<usize>, to: usize) {
+    let work = Cell::from_mut(bytemuck::cast_slice_mut::<_, u32>(work)).as_slice_of_cells();
+    let (pairs, up) = (work[to..][..from.len()].iter().zip(&work[from.clone()]), to > from.start);
+    let copy = |(to, from): (&Cell<u32>, &Cell<u32>)| to.set(from.get());
+    if up { pairs.rev().for_each(copy) } else { pairs.for_each(copy) }
 }
 
 fn buffers<const N: usize>(work: &mut [f32], ranges: [Range<usize>; N]) -> [&mut [f32]; N] {

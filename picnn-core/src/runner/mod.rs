@@ -7,7 +7,7 @@ use core::ops::Range;
 pub use batch::{Batch, Lesson, Observer};
 
 use crate::layers::Pass;
-use crate::plan::Role;
+use crate::plan::{Role, Totals};
 use crate::threads::Threads;
 use crate::{Error, Join, Plan, Sample, Scaling, Step, simd};
 
@@ -16,7 +16,8 @@ const WORTH_A_THREAD: u64 = 50_000;
 
 /// A plan, its weights and the memory to run it in. It allocates nothing.
 pub struct Runner<'a> {
-    plan: Plan<&'a [Step]>,
+    totals: &'a Totals,
+    steps: &'a [Step],
     lanes: usize,
     theta: Theta<'a>,
     packed: &'a [f32],
@@ -141,7 +142,16 @@ impl<'a> Runner<'a> {
         let lanes = simd::lanes(plan.job().lanes);
         let (packed, start) = (&packed[alignment(packed, lanes)..], plan.start_of_work(work)?);
         let work = &mut work[start..];
-        Ok(Self { plan: plan.borrowed(), lanes, theta, packed, work, scaling: Scaling::NONE, join: None })
+        Ok(Self {
+            totals: &plan.totals,
+            steps: plan.steps(),
+            lanes,
+            theta,
+            packed,
+            work,
+            scaling: Scaling::NONE,
+            join: None,
+        })
     }
 
     /// Applies `scaling` to every sample that it loads. An int8 network has it built in for whole numbers.
@@ -165,13 +175,10 @@ impl<'a> Runner<'a> {
         &mut self,
         samples: impl IntoIterator<Item = Sample<'s>>,
     ) -> Result<Batch<'_, 'a>, Error> {
-        let (shape, most, mut count) = (self.plan.input(), self.plan.job().samples, 0);
-        self.scaling.check(shape.channels)?;
-        let (first, inputs) = (self.pass(0, 1, None), self.output_range(0, most));
+        let (most, mut count) = (self.totals.job.samples, 0);
         for sample in samples {
-            Error::check_length("the sample", shape.size(), sample.size())?;
             if count < most {
-                (self.plan.totals.load)(&first, self.scaling, sample, &mut self.work[inputs.clone()], count);
+                self.load_one(sample, count)?;
             }
             count += 1;
         }
@@ -181,16 +188,21 @@ impl<'a> Runner<'a> {
         Ok(Batch { runner: self, samples: count })
     }
 
-    fn steps(&self) -> &'a [Step] {
-        self.plan.into_steps()
+    #[inline(never)] // keeps the caller's stack frame small
+    fn load_one(&mut self, sample: Sample, index: usize) -> Result<(), Error> {
+        self.scaling.check(self.totals.input.channels)?;
+        Error::check_length("the sample", self.totals.input.size(), sample.size())?;
+        let (first, inputs) = (self.pass(0, 1, None), self.output_range(0, index + 1));
+        (self.totals.load)(&first, self.scaling, sample, &mut self.work[inputs], index);
+        Ok(())
     }
 
     /// Where layer `holder` keeps its output, with 0 for the network's input.
     fn output_range(&self, holder: usize, samples: usize) -> Range<usize> {
         let (index, role) = Role::of_output(holder);
-        let step = &self.steps()[index];
+        let step = &self.steps[index];
         step.slot(role).first(if holder == 0 {
-            step.input_len(self.plan.input(), samples)
+            step.input_len(self.totals.input, samples)
         } else {
             step.output_len(samples)
         })
@@ -199,17 +211,17 @@ impl<'a> Runner<'a> {
     /// Where its gradient is. Empty if it needs none.
     fn gradient_range(&self, holder: usize, samples: usize) -> Range<usize> {
         let len = self.output_range(holder, samples).len();
-        holder.checked_sub(1).map_or(0..0, |index| self.steps()[index].slot(Role::Gradient).first(len))
+        holder.checked_sub(1).map_or(0..0, |index| self.steps[index].slot(Role::Gradient).first(len))
     }
 
     /// What step `index`'s kernels read, but for their input.
     fn pass(&self, index: usize, samples: usize, noise: Option<u64>) -> Pass<'a> {
-        let (step, &Self { lanes, theta, join, .. }) = (&self.steps()[index], self);
+        let (step, &Self { lanes, theta, join, .. }) = (&self.steps[index], self);
         let mut threads = Threads { count: 1, join };
         if Threads::POSSIBLE && join.is_some() {
             let moved = (step.input().size() + step.output().size()) as u64;
             let work = ((step.macs() + 4 * moved) * samples as u64) >> lanes.ilog2();
-            threads.count = (work / WORTH_A_THREAD).clamp(1, self.plan.job().threads as u64) as usize;
+            threads.count = (work / WORTH_A_THREAD).clamp(1, self.totals.job.threads as u64) as usize;
         }
         let (learned, statistics) = (theta.get(step.learned()), theta.get(step.statistics()));
         let packed = if step.recipe.pack.is_some() {

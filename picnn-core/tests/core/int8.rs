@@ -160,7 +160,7 @@ fn any_words_in_a_record_run_without_a_panic() {
 }
 
 #[test]
-fn a_chain_of_layers_needs_no_more_than_its_widest_pair() {
+fn convolutions_overwrite_their_input_and_the_rest_need_their_widest_pair() {
     let layers = [
         Layer::conv(8, 3).stride(2).same(),
         Layer::depthwise(3).same(),
@@ -173,7 +173,7 @@ fn a_chain_of_layers_needs_no_more_than_its_widest_pair() {
         &layers.map(|layer| Layer { int8: true, ..layer }),
         Job::infer().lanes(1),
     );
-    assert_eq!(4 * plan.arena_len(), 48 * 48 * (8 + 16));
+    assert!((48 * 48 * 16 + 24 * 24 * 16..47_000).contains(&(4 * plan.arena_len())), "{}", plan.arena_len());
 }
 
 #[test]

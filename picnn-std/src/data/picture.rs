@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader};
-use picnn_core::Shape;
+use picnn_core::{Shape, overlaps};
 
 use super::dataset::check_shape;
 use super::error::At;
@@ -124,14 +124,6 @@ pub fn check_picture_shape(shape: Shape) -> Result<(), Problem> {
         1 | 3 => check_shape(shape),
         _ => Err(Problem::unexpected("a shape with 1 or 3 channels for pictures", shape)),
     }
-}
-
-/// The pixels, of `pixels` on a side, under cell `cell` of `cells`, with weights that add up to `pixels`.
-fn overlaps(cell: usize, cells: usize, pixels: usize) -> impl Iterator<Item = (usize, u32)> {
-    let (cells, start) = (cells as u64, cell as u64 * pixels as u64);
-    let end = start + pixels as u64;
-    let weight = move |pixel: u64| end.min((pixel + 1) * cells) - start.max(pixel * cells);
-    (start / cells..end.div_ceil(cells)).map(move |pixel| (pixel as usize, weight(pixel) as u32))
 }
 
 fn over_white(line: &[u8], depth: usize, colours: usize) -> Cow<'_, [u8]> {

@@ -145,3 +145,22 @@ fn rarer_formats_read_like_png() {
         assert_eq!(prepare(open_picture(path).unwrap(), [4, 4, 3]), *image.as_raw(), "{format:?}");
     }
 }
+
+#[test]
+fn firmware_shrinks_a_region_to_the_same_bytes() {
+    use picnn_std::core::digits::{Bounds, Frame};
+    let mut random = fastrand::Rng::with_seed(1);
+    let picture = GrayImage::from_fn(61, 47, |_, _| [random.u8(..)].into());
+    let frame = Frame::new(&picture, 61, 47, 61).unwrap();
+    for _ in 0..50 {
+        let (x, y) = (random.usize(..60), random.usize(..46));
+        let region = Bounds { x, y, width: random.usize(1..=61 - x), height: random.usize(1..=47 - y) };
+        let shape = Shape::new(random.usize(1..30), random.usize(1..30), 1);
+        let mut sample = vec![0; shape.size()];
+        frame.shrink(region, shape, &mut sample).unwrap();
+        let [x, y, width, height] = [x, y, region.width, region.height].map(|pixels| pixels as u32);
+        let cropped = picnn_std::image::DynamicImage::from(picture.clone()).crop_imm(x, y, width, height);
+        assert_eq!(sample, prepare_picture(&cropped, shape).unwrap());
+    }
+    assert!(frame.shrink(Bounds { x: 1, y: 0, width: 61, height: 1 }, Shape::flat(1), &mut [0]).is_err());
+}

@@ -35,15 +35,17 @@ pub(super) fn backward<S: Simd>(
     });
     let vectors = given.geometry.size[0] * given.run().div_ceil(S::LANES);
     with_patch_size!(vectors, N => simd.enter(#[inline(always)] || {
-        for (index, map) in given.maps.clone().enumerate() {
-            let entries = non_zero(given, places, map, maps, list);
-            let kernel = map * given.patch()..(map + 1) * given.patch();
-            let gradient = gradient.get_mut(index * given.patch()..).unwrap_or_default();
-            if !entries.is_empty() {
-                one_map::<S, N>(simd, given, entries, &given.weights[kernel], gradient, dx);
+            for (index, map) in given.maps.clone().enumerate() {
+                let entries = non_zero(given, places, map, maps, list);
+                let kernel = map * given.patch()..(map + 1) * given.patch();
+                let gradient = gradient.get_mut(index * given.patch()..).unwrap_or_default();
+                if let [entry] = entries {
+    one_entry(simd, given, *entry, &given.weights[kernel], gradient, dx);
+    } else if !entries.is_empty() {
+    one_map::<S, N>(simd, given, entries, &given.weights[kernel], gradient, dx);
+                }
             }
-        }
-    }));
+        }));
 }
 
 /// Lists a map's non-zero gradients, without a branch to mispredict.
@@ -65,6 +67,54 @@ fn non_zero<'a>(
         at += maps;
     }
     &list[..count]
+}
+
+/// With a single entry, as for a dense layer and one sample, there is nothing to keep in registers.
+#[inline(always)]
+fn one_entry<S: Simd>(
+    simd: S,
+    given: &Given,
+    [at, dy]: Entry,
+    kernel: &[f32],
+    gradient: &mut [f32],
+    dx: &mut [f32],
+) {
+    let (run, dy) = (given.run(), f32::from_bits(dy));
+    for row in 0..given.geometry.size[0] {
+        let in_input = at as usize + row * given.geometry.pitch();
+        if !gradient.is_empty() {
+            add_scaled(simd, &mut gradient[row * run..][..run], dy, &given.x[in_input..][..run]);
+        }
+        if !dx.is_empty() {
+            add_scaled(simd, &mut dx[in_input..][..run], dy, &kernel[row * run..][..run]);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_scaled<S: Simd>(simd: S, sums: &mut [f32], factor: f32, values: &[f32]) {
+    simd.enter(
+        #[inline(always)]
+        move || {
+            let values = &values[..sums.len()];
+            simd.cover(
+                sums.len(),
+                #[inline(always)]
+                |at, width| {
+                    simd.put(
+                        simd.mul_add(
+                            simd.splat(factor),
+                            simd.get(values, at, width),
+                            simd.get(sums, at, width),
+                        ),
+                        sums,
+                        at,
+                        width,
+                    );
+                },
+            );
+        },
+    );
 }
 
 /// Takes the kernel `N` vectors at a time, each time going through all the entries.
