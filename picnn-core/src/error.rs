@@ -63,7 +63,9 @@ pub enum Misfit {
     Source(usize),
     #[error("int8 layers must come first, and the float ones may read only the last of them")]
     Int8Order,
-    #[error("it has no int8 form: quantise the model with picnn, which rewrites it")]
+    #[error(
+        "it has no int8 form: batch normalisation must be folded away, and a radial basis layer's softmax be a layer of its own"
+    )]
     NoInt8,
     #[error("no later layer reads its output: remove it, or join it with an `add`")]
     Unused,

@@ -1,6 +1,6 @@
 """Writes tests/fixtures/litert.json: small int8 networks, and the bytes that LiteRT's reference kernels give.
 
-    $(tests/peers/setup) tests/peers/int8.py
+$(tests/peers/setup) tests/peers/int8.py
 """
 
 import json
@@ -53,10 +53,15 @@ def plain() -> tuple[Any, list[str]]:
 def quantise(model: Any, random: np.random.Generator) -> Any:
     converter = tf.lite.TFLiteConverter.from_keras_model(model)
     converter.optimizations = [tf.lite.Optimize.DEFAULT]
-    converter.representative_dataset = lambda: ([random.uniform(-3, 9, (1, *SHAPE)).astype("f4")] for _ in range(50))
+    converter.representative_dataset = lambda: (
+        [random.uniform(-3, 9, (1, *SHAPE)).astype("f4")] for _ in range(50)
+    )
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
     converter.inference_input_type = converter.inference_output_type = tf.int8
-    options = {"experimental_op_resolver_type": OpResolverType.BUILTIN_REF, "experimental_preserve_all_tensors": True}
+    options = {
+        "experimental_op_resolver_type": OpResolverType.BUILTIN_REF,
+        "experimental_preserve_all_tensors": True,
+    }
     interpreter = Interpreter(model_content=converter.convert(), **options)
     interpreter.allocate_tensors()
     return interpreter
@@ -72,16 +77,23 @@ def case(model: Any, layers: list[str], random: np.random.Generator) -> dict[str
         """A tensor of weights, which is in picnn's order already, as the floats that it stands for."""
         values, scheme = interpreter.get_tensor(index), tensors[index]["quantization_parameters"]
         scaled = np.moveaxis(values, scheme["quantized_dimension"], -1) * scheme["scales"].astype("f8")
-        return [float(f"{value:.9g}") for value in np.moveaxis(scaled, -1, scheme["quantized_dimension"]).flat]
+        return [
+            float(f"{value:.9g}") for value in np.moveaxis(scaled, -1, scheme["quantized_dimension"]).flat
+        ]
 
     values = [operators[0]["inputs"][0], *(operator["outputs"][0] for operator in operators)]
     found: list[bytes] = [b""] * len(values)
     for _ in range(SAMPLES):
         interpreter.set_tensor(values[0], random.integers(-128, 128, (1, *SHAPE), np.int8))
         interpreter.invoke()
-        found = [before + interpreter.get_tensor(index).tobytes() for before, index in zip(found, values, strict=True)]
+        found = [
+            before + interpreter.get_tensor(index).tobytes()
+            for before, index in zip(found, values, strict=True)
+        ]
     weighted = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
-    weights = [real(op["inputs"][1]) + real(op["inputs"][2]) if op["op_name"] in weighted else [] for op in operators]
+    weights = [
+        real(op["inputs"][1]) + real(op["inputs"][2]) if op["op_name"] in weighted else [] for op in operators
+    ]
     return {
         "network": f"input = {list(SHAPE)}\nlayers = [{', '.join(f'{{ {layer} }}' for layer in layers)}]",
         "weights": weights,
@@ -93,7 +105,9 @@ def case(model: Any, layers: list[str], random: np.random.Generator) -> dict[str
 def main() -> None:
     keras.utils.set_random_seed(1)
     cases = [case(*network(), np.random.default_rng(1)) for network in (residual, plain)]
-    (Path(__file__).parents[1] / "fixtures/litert.json").write_text(json.dumps(cases, separators=(",", ":")) + "\n")
+    (Path(__file__).parents[1] / "fixtures/litert.json").write_text(
+        json.dumps(cases, separators=(",", ":")) + "\n"
+    )
 
 
 if __name__ == "__main__":

@@ -21,16 +21,30 @@ fn run(case: &Case, count: usize, lanes: usize) -> Vec<i8> {
     let mut network: Network = case.network.parse().unwrap();
     network.layers.truncate(count);
     network.layers.iter_mut().for_each(|layer| layer.int8 = true);
-    let (plan, affine) = (network.plan(Job::infer().lanes(lanes)).unwrap(), |at: usize| Affine { scale: case.scales[at].0, zero: case.scales[at].1 });
+    let (plan, affine) = (network.plan(Job::infer().lanes(lanes)).unwrap(), |at: usize| Affine {
+        scale: case.scales[at].0,
+        zero: case.scales[at].1,
+    });
     let (mut theta, mut arena) = (vec![0.0; plan.parameters()], vec![0.0; plan.arena_len()]);
     for (step, number) in plan.steps().iter().zip(1..) {
         let inputs = step.layer().sources(number).map(|source| affine(source.unwrap_or(0)));
         let sums = if step.layer().activation == Activation::Softmax { inputs[0] } else { affine(number) };
-        step.quantise(&case.weights[number - 1], &Scales { inputs, sums, output: affine(number) }, Scaling::NONE, &mut theta).unwrap();
+        step.quantise(
+            &case.weights[number - 1],
+            &Scales { inputs, sums, output: affine(number) },
+            Scaling::NONE,
+            &mut theta,
+        )
+        .unwrap();
     }
-    let real: Vec<f32> = bytes(&case.bytes[0]).iter().map(|&byte| (i32::from(byte) - affine(0).zero) as f32 * affine(0).scale).collect();
+    let real: Vec<f32> = bytes(&case.bytes[0])
+        .iter()
+        .map(|&byte| (i32::from(byte) - affine(0).zero) as f32 * affine(0).scale)
+        .collect();
     let mut runner = Runner::new(&plan, &theta, &mut arena).unwrap();
-    real.chunks(plan.input().size()).flat_map(|sample| runner.load([Sample::Floats(sample)]).unwrap().predict_int8().unwrap().to_vec()).collect()
+    real.chunks(plan.input().size())
+        .flat_map(|sample| runner.load([Sample::Floats(sample)]).unwrap().predict_int8().unwrap().to_vec())
+        .collect()
 }
 
 #[test]
@@ -43,7 +57,10 @@ fn every_layer_gives_the_same_bytes_and_softmax_is_within_one() {
             for lanes in [1, 8, 16] {
                 let (found, expected) = (run(case, count, lanes), bytes(&case.bytes[count]));
                 assert_eq!(found.len(), expected.len());
-                let wrong = found.iter().zip(&expected).filter(|(a, b)| a.abs_diff(**b) > u8::from(layer.activation == Activation::Softmax));
+                let wrong = found
+                    .iter()
+                    .zip(&expected)
+                    .filter(|(a, b)| a.abs_diff(**b) > u8::from(layer.activation == Activation::Softmax));
                 assert_eq!(wrong.count(), 0, "of {} bytes, with {lanes} lanes: {layer:?}", found.len());
             }
         }

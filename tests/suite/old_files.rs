@@ -66,6 +66,15 @@ fn both_kinds_of_model_open() {
     assert_eq!(open("version-1.picnn").theta(), open("version-1.xml").theta());
 }
 
+/// It is the float model, quantised on [`data`].
+#[test]
+fn the_int8_model_gives_the_same_bytes() {
+    assert_eq!(
+        open("version-1-int8.picnn").predict(&sample()).unwrap(),
+        [100.0, 89.0, 67.0].map(|byte| byte / 256.0)
+    );
+}
+
 #[test]
 fn the_core_plans_an_included_model_at_compile_time() {
     const MODEL: ModelFile = include_model!("../fixtures/version-1.picnn");

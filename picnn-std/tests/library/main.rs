@@ -5,6 +5,7 @@ mod fine_tuning;
 mod model_files;
 mod network_files;
 mod predicting;
+mod quantizing;
 mod resuming;
 mod saving;
 mod stopping;
