@@ -118,23 +118,17 @@ impl<'a> Panels<'a> {
 
 /// Writes a byte for each lane, or as many as `to` has room for.
 #[inline(always)]
-fn put<D: Dot>(to: &mut [i8], byte: impl Fn(usize) -> i8) {
-    let mut bytes = [0; MAX_LANES];
-    for lane in 0..D::LANES {
-        bytes[lane] = byte(lane);
+fn put<D: Dot>(to: &mut [i8], bytes: [i8; MAX_LANES]) {
+    if let Some(whole) = to.get_mut(..D::LANES) {
+        return whole.copy_from_slice(&bytes[..D::LANES]);
     }
-    match to.get_mut(..D::LANES) {
-        Some(whole) => whole.copy_from_slice(&bytes[..D::LANES]),
-        None if D::LANES > 1 => to.iter_mut().zip(bytes).for_each(|(to, byte)| *to = byte),
-        None => {}
+    // In pieces of fixed sizes, which are single moves and not calls.
+    for size in [8, 4, 2, 1] {
+        if size < D::LANES && to.len() & size != 0 {
+            let at = to.len() & !(2 * size - 1);
+            to[at..][..size].copy_from_slice(&bytes[at..][..size]);
+        }
     }
-}
-
-#[inline(always)]
-fn lanes<D: Dot>(dot: D, sums: D::Sums) -> [i32; MAX_LANES] {
-    let mut lanes = [0; MAX_LANES];
-    dot.store(sums, &mut lanes);
-    lanes
 }
 
 pub(super) fn forward(mut work: Forward) {
@@ -219,25 +213,20 @@ fn tile<D: Dot, const M: usize, const N: usize>(
         factors[1][..D::LANES].copy_from_slice(powers);
         let first = map + n * D::LANES;
         let (mut at, width) = (first, if D::LANES == 1 { 1 } else { panels.maps - first });
-        let mut finish = |sums: [i32; MAX_LANES]| {
+        let mut finish = |bytes: [i8; MAX_LANES]| {
             if let Some(to) = y.get_mut(at..).and_then(|rest| rest.get_mut(..width)) {
-                put::<D>(
-                    to,
-                    #[inline(always)]
-                    |lane| panels.head.byte(rescale::twice(sums[lane], factors[0][lane], factors[1][lane])),
-                );
+                put::<D>(to, bytes);
             }
             at += panels.maps;
         };
+        let (factors, zero) = ([&factors[0][..], &factors[1][..]], panels.head.sum_zero);
         if pooled {
-            for block in sums[n].as_chunks::<4>().0 {
-                let [a, b, c, d] =
-                    [lanes(dot, block[0]), lanes(dot, block[1]), lanes(dot, block[2]), lanes(dot, block[3])];
-                finish(core::array::from_fn(|lane| a[lane].max(b[lane]).max(c[lane].max(d[lane]))));
+            for &[a, b, c, d] in sums[n].as_chunks().0 {
+                finish(dot.bytes(dot.max(dot.max(a, b), dot.max(c, d)), factors, zero));
             }
         } else {
             for m in 0..M {
-                finish(lanes(dot, sums[n][m]));
+                finish(dot.bytes(sums[n][m], factors, zero));
             }
         }
     }
@@ -294,12 +283,11 @@ fn units<D: Dot>(dot: D, panels: &Panels, x: &[i8], y: &mut [i8]) {
             add(last, panel.map(|panel| &panel[panel.len() - D::LANES..]));
         }
         for n in 0..N {
-            let (sums, (fractions, powers)) = (lanes(dot, sums[n]), Panels::factors::<D>(panel[n]));
-            put::<D>(
-                &mut y[first(n)..],
-                #[inline(always)]
-                |lane| panels.head.byte(rescale::once(sums[lane], fractions[lane], powers[lane])),
-            );
+            let (mut lanes, (fractions, powers)) = ([0; MAX_LANES], Panels::factors::<D>(panel[n]));
+            dot.store(sums[n], &mut lanes);
+            for (lane, y) in y[first(n)..].iter_mut().take(D::LANES).enumerate() {
+                *y = panels.head.byte(rescale::once(lanes[lane], fractions[lane], powers[lane]));
+            }
         }
     }
 }

@@ -3,10 +3,10 @@
 //!
 //! A few maps are taken together in plain arrays, which the compiler turns into vector code.
 
+use super::dot::{Dot, OneLane, with_dot};
 use super::record::{Head, Record};
 use super::rescale;
 use crate::layers::{Forward, Geometry};
-use crate::simd::{Simd, dispatch};
 
 pub(super) const fn body_len(g: &Geometry) -> usize {
     let maps = g.input.channels;
@@ -27,27 +27,29 @@ pub(super) fn forward(mut work: Forward) {
     let maps = g.input.channels;
     let factors = core::array::from_fn(|part| &body[part * maps..][..maps]);
     let kernels = Kernels { g, head, factors, weights: bytemuck::cast_slice(&body[3 * maps..]) };
-    work.each_sample(|x, y, _| dispatch!(lanes, simd => kernels.convolve(simd, x, y)));
+    // Vectors wider than the maps would be left to plain code.
+    let lanes = if maps.is_multiple_of(16) { lanes } else { lanes.min(8) };
+    work.each_sample(|x, y, _| with_dot!(lanes, dot => kernels.convolve(dot, x, y)));
 }
 
 impl Kernels<'_> {
     #[inline(always)]
-    fn convolve<S: Simd>(&self, simd: S, x: &[i8], y: &mut [i8]) {
+    fn convolve<D: Dot>(&self, dot: D, x: &[i8], y: &mut [i8]) {
         let (maps, mut map) = (self.g.input.channels, 0);
         while map < maps {
             map += match maps - map {
-                16.. if S::LANES > 1 => self.maps::<S, 16>(simd, map, x, y),
-                8.. if S::LANES > 1 => self.maps::<S, 8>(simd, map, x, y),
-                4.. => self.maps::<S, 4>(simd, map, x, y),
-                _ => self.maps::<S, 1>(simd, map, x, y),
+                16.. if D::LANES > 1 => self.maps::<D, 16>(dot, map, x, y),
+                8.. if D::LANES > 1 => self.maps::<D, 8>(dot, map, x, y),
+                4.. => self.maps::<D, 4>(dot, map, x, y),
+                _ => self.maps::<D, 1>(dot, map, x, y),
             };
         }
     }
 
     /// Every pixel of the `W` maps from `first`. Returns `W`.
     #[inline(always)]
-    fn maps<S: Simd, const W: usize>(&self, simd: S, first: usize, x: &[i8], y: &mut [i8]) -> usize {
-        simd.enter(
+    fn maps<D: Dot, const W: usize>(&self, dot: D, first: usize, x: &[i8], y: &mut [i8]) -> usize {
+        dot.enter(
             #[inline(always)]
             || {
                 let (g, head, maps) = (self.g, self.head, self.g.input.channels);
@@ -66,10 +68,12 @@ impl Kernels<'_> {
                         } else {
                             self.anywhere(biases, x, weights, [top, left])
                         };
-                        let bytes: [i8; W] = core::array::from_fn(|map| {
-                            head.byte(rescale::twice(sums[map], fractions[map], powers[map]))
-                        });
-                        y[to..][..W].copy_from_slice(&bytes);
+                        let y = &mut y[to..][..W];
+                        if W >= D::LANES {
+                            finish(dot, &sums, [&fractions, &powers], head.sum_zero, y);
+                        } else {
+                            finish(OneLane, &sums, [&fractions, &powers], head.sum_zero, y);
+                        }
                         to += maps;
                     }
                 }
@@ -97,6 +101,21 @@ impl Kernels<'_> {
             }
         }
         sums
+    }
+}
+
+#[inline(always)]
+fn finish<D: Dot, const W: usize>(
+    dot: D,
+    sums: &[i32; W],
+    [fractions, powers]: [&[i32; W]; 2],
+    zero: i32,
+    y: &mut [i8],
+) {
+    for vector in 0..W / D::LANES {
+        let at = vector * D::LANES;
+        let bytes = dot.bytes(dot.load(&sums[at..]), [&fractions[at..], &powers[at..]], zero);
+        y[at..][..D::LANES].copy_from_slice(&bytes[..D::LANES]);
     }
 }
 

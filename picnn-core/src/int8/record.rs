@@ -29,7 +29,7 @@ impl Head {
     /// From a sum that is in the output's scale.
     #[inline(always)]
     pub fn byte(&self, scaled: i32) -> i8 {
-        scaled.wrapping_add(self.sum_zero).clamp(-128, 127) as i8
+        super::rescale::byte(scaled, self.sum_zero)
     }
 
     /// Kept out of the kernels, since a ReLU's limits are nearly always those of a byte anyway.

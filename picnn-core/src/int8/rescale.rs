@@ -13,30 +13,14 @@ pub(super) fn encode(factor: f64) -> [i32; WORDS] {
     }
 }
 
-/// A factor made ready for many sums. It rounds after the fraction, with ties up, and again after the
-/// power, with ties away from zero: the way of convolutions and of sums.
-#[derive(Clone, Copy)]
-pub(super) struct Twice {
-    fraction: i32,
-    up: u32,
-    down: u32,
-    half: i32,
-}
-
-impl Twice {
-    #[inline(always)]
-    pub fn new(fraction: i32, power: i32) -> Self {
-        let (up, down) = (power.max(0), power.max(0).wrapping_sub(power) as u32 & 31);
-        Self { fraction, up: up.wrapping_add(1) as u32 & 31, down, half: (1_u32 << down >> 1) as i32 }
-    }
-
-    #[inline(always)]
-    pub fn apply(self, sum: i32) -> i32 {
-        let product = upper_half(sum << self.up, self.fraction);
-        // One less than the half, for a negative product, unless nothing is shifted out.
-        let nudge = self.half + (product >> 31 & self.half.wrapping_neg() >> 31);
-        product.wrapping_add(nudge) >> self.down
-    }
+/// Rounds after the fraction, with ties up, and again after the power, with ties away from zero: the way
+/// of convolutions and of sums.
+#[inline(always)]
+pub(super) fn twice(sum: i32, fraction: i32, power: i32) -> i32 {
+    let (up, down) = (power.max(0).wrapping_add(1) & 31, power.max(0).wrapping_sub(power) & 31);
+    let (product, half) = (upper_half(sum << up, fraction), (1_u32 << down >> 1) as i32);
+    // One less than the half, for a negative product, unless nothing is shifted out.
+    product.wrapping_add(half + (product >> 31 & -half >> 31)) >> down
 }
 
 /// The upper 32 bits of the product of an even `a` and `b`, rounded.
@@ -52,9 +36,10 @@ fn upper_half(a: i32, b: i32) -> i32 {
     a_high * b_high + (first >> 16) + (second >> 16)
 }
 
+/// The nearest byte, to a value that is in its scale.
 #[inline(always)]
-pub(super) fn twice(sum: i32, fraction: i32, power: i32) -> i32 {
-    Twice::new(fraction, power).apply(sum)
+pub(super) fn byte(scaled: i32, zero: i32) -> i8 {
+    scaled.wrapping_add(zero).clamp(-128, 127) as i8
 }
 
 /// Rounds once, with ties away from zero: the way of dense layers.

@@ -8,6 +8,8 @@ mod dsp;
 #[cfg(simd = "neon")]
 pub(super) mod neon;
 mod one_lane;
+#[cfg(simd)]
+mod wide;
 #[cfg(simd = "x86")]
 mod x86;
 
@@ -15,6 +17,8 @@ mod x86;
 pub(super) use self::dsp::add_each;
 use bytemuck::Pod;
 pub(super) use one_lane::OneLane;
+
+use crate::MAX_LANES;
 
 pub(super) trait Dot: Copy {
     const LANES: usize;
@@ -35,6 +39,10 @@ pub(super) trait Dot: Copy {
     fn load(self, sums: &[i32]) -> Self::Sums;
     fn store(self, sums: Self::Sums, to: &mut [i32]);
     fn add(self, sums: Self::Sums, weights: Self::Weights, inputs: Self::Inputs) -> Self::Sums;
+
+    fn max(self, a: Self::Sums, b: Self::Sums) -> Self::Sums;
+    /// A byte for each lane, by [`twice`](super::rescale::twice) with these fractions and powers.
+    fn bytes(self, sums: Self::Sums, factors: [&[i32]; 2], zero: i32) -> [i8; MAX_LANES];
 
     /// The sums of `M` patches with each of one or two panels, from their biases.
     #[inline(always)]

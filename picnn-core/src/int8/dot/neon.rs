@@ -8,20 +8,16 @@ use core::arch::asm;
 use fearless_simd::{Neon, SimdBase, SimdInto, i32x4};
 
 use super::Dot;
+use super::wide::{Rescale, whole_vectors};
+use crate::MAX_LANES;
 use crate::simd::wide::{self, Wide};
 
 impl Dot for Wide<Neon> {
-    const LANES: usize = 4;
+    whole_vectors!(Neon, |dot| dot.0);
     type Quad = [i16; 2];
     /// Bytes 0 and 1 of each lane, then bytes 2 and 3.
     type Inputs = int16x4x2_t;
     type Weights = int16x4x2_t;
-    type Sums = int32x4_t;
-
-    #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        crate::simd::Simd::enter(self, work)
-    }
 
     #[inline(always)]
     fn quad(self, bytes: i32) -> [i16; 2] {
@@ -40,23 +36,34 @@ impl Dot for Wide<Neon> {
         unsafe { vld2_s16(words[..4].as_ptr().cast()) }
     }
 
-    #[inline(always)]
-    fn load(self, sums: &[i32]) -> int32x4_t {
-        i32x4::from_slice(self.0, &sums[..4]).into()
-    }
-
-    #[inline(always)]
-    fn store(self, sums: int32x4_t, to: &mut [i32]) {
-        SimdInto::<i32x4<_>, _>::simd_into(sums, self.0).store_slice(&mut to[..4]);
-    }
-
     /// No weight is −128, so two products fit in 16 bits.
     #[inline(always)]
-    fn add(self, sums: int32x4_t, weights: int16x4x2_t, inputs: int16x4x2_t) -> int32x4_t {
+    fn add(self, sums: Self::Sums, weights: int16x4x2_t, inputs: int16x4x2_t) -> Self::Sums {
         // SAFETY: `self` proves NEON.
         unsafe {
             let first = vmull_s8(vreinterpret_s8_s16(weights.0), vreinterpret_s8_s16(inputs.0));
-            vpadalq_s16(sums, vmlal_s8(first, vreinterpret_s8_s16(weights.1), vreinterpret_s8_s16(inputs.1)))
+            vpadalq_s16(
+                sums.into(),
+                vmlal_s8(first, vreinterpret_s8_s16(weights.1), vreinterpret_s8_s16(inputs.1)),
+            )
+            .simd_into(self.0)
+        }
+    }
+}
+
+impl Rescale for Neon {
+    #[inline(always)]
+    fn upper_half(self, a: i32x4<Self>, b: i32x4<Self>) -> i32x4<Self> {
+        // SAFETY: `self` proves NEON. The instruction doubles the product.
+        unsafe { vqrdmulhq_s32((a >> 1).into(), b.into()) }.simd_into(self)
+    }
+
+    #[inline(always)]
+    fn narrow(self, lanes: i32x4<Self>) -> [i8; MAX_LANES] {
+        // SAFETY: `self` proves NEON.
+        unsafe {
+            let halves = vqmovn_s32(lanes.into());
+            bytemuck::cast(vget_lane_s32(vreinterpret_s32_s8(vqmovn_s16(vcombine_s16(halves, halves))), 0))
         }
     }
 }
@@ -72,16 +79,10 @@ impl DotProduct {
 }
 
 impl Dot for DotProduct {
-    const LANES: usize = 4;
+    whole_vectors!(Neon, |dot| dot.0.0);
     type Quad = i32;
     type Inputs = i32x4<Neon>;
     type Weights = int32x4_t;
-    type Sums = int32x4_t;
-
-    #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        self.0.enter(work)
-    }
 
     #[inline(always)]
     fn quad(self, bytes: i32) -> i32 {
@@ -95,21 +96,12 @@ impl Dot for DotProduct {
 
     #[inline(always)]
     fn weights(self, words: &[i32]) -> int32x4_t {
-        self.0.load(words)
+        self.load(words).into()
     }
 
     #[inline(always)]
-    fn load(self, sums: &[i32]) -> int32x4_t {
-        self.0.load(sums)
-    }
-
-    #[inline(always)]
-    fn store(self, sums: int32x4_t, to: &mut [i32]) {
-        self.0.store(sums, to);
-    }
-
-    #[inline(always)]
-    fn add(self, mut sums: int32x4_t, weights: int32x4_t, inputs: i32x4<Neon>) -> int32x4_t {
+    fn add(self, sums: Self::Sums, weights: int32x4_t, inputs: i32x4<Neon>) -> Self::Sums {
+        let mut sums = int32x4_t::from(sums);
         // SAFETY: `self` proves the instruction, which touches only its registers.
         unsafe {
             asm!(
@@ -121,6 +113,6 @@ impl Dot for DotProduct {
                 options(pure, nomem, nostack, preserves_flags),
             );
         }
-        sums
+        sums.simd_into(self.0.0)
     }
 }

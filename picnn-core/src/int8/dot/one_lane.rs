@@ -5,6 +5,8 @@ use super::Dot;
 use super::cortex_m0::four_patches;
 #[cfg(dsp)]
 use super::dsp::{self as pairs, four_patches};
+use crate::MAX_LANES;
+use crate::int8::rescale;
 
 #[derive(Clone, Copy)]
 pub(in crate::int8) struct OneLane;
@@ -49,6 +51,16 @@ impl Dot for OneLane {
     #[inline(always)]
     fn add(self, sum: i32, weights: [i32; 2], inputs: [i32; 2]) -> i32 {
         pairs::add(pairs::add(sum, weights[0], inputs[0]), weights[1], inputs[1])
+    }
+
+    #[inline(always)]
+    fn max(self, a: i32, b: i32) -> i32 {
+        a.max(b)
+    }
+
+    #[inline(always)]
+    fn bytes(self, sum: i32, [fractions, powers]: [&[i32]; 2], zero: i32) -> [i8; MAX_LANES] {
+        [rescale::byte(rescale::twice(sum, fractions[0], powers[0]), zero); MAX_LANES]
     }
 
     #[cfg(any(dsp, cortex_m0))]

@@ -2,25 +2,21 @@
 
 #![expect(unsafe_code, reason = "`fearless_simd` has no dot products; each call is proved safe by `self`")]
 
-use core::arch::x86_64::{__m256i, __m512i, _mm256_madd_epi16, _mm512_dpbusd_epi32};
+use core::arch::x86_64::*;
 
 use fearless_simd::{Avx2, Avx512, Bytes, SimdBase, SimdInto, i16x16, i32x8, i32x16};
 
 use super::Dot;
+use super::wide::{Rescale, whole_vectors};
+use crate::MAX_LANES;
 use crate::simd::wide::Wide;
 
 impl Dot for Wide<Avx512> {
-    const LANES: usize = 16;
+    whole_vectors!(Avx512, |dot| dot.0);
     const OFFSET: i32 = 128;
     type Quad = i32;
     type Inputs = __m512i;
     type Weights = __m512i;
-    type Sums = __m512i;
-
-    #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        crate::simd::Simd::enter(self, work)
-    }
 
     #[inline(always)]
     fn quad(self, bytes: i32) -> i32 {
@@ -34,38 +30,68 @@ impl Dot for Wide<Avx512> {
 
     #[inline(always)]
     fn weights(self, words: &[i32]) -> __m512i {
-        i32x16::from_slice(self.0, &words[..16]).into()
+        self.load(words).into()
     }
 
     #[inline(always)]
-    fn load(self, sums: &[i32]) -> __m512i {
-        self.weights(sums)
-    }
-
-    #[inline(always)]
-    fn store(self, sums: __m512i, to: &mut [i32]) {
-        SimdInto::<i32x16<_>, _>::simd_into(sums, self.0).store_slice(&mut to[..16]);
-    }
-
-    #[inline(always)]
-    fn add(self, sums: __m512i, weights: __m512i, inputs: __m512i) -> __m512i {
+    fn add(self, sums: Self::Sums, weights: __m512i, inputs: __m512i) -> Self::Sums {
         // SAFETY: `fearless_simd`'s AVX-512 level includes VNNI.
-        unsafe { _mm512_dpbusd_epi32(sums, inputs, weights) }
+        unsafe { _mm512_dpbusd_epi32(sums.into(), inputs, weights) }.simd_into(self.0)
+    }
+}
+
+impl Rescale for Avx512 {
+    #[inline(always)]
+    fn upper_half(self, a: i32x16<Self>, b: i32x16<Self>) -> i32x16<Self> {
+        // SAFETY: `self` proves AVX-512.
+        unsafe {
+            let (a, b, half) = (a.into(), b.into(), _mm512_set1_epi64(1 << 31));
+            let even = _mm512_add_epi64(_mm512_mul_epi32(a, b), half);
+            let odd =
+                _mm512_add_epi64(_mm512_mul_epi32(_mm512_srli_epi64(a, 32), _mm512_srli_epi64(b, 32)), half);
+            _mm512_mask_blend_epi32(0xaaaa, _mm512_srli_epi64(even, 32), odd).simd_into(self)
+        }
+    }
+
+    #[inline(always)]
+    fn narrow(self, lanes: i32x16<Self>) -> [i8; 16] {
+        // SAFETY: `self` proves AVX-512.
+        bytemuck::cast(unsafe { _mm512_cvtsepi32_epi8(lanes.into()) })
+    }
+}
+
+impl Rescale for Avx2 {
+    #[inline(always)]
+    fn upper_half(self, a: i32x8<Self>, b: i32x8<Self>) -> i32x8<Self> {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let (a, b, half) = (a.into(), b.into(), _mm256_set1_epi64x(1 << 31));
+            let even = _mm256_add_epi64(_mm256_mul_epi32(a, b), half);
+            let odd =
+                _mm256_add_epi64(_mm256_mul_epi32(_mm256_srli_epi64(a, 32), _mm256_srli_epi64(b, 32)), half);
+            _mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa).simd_into(self)
+        }
+    }
+
+    #[inline(always)]
+    fn narrow(self, lanes: i32x8<Self>) -> [i8; 16] {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let halves = _mm_packs_epi32(
+                _mm256_castsi256_si128(lanes.into()),
+                _mm256_extracti128_si256(lanes.into(), 1),
+            );
+            bytemuck::cast(_mm_packs_epi16(halves, halves))
+        }
     }
 }
 
 impl Dot for Wide<Avx2> {
-    const LANES: usize = 8;
+    whole_vectors!(Avx2, |dot| dot.0);
     /// Bytes 0 and 2, then bytes 1 and 3.
     type Quad = [i32; 2];
     type Inputs = [__m256i; 2];
     type Weights = [__m256i; 2];
-    type Sums = i32x8<Avx2>;
-
-    #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        crate::simd::Simd::enter(self, work)
-    }
 
     #[inline(always)]
     fn quad(self, bytes: i32) -> [i32; 2] {
@@ -85,16 +111,6 @@ impl Dot for Wide<Avx2> {
     fn weights(self, words: &[i32]) -> [__m256i; 2] {
         let pairs: i16x16<Avx2> = self.load(words).bitcast();
         [((pairs << 8) >> 8).into(), (pairs >> 8).into()]
-    }
-
-    #[inline(always)]
-    fn load(self, sums: &[i32]) -> i32x8<Avx2> {
-        i32x8::from_slice(self.0, &sums[..8])
-    }
-
-    #[inline(always)]
-    fn store(self, sums: i32x8<Avx2>, to: &mut [i32]) {
-        sums.store_slice(&mut to[..8]);
     }
 
     #[inline(always)]
