@@ -11,8 +11,9 @@ use crate::plan::{Role, Totals};
 use crate::threads::Threads;
 use crate::{Error, Join, Plan, Sample, Scaling, Step, simd};
 
-/// The least work that is worth a thread, in vector multiply-adds: some tens of microseconds.
-const WORTH_A_THREAD: u64 = 50_000;
+/// The least work that is worth a thread, in vector multiply-adds over the lanes squared. Wider vectors
+/// come on faster cores whose caches are further apart: this is some tens of microseconds on either.
+const WORTH_A_THREAD: u64 = 1_600;
 
 /// A plan, its weights and the memory to run it in. It allocates nothing.
 pub struct Runner<'a> {
@@ -218,9 +219,10 @@ impl<'a> Runner<'a> {
     fn pass(&self, index: usize, samples: usize, noise: Option<u64>) -> Pass<'a> {
         let (step, &Self { lanes, theta, join, .. }) = (&self.steps[index], self);
         let mut threads = Threads { count: 1, join };
-        if Threads::POSSIBLE && join.is_some() {
+        if Threads::POSSIBLE && join.is_some() && self.totals.job.threads > 1 {
             let moved = (step.input().size() + step.output().size()) as u64;
-            let work = ((step.macs() + 4 * moved) * samples as u64) >> lanes.ilog2();
+            let work =
+                ((step.macs() + 4 * moved) * samples as u64) >> (lanes.ilog2() + 2 * lanes.max(4).ilog2());
             threads.count = (work / WORTH_A_THREAD).clamp(1, self.totals.job.threads as u64) as usize;
         }
         let (learned, statistics) = (theta.get(step.learned()), theta.get(step.statistics()));

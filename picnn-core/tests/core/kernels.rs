@@ -116,9 +116,10 @@ fn threads_that_share_a_layer_get_the_same_result() {
         Layer::dense(301),
     ];
     let (input, random) = (Shape::new(61, 67, 3), &mut Rng::with_seed(2));
-    for (samples, threads) in [(1, 2), (3, 3), (2, 5)] {
-        let [alone, shared] =
-            [1, threads].map(|threads| plan(input, &layers, Job::train().samples(samples).threads(threads)));
+    // With fewer lanes, less work is worth a thread: 4 splits every layer.
+    for (samples, threads, lanes) in [(1, 2, 4), (3, 3, 4), (2, 5, 16)] {
+        let [alone, shared] = [1, threads]
+            .map(|threads| plan(input, &layers, Job::train().samples(samples).threads(threads).lanes(lanes)));
         let (theta, x, targets) =
             (weights(&alone, random), values(random, samples * input.size()), values(random, samples * 301));
         let wide = |values: Vec<f32>| values.into_iter().map(f64::from).collect::<Vec<_>>();

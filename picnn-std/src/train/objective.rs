@@ -168,11 +168,11 @@ fn divide(network: &Network, batch: usize, threads: usize) -> Result<(Plan, usiz
     if probe.steps().iter().skip(network.frozen).any(|step| !step.statistics().is_empty()) {
         return Ok((network.plan(Job::train().samples(batch).threads(threads))?, 1));
     }
-    // Adding up another gradient costs about as much for each vector as a few multiply-adds do.
+    // Carrying a weight and its gradient between cores costs about as much as 16 vector multiply-adds.
     let (lanes, weights) = (lanes(MAX_LANES) as u64, probe.trainable().len() as u64);
     let moved: usize = probe.steps().iter().map(|step| step.output().size()).sum();
     let work = (3 * probe.macs() + 32 * moved as u64).saturating_mul(batch as u64) / lanes;
-    let worthwhile = work / (WORTH_A_THREAD + 16 * weights / lanes);
+    let worthwhile = work / (WORTH_A_THREAD + 16 * weights);
     let by_sample = threads.min(batch).min(worthwhile.max(1).try_into().unwrap_or(usize::MAX));
     let (workers, within) = if by_sample > 1 && 2 * by_sample > threads.min(worthwhile as usize) {
         (by_sample, 1)
