@@ -137,20 +137,30 @@ fn convolve_by<S: Simd, const N: usize>(
             let (weights, bias) = (kernels.taps::<S, N>(simd, first, map), kernels.row(simd, taps, map));
             let (adds, x, y) = (kernels.turned || first > 0, &x[start..], &mut y[start..]);
             let limits = if first + N < taps { Activation::UNLIMITED } else { limits };
-            walk.each(
-                #[inline(always)]
-                |from, to| {
-                    // Three running sums hide the multiplier's latency.
-                    let x = patch.load(simd, x, from);
-                    let start = if adds { simd.get(y, to, width) } else { bias };
-                    let mut sums =
-                        [simd.mul_add(x[0], weights[0], start), x[1] * weights[1], x[2] * weights[2]];
-                    for n in 3..N {
-                        sums[n % 3] = simd.mul_add(x[n], weights[n], sums[n % 3]);
+            const M: usize = 4;
+            let (mut cursor, mut left) = (walk.cursor(), walk.count());
+            while left > 0 {
+                let (mut pixels, mut sums) = ([[0; 2]; M], [bias; M]);
+                cursor.take(&mut pixels);
+                if adds {
+                    for m in 0..M {
+                        sums[m] = simd.get(y, pixels[m][1], width);
                     }
-                    simd.put(simd.clamp(sums[0] + sums[1] + sums[2], limits), y, to, width);
-                },
-            );
+                }
+                patch.weigh(
+                    simd,
+                    x,
+                    [pixels[0][0], pixels[1][0], pixels[2][0], pixels[3][0]],
+                    &weights,
+                    &mut sums,
+                );
+                for m in 0..M {
+                    if m < left {
+                        simd.put(simd.clamp(sums[m], limits), y, pixels[m][1], width);
+                    }
+                }
+                left = left.saturating_sub(M);
+            }
         },
     );
 }

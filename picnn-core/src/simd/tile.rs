@@ -58,43 +58,58 @@ impl<const ADD: bool> Sink<1> for Plain<'_, ADD> {
     }
 }
 
+/// A loop of up to eight rounds, written out. Left as a loop, it would send a tile's sums through memory.
+macro_rules! unrolled {
+    ($index:ident in $count:expr => $body:expr) => {
+        unrolled!($index in $count => $body; 0 1 2 3 4 5 6 7)
+    };
+    ($index:ident in $count:expr => $body:expr; $($round:literal)*) => {$(
+        if const { $round < $count } {
+            let $index: usize = $round % ($count);
+            $body
+        }
+    )*};
+}
+
 impl<const GROUP: usize> Product<'_, GROUP> {
     /// `PADDED` promises that the last columns can be read as a whole vector.
     #[inline(always)]
     pub fn run<S: Simd, const PADDED: bool>(&self, simd: S, mut sink: impl Sink<GROUP>) {
         let whole = if PADDED { self.columns.div_ceil(S::LANES) } else { self.columns / S::LANES };
-        let (sink, mut done) = (&mut sink, 0);
+        let mut done = 0;
         // Eight sums keep two multiply-add units busy; beyond that, wider tiles load less.
         while done < whole {
-            done += match whole - done {
-                1 if S::LANES == 1 => self.strip::<S, 4, 1, false>(simd, done, sink),
-                1 => self.strip::<S, 8, 1, false>(simd, done, sink),
+            (done, sink) = match whole - done {
+                1 if S::LANES == 1 => self.strip::<S, 4, 1, false, _>(simd, done, sink),
+                1 => self.strip::<S, 8, 1, false, _>(simd, done, sink),
                 left if S::ROOMY && left % 4 == 0 && left % 3 != 0 => {
-                    self.strip::<S, 4, 4, false>(simd, done, sink)
+                    self.strip::<S, 4, 4, false, _>(simd, done, sink)
                 }
-                2 if S::ROOMY => self.strip::<S, 8, 2, false>(simd, done, sink),
-                _ if S::ROOMY => self.strip::<S, 8, 3, false>(simd, done, sink),
-                2 | 4 => self.strip::<S, 4, 2, false>(simd, done, sink),
-                _ => self.strip::<S, 4, 3, false>(simd, done, sink),
+                2 if S::ROOMY => self.strip::<S, 8, 2, false, _>(simd, done, sink),
+                _ if S::ROOMY => self.strip::<S, 8, 3, false, _>(simd, done, sink),
+                2 | 4 => self.strip::<S, 4, 2, false, _>(simd, done, sink),
+                _ => self.strip::<S, 4, 3, false, _>(simd, done, sink),
             };
         }
         if S::LANES > 1 && !PADDED && whole * S::LANES < self.columns {
-            self.strip::<S, 8, 1, true>(simd, whole, sink);
+            self.strip::<S, 8, 1, true, _>(simd, whole, sink);
         }
     }
 
-    /// All rows, `M` at a time, of the `N` vectors from the `first`. Returns `N`.
+    /// All rows, `M` at a time, of the `N` vectors from the `first`. Returns where they end. The sink is
+    /// moved in and out, so that it can live in registers.
     #[inline(always)]
     #[expect(unsafe_code, reason = "a bounds check for each load would outnumber the multiply-adds")]
-    fn strip<S: Simd, const M: usize, const N: usize, const PART: bool>(
+    fn strip<S: Simd, const M: usize, const N: usize, const PART: bool, K: Sink<GROUP>>(
         &self,
         simd: S,
         first: usize,
-        sink: &mut impl Sink<GROUP>,
-    ) -> usize {
+        sink: K,
+    ) -> (usize, K) {
         simd.enter(
             #[inline(always)]
-            || {
+            move || {
+                let mut sink = sink;
                 let Self { scalars, rows, group, vectors, depth, .. } = *self;
                 let (column, mut left) = (first * S::LANES, rows.count());
                 let width = (self.columns - column).min(N * S::LANES);
@@ -119,18 +134,16 @@ impl<const GROUP: usize> Product<'_, GROUP> {
                     // SAFETY: each line starts by `furthest`, which leaves room for the depth's reach, and
                     // each column was cut to that reach and `read` more.
                     let sums = unsafe { tile::<S, M, N, PART>(simd, lines, columns, &depth, read, starts) };
-                    for g in 0..M / GROUP {
-                        if g < left {
-                            let mut members = [starts; GROUP];
-                            members.copy_from_slice(&sums[g * GROUP..][..GROUP]);
-                            sink.finish(simd, groups[g][1], column, width, members);
-                        }
-                    }
+                    unrolled!(g in M / GROUP => if g < left {
+                        let mut members = [starts; GROUP];
+                        members.copy_from_slice(&sums[g * GROUP..][..GROUP]);
+                        sink.finish(simd, groups[g][1], column, width, members);
+                    });
                     left = left.saturating_sub(M / GROUP);
                 }
+                (first + N, sink)
             },
-        );
-        N
+        )
     }
 }
 

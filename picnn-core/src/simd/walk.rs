@@ -70,15 +70,19 @@ impl Walk {
                 let (mut $at, mut left) = ($at, $axis.count);
                 loop {
                     $body;
+                    let next = [$at[0].wrapping_add($axis.steps[0]), $at[1].wrapping_add($axis.steps[1])];
+                    // Vector code gains from the one branch. On a Cortex-M, two keep the compiler from
+                    // unrolling loops that only run three times.
+                    $at = if cfg!(simd) { next } else { $at };
                     left -= 1;
                     if left == 0 {
                         break;
                     }
-                    $at = [$at[0] + $axis.steps[0], $at[1] + $axis.steps[1]];
+                    $at = next;
                 }
             }};
         }
-        let at = [0, 0];
+        let at = [0_usize; 2];
         along!(outer, at, along!(middle, at, along!(inner, at, visit(at[0], at[1]))));
     }
 

@@ -136,6 +136,8 @@ mod neon {
                 [a, b, c] => [*a, *b, *c] = [lanes[0], lanes[1], lanes[2]],
                 [a, b, c, d, ..] => [*a, *b, *c, *d] = lanes,
             }
+            // Keeps the compiler from sharing these stores with a whole one, which it would then split.
+            core::sync::atomic::compiler_fence(core::sync::atomic::Ordering::Release);
         }
     }
 }
