@@ -22,6 +22,8 @@ pub mod digits;
 mod error;
 mod model;
 mod network;
+#[cfg(feature = "report")]
+pub mod report;
 mod save;
 mod threads;
 mod train;
@@ -38,7 +40,7 @@ pub use picnn_core::{
 pub use picnn_core::{Adagrad, Adam, GradientCheck, Optimizer, RmsProp, Sgd, Update};
 pub use save::{check_writable, write_atomically, write_new};
 pub use threads::Threads;
-pub use train::{Epoch, Example, History, Learner, Objective, Setup, Stop, Trainer, Validation};
+pub use train::{Advice, Epoch, Example, History, Learner, Objective, Setup, Stop, Trainer, Validation};
 
 /// A result whose error is picnn's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -30,7 +30,7 @@ const NETWORK: &str = r#"
 const CLASSES: [&str; 3] = ["ash", "bøk", "<cedar>"];
 
 /// What the model gives for [`sample`].
-const OUTPUTS: [f32; 3] = [0.391_249, 0.348_535, 0.260_216];
+const OUTPUTS: [f32; 3] = [0.389_111, 0.353_165, 0.257_724];
 
 fn sample() -> [u8; 30] {
     std::array::from_fn(|cell| 8 * cell as u8)

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use picnn_std::Model;
 use serde_json::json;
 
+use crate::guard::has_extension;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -23,12 +24,8 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self, out: &mut Output) -> Result<()> {
-        let known = self
-            .to
-            .extension()
-            .is_some_and(|own| ["picnn", "xml"].iter().any(|known| own.eq_ignore_ascii_case(known)));
         ensure!(
-            known,
+            has_extension(&self.to, &["picnn", "xml"]),
             "{}: the name must end in .picnn or .xml, to say which format to write",
             self.to.display()
         );

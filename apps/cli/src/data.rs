@@ -1,11 +1,11 @@
 //! The options that say how data is read.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use picnn_std::{Dataset, Model, Reader, Shape};
 
-use crate::output::note;
+use crate::output::{count, note};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Reading data")]
@@ -55,6 +55,13 @@ fn parse_size(text: &str) -> Result<usize> {
 }
 
 impl DataOptions {
+    /// Where DATA may be left out, the options that would then be ignored.
+    pub fn need_data() -> clap::ArgGroup {
+        let options =
+            ["labels", "label_column", "shape", "header", "index_column", "regression", "transpose"];
+        clap::ArgGroup::new("about_data").args(options).multiple(true).requires("data")
+    }
+
     pub fn reader(&self) -> Reader {
         fn with<T>(reader: Reader, option: Option<T>, set: fn(Reader, T) -> Reader) -> Reader {
             option.into_iter().fold(reader, set)
@@ -68,6 +75,11 @@ impl DataOptions {
         with(reader, self.memory, Reader::memory)
     }
 
+    /// The files that reading `path` opens. The search waits until the first is asked for.
+    pub fn files(&self, path: &Path) -> impl Iterator<Item = PathBuf> {
+        std::iter::once(path).flat_map(|path| self.reader().files(path))
+    }
+
     /// A reader of data like that which `model` learned from.
     pub fn reader_for(&self, model: &Model) -> Reader {
         let reader = self.reader().expecting(model.input()).expecting_columns(model.column_names());
@@ -78,6 +90,19 @@ impl DataOptions {
 /// Passes on what the reader chose or left out.
 pub fn announce(data: &Dataset) {
     data.notes().iter().for_each(|message| note(format_args!("note: {message}")));
+}
+
+/// How much data there is, and of what kind.
+pub fn describe(data: &Dataset) -> String {
+    let unit = if data.shape().pixels() == 1 { " values" } else { "" };
+    let targets = match (data.class_names().len(), data.target_width()) {
+        (0, 0) => "no labels".into(),
+        (0, 1) => "a quantity as the label".into(),
+        (0, width) => format!("{width} quantities as the label"),
+        (classes, _) => format!("{classes} classes"),
+    };
+    let streamed = if data.is_streamed() { ", streamed from disk" } else { "" };
+    format!("{} samples of {}{unit}, {targets}{streamed}", count(data.len()), data.shape())
 }
 
 /// The sample of MNIST that is built in: its training part and its test part.

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use picnn_std::report::Report;
 use picnn_std::{Evaluation, Model};
 use serde_json::json;
 
 use crate::data::{DataOptions, announce};
-use crate::output::{Output, count, percent, table};
+use crate::guard::{self, check_output};
+use crate::output::{Output, count, note, percent, table};
 use crate::predict::check_inputs;
 
 /// More classes than this make a matrix too wide to read.
@@ -19,12 +21,18 @@ pub struct Eval {
     model: PathBuf,
     /// A folder of IDX files (its t10k pair), a CSV file, a .npy array, or a folder of pictures by class
     data: PathBuf,
+    /// Write a page with the confusion matrix, the worst mistakes and the first kernels
+    #[arg(long, value_name = "FILE.html", value_parser = guard::page_name)]
+    report: Option<PathBuf>,
     #[command(flatten)]
     options: DataOptions,
 }
 
 impl Eval {
     pub fn run(self, out: &mut Output) -> Result<()> {
+        if let Some(report) = &self.report {
+            check_output(report, self.options.files(&self.data).chain([self.model.clone()]))?;
+        }
         let model = Model::load(&self.model)?;
         let data = self.options.reader_for(&model).open_test(&self.data)?;
         announce(&data);
@@ -32,6 +40,10 @@ impl Eval {
         let data = model.match_data(&data).with_context(place)?;
         check_inputs(&model, &data).with_context(place)?;
         let result = model.evaluate(&data)?;
+        if let Some(path) = &self.report {
+            Report::new(&self.model.to_string_lossy(), &model).tested_on(&place(), &data).save(path)?;
+            note(format_args!("report: {}", path.display()));
+        }
         let mut names = data.class_names().to_vec();
         if result.correct.is_some() && names.is_empty() {
             names = (0..model.outputs().max(2)).map(|class| crate::predict::label(&model, class)).collect();

@@ -4,10 +4,13 @@ mod bench;
 mod convert;
 mod data;
 mod eval;
+mod fetch;
+mod guard;
 mod info;
 mod output;
 mod predict;
 mod quantize;
+mod show;
 mod source;
 mod train;
 
@@ -22,6 +25,7 @@ use crate::output::{Output, note};
 
 const EXAMPLES: &str = "Examples:
   picnn train                          learn the built-in sample of digits
+  picnn show photos                    see what is read from a folder or a file
   picnn train photos --out pets.picnn  learn from a folder with a folder for each class
   picnn predict pets.picnn new.jpg     name what is in a picture
   picnn info lenet                     show a network's layers and memory";
@@ -51,6 +55,10 @@ enum Command {
     Eval(eval::Eval),
     /// Run a model on pictures, tables or arrays
     Predict(predict::Predict),
+    /// Draw a few samples with their labels, as they were read
+    Show(show::Show),
+    /// Download MNIST or Fashion-MNIST, and print where it is
+    Fetch(fetch::Fetch),
     /// Show the layers of a model or a network, and the memory that it needs
     Info(info::Info),
     /// Time inference and training
@@ -73,6 +81,8 @@ fn run(Arguments { command, json, threads, pin }: Arguments) -> Result<ExitCode>
             Command::Train(train) => train.run(out)?,
             Command::Eval(eval) => eval.run(out)?,
             Command::Predict(predict) => return predict.run(out),
+            Command::Show(show) => show.run(out)?,
+            Command::Fetch(fetch) => fetch.run(out)?,
             Command::Info(info) => info.run(out)?,
             Command::Bench(bench) => bench.run(out)?,
             Command::Quantize(quantize) => quantize.run(out)?,

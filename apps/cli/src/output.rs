@@ -33,7 +33,7 @@ pub fn note(message: impl Display) {
 }
 
 /// Names come from users' files, and must not steer the terminal.
-fn printable(text: impl Display) -> String {
+pub fn printable(text: impl Display) -> String {
     text.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use picnn_std::{Dataset, Model, Sample};
 
 use crate::data::{DataOptions, announce};
-use crate::output::{Output, note, percent};
+use crate::output::{Output, count, note, percent};
 
 #[derive(clap::Args)]
 pub struct Predict {
@@ -31,6 +31,14 @@ struct Line<'a> {
     label: Option<&'a str>,
     confidence: Option<f32>,
     scores: &'a [f32],
+    inverted: bool,
+}
+
+/// One input's samples, and what the model made of each.
+struct Answers {
+    data: Dataset,
+    outputs: Vec<f32>,
+    inverted: Vec<bool>,
 }
 
 /// A class's name, or its number if it has none.
@@ -38,34 +46,42 @@ pub fn label(model: &Model, class: usize) -> String {
     model.class_names().get(class).cloned().unwrap_or_else(|| class.to_string())
 }
 
-/// Refuses or points out inputs that would give confident nonsense.
-pub fn check_inputs(model: &Model, data: &Dataset) -> Result<()> {
+/// Refuses or points out inputs that would give confident nonsense. Says of each whether it looks inverted.
+pub fn check_inputs(model: &Model, data: &Dataset) -> Result<Vec<bool>> {
     if data.is_from_pictures() {
         model.check_takes_pictures()?;
     }
-    let first = data.select(&(0..data.len().min(100) as u32).collect::<Vec<_>>());
-    let Some(part) = first.parts(100).next().transpose()? else { return Ok(()) };
-    let most = |test: &dyn Fn(Sample) -> bool| {
-        2 * (0..part.len()).filter(|&index| test(part.sample(index))).count() > part.len()
-    };
-    if most(&|sample| model.looks_inverted(sample)) {
+    if !model.takes_pictures() {
+        return Ok(vec![false; data.len()]);
+    }
+    let (mut inverted, mut within_one) = (vec![], !data.is_bytes());
+    for part in data.parts(1) {
+        let part = part?;
+        for sample in (0..part.len()).map(|index| part.sample(index)) {
+            inverted.push(model.looks_inverted(sample));
+            within_one &=
+                matches!(sample, Sample::Floats(values) if values.iter().all(|value| value.abs() <= 1.0));
+        }
+    }
+    // One set of data is not mixed, as a folder of pictures may be, so a few odd samples there are chance.
+    let odd = inverted.iter().filter(|&&odd| odd).count();
+    if let Some(first) = inverted.iter().position(|&odd| odd)
+        && (data.is_from_pictures() || 2 * odd > data.len())
+    {
         note(format_args!(
-            "warning: {} is {}, and the model learned from the reverse; invert it, or the answer is not to be trusted",
-            data.origin(0),
+            "warning: {} {} {}, and the model learned from the reverse; invert the colours, or the answer is not to be trusted",
+            data.origin(first),
+            if odd == 1 { "is".into() } else { format!("and {} more are", count(odd - 1)) },
             if model.learned_on_dark() { "dark on light" } else { "light on dark" }
         ));
     }
-    if model.takes_pictures()
-        && most(
-            &|sample| matches!(sample, Sample::Floats(values) if values.iter().all(|value| value.abs() <= 1.0)),
-        )
-    {
+    if within_one {
         note(format_args!(
             "warning: the values of {} are all within 1, and the model learned from pixels of 0 to 255",
             data.origin(0)
         ));
     }
-    Ok(())
+    Ok(inverted)
 }
 
 impl Predict {
@@ -84,7 +100,7 @@ impl Predict {
         }
         for input in &self.inputs {
             match self.predict(&model, input) {
-                Ok((data, outputs)) => self.write(out, &model, &data, &outputs)?,
+                Ok(answers) => self.write(out, &model, &answers)?,
                 Err(error) => {
                     note(format_args!("error: {error:#}"));
                     status = ExitCode::FAILURE;
@@ -94,14 +110,16 @@ impl Predict {
         out.flush().map(|()| status)
     }
 
-    fn predict(&self, model: &Model, input: &Path) -> Result<(Dataset, Vec<f32>)> {
+    fn predict(&self, model: &Model, input: &Path) -> Result<Answers> {
         let data = self.options.reader_for(model).open_inputs(input)?;
         announce(&data);
-        let outputs = check_inputs(model, &data).and_then(|()| Ok(model.predict_all(&data)?));
-        Ok((data, outputs.with_context(|| input.display().to_string())?))
+        let place = || input.display().to_string();
+        let inverted = check_inputs(model, &data).with_context(place)?;
+        Ok(Answers { outputs: model.predict_all(&data).with_context(place)?, inverted, data })
     }
 
-    fn write(&self, out: &mut Output, model: &Model, data: &Dataset, outputs: &[f32]) -> Result<()> {
+    fn write(&self, out: &mut Output, model: &Model, answers: &Answers) -> Result<()> {
+        let Answers { data, outputs, inverted } = answers;
         for (index, scores) in outputs.chunks_exact(model.outputs()).enumerate() {
             let (source, guess) = (data.origin(index), model.classifies().then(|| model.guess(scores)));
             let (label, confidence) =
@@ -119,7 +137,13 @@ impl Predict {
                 continue;
             }
             out.result(
-                Line { source: &source, label: label.as_deref(), confidence, scores },
+                Line {
+                    source: &source,
+                    label: label.as_deref(),
+                    confidence,
+                    scores,
+                    inverted: inverted[index],
+                },
                 || match label.as_ref().zip(confidence) {
                     Some((label, confidence)) => format!("{source}: {label} ({})", percent(confidence)),
                     None => format!("{source}: {}", numbers().collect::<Vec<_>>().join(" ")),

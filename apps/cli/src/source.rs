@@ -5,6 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use picnn_std::{Model, Network};
 
+use crate::guard::has_extension;
+
 /// Its name, if it is a built-in network's.
 pub fn built_in(name: &Path) -> Option<&str> {
     name.to_str().filter(|name| Network::names().any(|known| known == *name))
@@ -25,8 +27,7 @@ pub fn network(name: &Path) -> Result<Network> {
 
 /// A saved model, or a new one of a network.
 pub fn model_or_network(name: &Path) -> Result<Model> {
-    let is_network = name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-    if is_network || built_in(name).is_some() || !name.exists() {
+    if has_extension(name, &["toml"]) || built_in(name).is_some() || !name.exists() {
         network(name)?.build(0).with_context(|| name.display().to_string())
     } else {
         Ok(Model::load(name)?)

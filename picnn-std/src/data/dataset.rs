@@ -143,6 +143,9 @@ impl Dataset {
     /// Renumbers the classes as a model's `names` number them. A class that is not among those is refused.
     pub fn match_classes(self, names: &[String]) -> Result<Self, DataError> {
         let (old, own) = self.classes()?;
+        if own == names {
+            return Ok(self);
+        }
         let known: HashMap<String, u32> = names.iter().map(|name| canonical(name)).zip(0..).collect();
         let new: Vec<Option<u32>> = own.iter().map(|name| known.get(name).copied()).collect();
         let mut classes = vec![0; self.stored];

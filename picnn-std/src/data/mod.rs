@@ -28,6 +28,7 @@ mod takes;
 
 // The files.
 mod array;
+mod beside;
 #[cfg(feature = "fetch")]
 mod fetch;
 mod folder;

@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
+use twox_hash::XxHash64;
 
-use super::store::Store;
+use super::store::{Store, raw};
 use super::takes::Side;
 use super::{DataError, Dataset, Problem, Target};
 
 /// The most bytes of samples that are shuffled together. Being the same in memory and on disk, it makes
 /// the order independent of any budget that is at least twice as large.
 const WINDOW: usize = 64 << 20;
+
+const SMALL_BUDGET: usize = 16 << 20;
 
 /// A block of neighbouring samples needs no more bytes than this to be read at an SD card's full speed.
 const BLOCK: usize = 256 << 10;
@@ -74,6 +77,33 @@ impl Dataset {
         if let Some(Target::Class(class)) = self.target(i) { class as usize } else { 0 }
     }
 
+    /// Whether it is small enough to be shuffled whole: in memory, and at most 64 MiB.
+    pub fn is_shuffled_whole(&self) -> bool {
+        self.len() <= self.window()
+    }
+
+    /// The samples in an order that follows from their contents alone, if it [is shuffled
+    /// whole](Self::is_shuffled_whole). A larger set keeps its order, in which it is quick to read.
+    pub fn sorted(&self) -> Result<Dataset, DataError> {
+        if !self.is_shuffled_whole() {
+            return Ok(self.clone());
+        }
+        let mut keys = Vec::with_capacity(self.len());
+        for part in self.parts(1) {
+            let part = part?;
+            for i in 0..part.len() {
+                let label = match part.target(i) {
+                    Some(Target::Class(class)) => class.into(),
+                    Some(Target::Values(values)) => XxHash64::oneshot(0, bytemuck::cast_slice(values)),
+                    None => 0,
+                };
+                keys.push((XxHash64::oneshot(label, raw(part.sample(i))), self.row(keys.len()) as u32));
+            }
+        }
+        keys.sort_unstable();
+        Ok(self.with_rows(keys.into_iter().map(|(_, row)| row).collect()))
+    }
+
     /// The samples in a random order, for one epoch.
     ///
     /// Large sets are mixed a window at a time. Each window takes one random block of neighbours from
@@ -103,7 +133,8 @@ impl Dataset {
     pub(super) fn window(&self) -> usize {
         let bytes = match &self.store {
             Store::Memory(_) => WINDOW,
-            // The other half is for labels and indices.
+            // The rest is for labels, indices and what the allocator keeps, which fill most of a small budget.
+            Store::Disk(disk) if disk.budget < SMALL_BUDGET => disk.budget / 8,
             Store::Disk(disk) => WINDOW.min(disk.budget / 2),
         };
         (bytes / self.sample_bytes()).max(1)

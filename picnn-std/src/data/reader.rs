@@ -11,7 +11,7 @@ use super::array::{self, Array};
 use super::input::{Format, Input};
 use super::labels::{Labels, doubts};
 use super::origin::Origins;
-use super::{DataError, Dataset, Problem, Result, folder, idx, system, table};
+use super::{DataError, Dataset, Problem, Result, beside, folder, idx, system, table};
 
 /// Which columns of a table are its labels.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -163,7 +163,8 @@ impl Reader {
             if path.is_dir() {
                 files.extend(folder::walk(&path).unwrap_or_default().0);
             } else {
-                files.extend(idx::find_labels(&path).into_iter().chain([path]));
+                files
+                    .extend(idx::find_labels(&path).or(beside::find_labels(&path)).into_iter().chain([path]));
             }
         }
         files.sort();
@@ -180,6 +181,23 @@ impl Reader {
             }
             return folder::read(path, needed, self);
         }
+        if needed
+            && self.labels.is_none()
+            && self.label_column.is_none()
+            && let Some(labels) = beside::find_labels(path)
+        {
+            let mut data = match self.clone().labels(&labels).read_file(path, own, needed) {
+                Ok(data) => data,
+                // The other file may be something else, such as a list of the classes.
+                Err(error) => return self.read_file(path, own, needed).or(Err(error)),
+            };
+            data.notes.push(format!("{}: the labels are from {}", path.display(), labels.display()));
+            return Ok(data);
+        }
+        self.read_file(path, own, needed)
+    }
+
+    fn read_file(&self, path: &Path, own: OwnLabels, needed: bool) -> Result<Dataset> {
         let input = Input::open(path)?;
         let labels = self.labels.clone().or_else(|| idx::find_labels(path).filter(|_| needed));
         let (data, ids) = match input.format {
@@ -266,6 +284,11 @@ fn locate(path: &Path, test: bool) -> Result<PathBuf> {
     if path.is_dir() {
         for test in [test, !test] {
             if let Some(found) = idx::find_images(path, test)?.or(folder::find_half(path, test)?) {
+                return Ok(found);
+            }
+        }
+        for test in [test, !test] {
+            if let Some(found) = beside::find_samples(path, test)? {
                 return Ok(found);
             }
         }

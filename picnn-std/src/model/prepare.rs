@@ -102,9 +102,14 @@ fn background(shape: Shape, sample: Sample) -> Pictures {
     let (line, pixel) = (shape.columns * shape.channels, shape.channels);
     let sides = pixels.chunks_exact(line).flat_map(|row| row[..pixel].iter().chain(&row[line - pixel..]));
     let edge = mean(&mut pixels.iter().take(line).chain(pixels.iter().rev().take(line)).chain(sides));
-    match mean(&mut pixels.iter()) - edge {
+    let (least, most) =
+        pixels.iter().fold((255, 0), |(least, most), &value| (value.min(least), value.max(most)));
+    let (whole, midway) = (mean(&mut pixels.iter()), f32::from(least).midpoint(most.into()));
+    match whole - edge {
         1.0.. if edge < 100.0 => Pictures::OnDark,
         ..-1.0 if edge > 100.0 => Pictures::OnLight,
+        // A photograph of paper is dimmer at its edges, but its ink still stands out as dark.
+        _ if edge > 100.0 && whole > midway + 1.0 => Pictures::OnLight,
         _ => Pictures::Mixed,
     }
 }

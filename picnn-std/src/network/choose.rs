@@ -6,15 +6,15 @@ use crate::{Activation, Dataset, Error, Kind, Layer, Network, Result, Shape};
 
 impl Network {
     /// A network that usually does well on data of this shape, with a head for its targets.
+    /// [`Advice`](crate::Advice) says how to train it.
     pub fn for_data(data: &Dataset) -> Result<Self> {
-        let (input, classifies) = (data.shape(), !data.class_names().is_empty());
-        let sides = [input.rows, input.columns];
-        let body = if input.pixels() < 8 {
-            vec![Layer::dense(128).relu(), Layer::dense(64).relu()]
-        } else if input.channels == 1 && sides.iter().all(|side| (20..=36).contains(side)) {
-            return Self::named("convnet")?.adapted_to(data);
-        } else {
-            blocks(sides, classifies)
+        let input = data.shape();
+        let body = match [input.rows, input.columns] {
+            _ if input.pixels() < 8 => for_table(),
+            [1, steps] => for_signal(steps, |size| [1, size]),
+            [steps, 1] => for_signal(steps, |size| [size, 1]),
+            [20..=36, 20..=36] if input.channels == 1 => return Self::named("convnet")?.adapted_to(data),
+            sides => for_picture(sides, !data.class_names().is_empty()),
         };
         Self { layers: body, ..Self::new(input) }.then(Layer::dense(1)).adapted_to(data)
     }
@@ -61,27 +61,40 @@ impl Network {
     }
 }
 
-/// Convolutions that halve a picture or a signal until little is left of it. Batch normalisation lets
-/// them learn from few samples.
-fn blocks(mut sides: [usize; 2], classifies: bool) -> Vec<Layer> {
-    let is_signal = sides.contains(&1);
-    let kernel = sides.map(|side| {
-        if side == 1 {
-            1
-        } else if is_signal {
-            5
-        } else {
-            3
-        }
-    });
-    let (mut layers, mut maps, smallest) = (vec![], 16, if is_signal { 16 } else { 6 });
+/// Two hidden layers, and a straight path past them: what is linear is then learned from few rows.
+fn for_table() -> Vec<Layer> {
+    vec![Layer::dense(128).tanh(), Layer::dense(64).relu(), Layer::dense(64).from(0), Layer::add(2)]
+}
+
+/// Convolutions that shorten a signal, then the means of its quarters, which keep roughly when things happen.
+/// `along` makes a window of so many steps.
+fn for_signal(mut steps: usize, along: fn(usize) -> [usize; 2]) -> Vec<Layer> {
+    let (mut layers, mut maps) = (vec![], 16);
     loop {
-        let halving = |sides: [usize; 2], beyond: usize| sides.map(|side| if side > beyond { 2 } else { 1 });
-        // On a large picture the first layer strides, since it would otherwise take most of the time.
-        let stride = if layers.is_empty() && !is_signal { halving(sides, 48) } else { [1, 1] };
-        layers.extend([Layer::conv_rect(maps, kernel).strides(stride).same(), Layer::batch_norm().relu()]);
+        // A long signal is shortened quickly, since it would otherwise take most of the time.
+        let (kernel, stride, pool) = if steps > 256 { (9, 2, 4) } else { (5, 1, 2) };
+        let convolution = Layer::conv_rect(maps, along(kernel)).strides(along(stride)).same();
+        layers.extend([convolution, Layer::batch_norm().relu()]);
+        if steps <= 16 {
+            layers.push(Layer::avg_pool_rect(along(steps.div_ceil(4))).same());
+            return layers;
+        }
+        layers.push(Layer::max_pool_rect(along(pool)).same());
+        (steps, maps) = (steps.div_ceil(stride).div_ceil(pool), (2 * maps).min(64));
+    }
+}
+
+/// Convolutions that halve a picture until little is left of it. Batch normalisation lets them learn from
+/// few samples.
+fn for_picture(mut sides: [usize; 2], classifies: bool) -> Vec<Layer> {
+    let halving = |sides: [usize; 2], beyond: usize| sides.map(|side| if side > beyond { 2 } else { 1 });
+    let (mut layers, mut maps) = (vec![], 16);
+    loop {
+        // While a picture is large the layers stride, since they would otherwise take most of the time.
+        let stride = halving(sides, 48);
+        layers.extend([Layer::conv(maps, 3).strides(stride).same(), Layer::batch_norm().relu()]);
         sides = [sides[0].div_ceil(stride[0]), sides[1].div_ceil(stride[1])];
-        let pool = halving(sides, smallest);
+        let pool = halving(sides, 6);
         if pool == [1, 1] {
             break;
         }

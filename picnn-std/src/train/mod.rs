@@ -1,6 +1,7 @@
 //! Training, in three levels: [`Objective`] gives a gradient, [`Learner`] takes a step, and [`Trainer`]
 //! runs the epochs.
 
+mod advice;
 mod checkpoint;
 mod history;
 mod learner;
@@ -9,6 +10,7 @@ mod run;
 mod trainer;
 mod units;
 
+pub use advice::Advice;
 pub use history::{Epoch, History, Stop, Validation};
 pub use learner::Learner;
 pub(crate) use objective::group_size;

@@ -67,8 +67,7 @@ impl<'a, 'o> Run<'a, 'o> {
         let data = model.match_data(data)?;
         model.set_class_names(model.names_for(&data)?)?;
         Error::require(!data.is_empty(), "the number of samples", 0, "at least 1")?;
-        let (training, validation) =
-            data.split(trainer.validation.unwrap_or((2000.0 / data.len() as f32).min(0.1)), trainer.seed)?;
+        let (training, validation) = trainer.split(&data)?;
         let cost = trainer.cost.unwrap_or(model.usual_cost(!data.class_names().is_empty()));
         trainer.check_suits(&model, cost, &validation)?;
         let unfitted = model.is_new && model.scaling().0.is_empty();

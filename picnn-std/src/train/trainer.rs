@@ -186,6 +186,13 @@ impl<'a> Trainer<'a> {
         Self { on_step: Box::new(callback), ..self }
     }
 
+    /// The samples that it would learn from, and those that it would hold back for validation.
+    pub fn split(&self, data: &Dataset) -> Result<(Dataset, Dataset)> {
+        // What is to be shuffled is sorted first, so that the order of a file's rows changes nothing.
+        let data = if self.shuffle { data.sorted()? } else { data.clone() };
+        Ok(data.split(self.validation.unwrap_or((2000.0 / data.len() as f32).min(0.1)), self.seed)?)
+    }
+
     /// Trains `model` on `data`. On an error the model is left as it was.
     pub fn fit(self, model: &mut Model, data: &Dataset) -> Result<History> {
         self.check()?;

@@ -5,7 +5,7 @@ use picnn_std::data::{Dataset, Reader, Target};
 use crate::{Scratch, assert_refused, gzip, idx, labels, npy, samples};
 
 const COUNT: usize = 6000;
-const BUDGET: usize = 8 << 10;
+const BUDGET: usize = 32 << 10;
 
 /// Six values for each sample, of which the first two are its index.
 fn values() -> Vec<u8> {

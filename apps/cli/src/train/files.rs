@@ -4,10 +4,11 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
-use picnn_std::{Error, Model, check_writable};
+use anyhow::{Context, Result};
+use picnn_std::{Error, Model};
 
 use super::Train;
+use crate::guard::check_output;
 use crate::output::note;
 
 pub struct Files {
@@ -49,13 +50,34 @@ impl Files {
             .or_else(|| default_names().find(|name| !is_taken(name)))
             .unwrap_or_default();
         let checkpoint = checkpoint_of(&model);
-        for output in [&model, &checkpoint] {
-            refuse_input(train, output)?;
-            check_writable(output)?;
+        let data = [&train.data, &train.test].into_iter().flatten();
+        let inputs = || {
+            let others = [&train.options.labels, &train.test_labels, &train.origin.net];
+            data.clone()
+                .flat_map(|path| train.options.files(path))
+                .chain(others.into_iter().flatten().cloned())
+        };
+        // The model that the run starts from may be replaced by the new one, but by nothing else.
+        check_output(&model, inputs())?;
+        check_output(&checkpoint, inputs())?;
+        if let Some(report) = &train.report {
+            check_output(report, inputs().chain(train.origin.from.clone()))?;
         }
         if train.resume && !checkpoint.exists() {
             note(format_args!(
                 "note: there is no {}, so training starts from the beginning",
+                checkpoint.display()
+            ));
+        }
+        if !train.resume && checkpoint.exists() {
+            // A forgotten --resume must not cost the hours that are in it.
+            let copy = checkpoint.with_added_extension("old");
+            check_output(&copy, inputs())?;
+            fs::copy(&checkpoint, &copy).with_context(|| format!("cannot write {}", copy.display()))?;
+            note(format_args!(
+                "note: starting afresh, without --resume; the earlier run's checkpoint is kept as {}, \
+                 and can be resumed under the name {}",
+                copy.display(),
                 checkpoint.display()
             ));
         }
@@ -91,24 +113,4 @@ impl Files {
             }
         }
     }
-}
-
-/// Refuses to write over anything that the run reads, but for the model that it starts from.
-pub fn refuse_input(train: &Train, output: &Path) -> Result<()> {
-    if !output.exists() {
-        return Ok(());
-    }
-    let reader = train.options.reader();
-    let data = [&train.data, &train.test].into_iter().flatten().flat_map(|path| reader.files(path));
-    for input in data
-        .chain([&train.options.labels, &train.test_labels, &train.origin.net].into_iter().flatten().cloned())
-    {
-        let same = same_file::is_same_file(&input, output).unwrap_or(false);
-        ensure!(
-            !same,
-            "{} is one of the files that this run reads: give another name to write to",
-            output.display()
-        );
-    }
-    Ok(())
 }

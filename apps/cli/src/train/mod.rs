@@ -10,7 +10,8 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
-use picnn_std::{Epoch, History, Model, Stop};
+use picnn_std::report::Report;
+use picnn_std::{Dataset, Epoch, History, Stop, Trainer};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -18,9 +19,11 @@ use self::files::Files;
 use self::recipe::Recipe;
 use self::start::{Origin, Start};
 use crate::data::DataOptions;
+use crate::guard;
 use crate::output::{Output, count, note, percent};
 
 #[derive(clap::Args)]
+#[command(group = DataOptions::need_data())]
 pub struct Train {
     /// A folder of IDX files, a CSV file, a .npy array, or a folder with a folder of pictures for each class
     /// [default: a built-in sample of MNIST]
@@ -32,8 +35,11 @@ pub struct Train {
     #[arg(long, value_name = "FILE", requires = "test")]
     test_labels: Option<PathBuf>,
     /// Where to save the model, as .picnn or .xml [default: model.picnn, or the next free name]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = guard::model_name)]
     out: Option<PathBuf>,
+    /// Write a page with the learning curves, the confusion matrix, the worst mistakes and the first kernels
+    #[arg(long, value_name = "FILE.html", value_parser = guard::page_name)]
+    report: Option<PathBuf>,
     /// Go on from where a run with the same data and options was stopped
     #[arg(long)]
     resume: bool,
@@ -53,24 +59,30 @@ impl Train {
         let files = Files::choose(&self)?;
         let Start { mut model, data, test } = Start::prepare(&self)?;
         let (interrupt, bar) = (Arc::new(AtomicBool::new(false)), progress_bar()?);
-        let trainer = self.recipe.trainer(&model, &data, self.origin.is_automatic())?;
+        let trainer = self.recipe.trainer(&data, self.origin.is_automatic())?;
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, interrupt.clone())?;
         }
         let trainer =
             trainer.seed(self.seed).checkpoint(&files.checkpoint).resume(self.resume).interrupt(&interrupt);
         let trainer = trainer.on_step(|done, all| bar.set_position(done * 1000 / all.max(1)));
+        let reported = self.report.as_ref().map(|_| most_telling(&trainer, &data, &test)).transpose()?;
         // A reader that has gone away must not cost the user the model.
         let history =
-            trainer.on_epoch(|epoch| drop(bar.suspend(|| report(out, epoch)))).fit(&mut model, &data);
+            trainer.on_epoch(|epoch| drop(bar.suspend(|| print_epoch(out, epoch)))).fit(&mut model, &data);
         bar.finish_and_clear();
         let history = history?;
         explain_stop(&history, &files);
-        let saved = files.save(&model, history.stop == Stop::Interrupted)?;
-        let tested = test
-            .filter(|_| history.stop != Stop::Interrupted)
-            .map(|test| model.evaluate(&test))
-            .transpose()?;
+        let finished = history.stop != Stop::Interrupted;
+        let saved = files.save(&model, !finished)?;
+        let tested = test.filter(|_| finished).map(|test| model.evaluate(&test)).transpose()?;
+        if let Some((path, (name, data))) = self.report.as_ref().zip(reported).filter(|_| finished) {
+            Report::new(&saved.to_string_lossy(), &model)
+                .history(&history)
+                .tested_on(name, &data)
+                .save(path)?;
+            note(format_args!("report: {}", path.display()));
+        }
         let mut json = json!({ "samples_per_s": history.samples_per_second, "model": saved.to_string_lossy(), "stop": stop_name(history.stop) });
         match tested.as_ref().map(|tested| (tested.accuracy(), tested.rmse)) {
             Some((Some(accuracy), _)) => json["test_accuracy"] = accuracy.into(),
@@ -89,13 +101,30 @@ impl Train {
     }
 }
 
+/// The samples that a report is about, and what it calls them.
+fn most_telling(
+    trainer: &Trainer,
+    data: &Dataset,
+    test: &Option<Dataset>,
+) -> Result<(&'static str, Dataset)> {
+    if let Some(test) = test {
+        return Ok(("the test data", test.clone()));
+    }
+    let (training, validation) = trainer.split(data)?;
+    Ok(if validation.is_empty() {
+        ("the training data, since none was held back; new data will do worse", training)
+    } else {
+        ("the validation part, which was held back from training", validation)
+    })
+}
+
 fn progress_bar() -> Result<ProgressBar> {
     Ok(ProgressBar::new(1000)
         .with_style(ProgressStyle::with_template("{wide_bar} {percent:>3}%  {eta} left")?))
 }
 
 /// The PiCNN report's line: training error, validation accuracy, learning rate and time.
-fn report(out: &mut Output, &Epoch { number, loss, validation, rate, seconds }: &Epoch) -> Result<()> {
+fn print_epoch(out: &mut Output, &Epoch { number, loss, validation, rate, seconds }: &Epoch) -> Result<()> {
     let (accuracy, rmse) = validation.map_or((None, None), |tested| (tested.accuracy, tested.rmse));
     let json = json!({
         "epoch": number,
@@ -138,15 +167,4 @@ fn explain_stop(history: &History, files: &Files) {
     if let Some(best) = history.best {
         note(format_args!("keeping the weights of epoch {best}, the best"));
     }
-}
-
-/// One line on what is about to be trained.
-fn summarise(model: &Model, data: &picnn_std::Dataset, network: &str) {
-    let targets = match data.class_names().len() {
-        0 => format!("{} target values each", data.target_width()),
-        classes => format!("{classes} classes"),
-    };
-    let streamed = if data.is_streamed() { ", streamed from disk" } else { "" };
-    note(format_args!("data: {} samples of {}, {targets}{streamed}", count(data.len()), data.shape()));
-    note(format_args!("network: {network}, {} parameters", count(model.theta().len())));
 }

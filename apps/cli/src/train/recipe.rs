@@ -3,13 +3,10 @@
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
 use picnn_std::{
-    Adagrad, Adam, Augment, Cost, Dataset, Model, Normalise, Optimizer, RmsProp, Schedule, Sgd, Trainer,
+    Adagrad, Adam, Advice, Augment, Cost, Dataset, Normalise, Optimizer, RmsProp, Schedule, Sgd, Trainer,
 };
 
 use crate::output::note;
-
-/// With fewer pictures than this, a network that picnn chose would learn them by heart.
-const FEW_PICTURES: usize = 10_000;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Learning")]
@@ -20,7 +17,7 @@ pub struct Recipe {
     /// Samples in each step
     #[arg(long, value_name = "N", default_value_t = 32)]
     batch: usize,
-    /// [default: adamw, or sgd if --lr or --momentum is given]
+    /// What turns gradients into steps [default: adamw, or sgd if --lr or --momentum is given]
     #[arg(long, value_name = "NAME", alias = "optimiser")]
     optimizer: Option<OptimizerName>,
     /// The learning rate, or its peak [default: what suits the optimiser]
@@ -29,7 +26,7 @@ pub struct Recipe {
     /// Momentum, for sgd and nesterov [default: 0.9]
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     momentum: Option<f32>,
-    /// [default: 0.01 for adamw, else none]
+    /// How hard weights are drawn to zero [default: for adamw 0.01, or more for few samples; else none]
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     weight_decay: Option<f32>,
     /// How the learning rate changes
@@ -41,7 +38,7 @@ pub struct Recipe {
     /// What each fall of the step schedule multiplies the rate by [default: 0.1]
     #[arg(long, value_name = "X")]
     step_factor: Option<f32>,
-    /// [default: cross-entropy for classes, else mse]
+    /// What training makes small [default: cross-entropy for classes, else mse]
     #[arg(long, value_name = "NAME")]
     cost: Option<CostName>,
     /// How values are scaled [default: minmax for grey pictures, else standard]
@@ -126,7 +123,7 @@ impl Recipe {
     }
 
     /// Also tells the user what was chosen. `automatic` says whether picnn chose the network.
-    pub fn trainer<'a>(&self, model: &Model, data: &Dataset, automatic: bool) -> Result<Trainer<'a>> {
+    pub fn trainer<'a>(&self, data: &Dataset, automatic: bool) -> Result<Trainer<'a>> {
         fn with<'a, T>(
             trainer: Trainer<'a>,
             option: Option<T>,
@@ -135,7 +132,8 @@ impl Recipe {
             option.into_iter().fold(trainer, set)
         }
         let epochs = self.epochs.unwrap_or(Trainer::usual_epochs(data.len()));
-        let (trainer, optimizer) = self.with_optimizer(Trainer::new())?;
+        let advice = automatic.then(|| Advice::for_data(data));
+        let (trainer, optimizer) = self.with_optimizer(Trainer::new(), advice)?;
         let trainer = trainer
             .epochs(epochs)
             .batch(self.batch)
@@ -145,9 +143,10 @@ impl Recipe {
         let normalise = self
             .normalise
             .map(|name| [Normalise::MinMax, Normalise::Standard, Normalise::None][name as usize]);
-        let augment = self.augment(model, data, automatic);
+        let augment = self.augment(data, advice);
         note(format_args!(
-            "training: {epochs} epochs in batches of {}, {optimizer}, {} schedule{}",
+            "training: {epochs} epoch{} in batches of {}, {optimizer}, {} schedule{}",
+            if epochs == 1 { "" } else { "s" },
             self.batch,
             name(self.schedule),
             if augment.is_some() { ", with augmentation" } else { "" }
@@ -162,17 +161,22 @@ impl Recipe {
         ))
     }
 
-    fn with_optimizer<'a>(&self, trainer: Trainer<'a>) -> Result<(Trainer<'a>, String)> {
+    fn with_optimizer<'a>(
+        &self,
+        trainer: Trainer<'a>,
+        advice: Option<Advice>,
+    ) -> Result<(Trainer<'a>, String)> {
         use OptimizerName as Name;
         let chosen = self.optimizer.unwrap_or(if self.lr.or(self.momentum).is_some() {
             Name::Sgd
         } else {
             Name::Adamw
         });
-        let (momentum, weight_decay) = (
-            self.momentum.unwrap_or(0.9),
-            self.weight_decay.unwrap_or(if chosen == Name::Adamw { 0.01 } else { 0.0 }),
-        );
+        let advice = advice.filter(|_| chosen == Name::Adamw);
+        let usual_decay = if chosen == Name::Adamw { 0.01 } else { 0.0 };
+        let weight_decay =
+            self.weight_decay.or(advice.map(|advice| advice.weight_decay)).unwrap_or(usual_decay);
+        let momentum = self.momentum.unwrap_or(0.9);
         ensure!(
             (0.0..1.0).contains(&momentum),
             "--momentum is {momentum}, and must be at least 0 and less than 1"
@@ -194,8 +198,13 @@ impl Recipe {
             Name::Adagrad => Box::new(Adagrad { weight_decay, ..Adagrad::default() }),
             Name::Rmsprop => Box::new(RmsProp { weight_decay, ..RmsProp::default() }),
         };
-        let rate = self.lr.unwrap_or(optimizer.usual_rate());
-        Ok((trainer.boxed_optimizer(optimizer).rate(rate), format!("{} at a rate of {rate}", name(chosen))))
+        let rate = self.lr.or(advice.map(|advice| advice.rate)).unwrap_or(optimizer.usual_rate());
+        let decay =
+            if weight_decay > 0.0 { format!(" and a weight decay of {weight_decay}") } else { String::new() };
+        Ok((
+            trainer.boxed_optimizer(optimizer).rate(rate),
+            format!("{} at a rate of {rate}{decay}", name(chosen)),
+        ))
     }
 
     fn schedule(&self, epochs: usize) -> Result<Schedule> {
@@ -221,12 +230,9 @@ impl Recipe {
         })
     }
 
-    fn augment(&self, model: &Model, data: &Dataset, automatic: bool) -> Option<Augment> {
-        let is_picture = data.shape().rows.min(data.shape().columns) >= 16 && data.is_bytes();
-        let few_pictures =
-            automatic && is_picture && model.classifies() && data.len() < FEW_PICTURES && !self.no_augment;
-        let usual = if is_picture && data.shape().channels == 1 { Augment::STROKES } else { Augment::PHOTOS };
-        let changes = (self.augment || few_pictures).then_some(usual);
+    fn augment(&self, data: &Dataset, advice: Option<Advice>) -> Option<Augment> {
+        let advised = advice.and_then(|advice| advice.augment).filter(|_| !self.no_augment);
+        let changes = self.augment.then(|| Advice::augment_for(data)).or(advised);
         let Some(flip) = self.flip else { return changes };
         Some(Augment {
             flip_horizontal: flip != Flip::Vertical,

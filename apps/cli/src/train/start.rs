@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use picnn_std::{Dataset, Model, Network};
 
-use super::{Train, summarise};
-use crate::data::{DataOptions, announce, sample_digits};
-use crate::output::note;
+use super::Train;
+use crate::data::{DataOptions, announce, describe, sample_digits};
+use crate::output::{count, note};
 use crate::source;
 
 #[derive(clap::Args)]
@@ -110,14 +110,11 @@ impl Start {
         announce(&data);
         let place =
             || train.data.as_ref().map_or("the sample digits".into(), |path| path.display().to_string());
+        if let [only] = data.class_names() {
+            bail!("{}: every sample is of the class {only:?}; give at least two classes", place());
+        }
         let (mut model, name) = train.origin.model(fixed, &data, train.seed).with_context(place)?;
         let data = model.match_data(&data).with_context(place)?;
-        ensure!(
-            data.class_names().len() != 1,
-            "{}: every sample is of the class {:?}; give at least two classes",
-            place(),
-            data.class_names()[0]
-        );
         if !data.class_names().is_empty() {
             model.set_class_names(data.class_names())?;
         }
@@ -135,7 +132,23 @@ impl Start {
         }
         test.iter().for_each(announce);
         let test = test.map(|test| model.match_data(&test)).transpose().context("the test data")?;
-        summarise(&model, &data, &name);
+        note(format_args!("data: {}", describe(&data)));
+        note_order(&data);
+        note(format_args!("network: {name}, {} parameters", count(model.theta().len())));
         Ok(Self { model, data, test })
+    }
+}
+
+/// Says where a copy of the data in another order would give other weights.
+fn note_order(data: &Dataset) {
+    if let (1, [first, .., last]) = (data.shape().pixels(), data.column_names()) {
+        note(format_args!(
+            "columns: {first:?} to {last:?}; their order, like the seed, sets the starting weights"
+        ));
+    }
+    if !data.is_shuffled_whole() {
+        note(
+            "order: shuffled a part at a time, so the order in the file affects the weights, as the seed does",
+        );
     }
 }

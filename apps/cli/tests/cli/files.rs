@@ -1,0 +1,71 @@
+//! What is written, and what never is.
+
+use std::fs;
+
+use crate::made::{bars, pictures, with_flowers};
+
+#[test]
+fn an_unwritable_output_is_refused_before_training() {
+    let scratch = with_flowers();
+    fs::create_dir(scratch.path("folder.html")).unwrap();
+    fs::create_dir(scratch.path("folder")).unwrap();
+    let mut permissions = fs::metadata(scratch.path("flowers.picnn")).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(scratch.path("flowers.picnn"), permissions).unwrap();
+    for option in [
+        "--out absent/a.picnn",
+        "--out folder",
+        "--out flowers.picnn",
+        "--report absent/a.html",
+        "--report folder.html",
+    ] {
+        scratch.refused(&format!("train flowers.csv {option}"), "cannot write");
+    }
+    scratch.refused("eval flowers.picnn more.csv --report absent/a.html", "cannot write");
+}
+
+#[test]
+fn an_input_is_never_written_over() {
+    let scratch = with_flowers();
+    bars(&scratch, "train", 8);
+    bars(&scratch, "t10k", 4);
+    pictures(&scratch, "photos", &["a", "b"], 2);
+    for name in ["link.picnn", "link.html"] {
+        fs::hard_link(scratch.path("more.csv"), scratch.path(name)).unwrap();
+    }
+    for line in [
+        "train bars --out bars/train-images-idx3-ubyte",
+        "train bars --out ./bars/t10k-labels-idx1-ubyte",
+        "train more.csv --out link.picnn",
+        "train flowers.csv --test more.csv --out link.picnn",
+        "train more.csv --report link.html",
+        "eval flowers.picnn more.csv --report link.html",
+        "show photos --png photos/a/0.png",
+    ] {
+        scratch.refused(line, "one of the files that this run reads");
+    }
+    scratch.refused("train more.csv --out more.csv", ".picnn or .xml");
+    scratch.refused("train --report more.csv", "must end in .html");
+}
+
+#[test]
+fn the_default_name_never_replaces_a_file() {
+    let scratch = with_flowers();
+    scratch.write("model.picnn", "mine");
+    for name in ["model-2.picnn", "model-3.picnn"] {
+        assert_eq!(scratch.result("train flowers.csv --epochs 1")["model"], name);
+    }
+    assert_eq!(scratch.text("model.picnn"), "mine");
+    assert_eq!(
+        scratch.listing(),
+        "flowers.csv flowers.picnn model-2.picnn model-3.picnn model.picnn more.csv"
+    );
+}
+
+#[test]
+fn a_run_that_diverges_leaves_the_old_model() {
+    let scratch = with_flowers();
+    let before = scratch.read("flowers.picnn");
+    scratch.refused("train flowers.csv --lr 1e30 --out flowers.picnn", "diverged");
+    assert!(scratch.read("flowers.picnn") == before);
+}

@@ -1,0 +1,16 @@
+//! The real `picnn` command, run in scratch folders.
+
+mod bad_input;
+mod commands;
+mod copies;
+mod defaults;
+mod fetch;
+mod files;
+mod learning;
+mod made;
+mod mnist;
+mod report;
+mod scratch;
+mod show;
+#[cfg(unix)]
+mod stopping;

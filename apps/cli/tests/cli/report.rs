@@ -1,0 +1,110 @@
+//! `--report`.
+
+use std::process::Command;
+
+use picnn_std::image;
+
+use crate::made::{arrays, houses, pictures, with_flowers};
+use crate::scratch::Scratch;
+
+#[track_caller]
+fn assert_has(page: &str, pieces: &[&str]) {
+    for piece in pieces {
+        assert!(page.contains(piece), "the page lacks {piece:?}");
+    }
+    for piece in ["<script", "href=", "url(", "@import", ">NaN", "\"NaN", "NaN%", "<i>"] {
+        assert!(!page.contains(piece), "the page has {piece:?}");
+    }
+    assert_eq!(page.matches("src=\"").count(), page.matches("src=\"data:image/png;base64,").count());
+}
+
+/// `page.html`, on a model that has learned too little to be right.
+fn with_picture_report() -> Scratch {
+    let scratch = Scratch::new();
+    pictures(&scratch, "photos", &["<i>a&b", "猫"], 20);
+    scratch.ok("train photos --epochs 2 --validation 0.5 --report page.html");
+    scratch
+}
+
+#[test]
+fn pictures_get_every_section_and_names_stay_text() {
+    let page = with_picture_report().text("page.html");
+    let sections =
+        ["Learning curves", "Confusion matrix", "Worst mistakes", "kernels", "the validation part"];
+    assert_has(&page, &sections);
+    assert_has(
+        &page,
+        &["&lt;i&gt;a&amp;b", "猫", "alt=\"photos/", "alt=\"kernel 16\"", "<dt>samples</dt><dd>20</dd>"],
+    );
+}
+
+#[test]
+fn its_validation_part_is_the_trainers() {
+    let scratch = with_picture_report();
+    let epoch = scratch.ok("train photos --epochs 1 --validation 0.5 --report page.html").out;
+    let accuracy = epoch.split_whitespace().find(|word| word.ends_with('%')).unwrap();
+    assert_has(&scratch.text("page.html"), &[&format!("<dt>accuracy</dt><dd>{accuracy}</dd>")]);
+    scratch.ok("train photos --epochs 0 --validation 0 --report page.html");
+    assert_has(&scratch.text("page.html"), &["the training data", "<dt>samples</dt><dd>40</dd>"]);
+}
+
+#[test]
+fn eval_finds_the_wrong_label_and_has_no_curves() {
+    let scratch = with_flowers();
+    scratch.write("wrong.csv", scratch.text("more.csv").replacen("rose", "aster", 1));
+    scratch.ok("eval flowers.picnn wrong.csv --report page.html");
+    let page = scratch.text("page.html");
+    assert_has(&page, &["<bdi>wrong.csv:22</bdi>", "96.67%", "<td>height</td>"]);
+    assert_eq!((page.matches("taken for").count(), page.contains("Learning curves")), (1, false));
+}
+
+#[test]
+fn regression_gets_a_scatter_plot() {
+    let scratch = Scratch::new();
+    scratch.write("houses.csv", houses(60, 1));
+    scratch.ok("train houses.csv --test houses.csv --epochs 3 --report page.html");
+    let page = scratch.text("page.html");
+    assert_has(&page, &["the test data", "Validation RMSE", "Answers against the truth"]);
+    assert_eq!(page.matches("<circle").count(), 60);
+}
+
+#[test]
+fn signals_in_hundreds_of_classes_make_a_small_page() {
+    let scratch = Scratch::new();
+    let sample =
+        |index: usize| ((0..32).map(|step| ((index * step) as f32).sin()).collect(), (index % 300) as f32);
+    arrays(&scratch, "train", 1200, "16, 2", sample);
+    scratch.ok("train arrays --epochs 1 --report page.html");
+    let page = scratch.text("page.html");
+    assert_has(&page, &["most confused of 300 classes", "weakest classes", "class=\"signal\""]);
+    assert!(page.len() < 200_000, "{} bytes", page.len());
+}
+
+#[test]
+#[ignore = "needs chromium on the PATH"]
+fn a_browser_draws_it() {
+    let scratch = with_picture_report();
+    let mut browser = Command::new("chromium");
+    browser.current_dir(scratch.path("."));
+    browser.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
+    browser.args([
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--user-data-dir=profile",
+    ]);
+    // Chromium cannot start its sandbox as root.
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::uid(&scratch.path("page.html").metadata().unwrap()) == 0 {
+        browser.arg("--no-sandbox");
+    }
+    let page = format!("file://{}", scratch.path("page.html").display());
+    let output = browser.args(["--window-size=1100,2000", "--screenshot=seen.png", &page]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let seen = image::open(scratch.path("seen.png")).unwrap().into_rgb8();
+    let count = |test: &dyn Fn([u8; 3]) -> bool| seen.pixels().filter(|pixel| test(pixel.0)).count();
+    assert!(count(&|pixel| pixel == [0x24, 0x65, 0xc8]) > 300, "the curves are missing");
+    assert!(
+        count(&|[red, green, blue]| green > red.max(blue).saturating_add(10)) > 5000,
+        "the pictures are missing"
+    );
+}

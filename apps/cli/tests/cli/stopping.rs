@@ -1,0 +1,99 @@
+//! Signals, kills, closed pipes and `--resume`.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command};
+use std::time::Duration;
+
+use crate::made::{flowers, pictures, with_flowers};
+use crate::scratch::{Run, Scratch};
+
+/// It writes more than a pipe holds, so it cannot end while nobody reads.
+const LONG: &str = "train flowers.csv --epochs 1000 --json";
+
+fn after_an_epoch(scratch: &Scratch, line: &str) -> Child {
+    let mut child = scratch.spawn(line);
+    BufReader::with_capacity(1, child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    child
+}
+
+fn stopped(scratch: &Scratch, line: &str, signal: &str) -> Run {
+    let child = after_an_epoch(scratch, line);
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -{signal} {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+    Run::from(child).succeeded().says("--resume")
+}
+
+#[test]
+fn a_signal_saves_and_resuming_gives_the_same_bytes() {
+    let scratch = with_flowers();
+    scratch.ok(&format!("{LONG} --out whole.picnn"));
+    for signal in ["INT", "TERM"] {
+        let last = stopped(&scratch, LONG, signal).last();
+        assert_eq!(last["stop"], "interrupted");
+        assert_eq!(
+            scratch.result(&format!("eval {} more.csv", last["model"].as_str().unwrap()))["samples"],
+            30
+        );
+        let lines = scratch.ok(&format!("{LONG} --resume --report page.html")).lines();
+        assert!(lines.len() < 1000, "it started afresh");
+        assert!(
+            scratch.read(lines.last().unwrap()["model"].as_str().unwrap()) == scratch.read("whole.picnn")
+        );
+        assert!(scratch.text("page.html").contains("<dt>epochs</dt><dd>1000</dd>"));
+    }
+    assert!(!scratch.listing().contains("checkpoint"));
+}
+
+#[test]
+fn kills_at_any_moment_change_nothing() {
+    let scratch = Scratch::new();
+    pictures(&scratch, "photos", &["a", "b", "c"], 20);
+    let (line, mut random) = ("train photos --epochs 150 --threads 2", fastrand::Rng::with_seed(1));
+    scratch.ok(&format!("{line} --out whole.picnn"));
+    let line = format!("{line} --out broken.picnn --resume");
+    for round in 0..12 {
+        let mut child = if round % 2 == 0 { scratch.spawn(&line) } else { after_an_epoch(&scratch, &line) };
+        std::thread::sleep(Duration::from_micros(random.u64(..20_000)));
+        child.kill().unwrap();
+        assert!(matches!(Run::from(child).code, None | Some(0)));
+    }
+    scratch.ok(&line);
+    assert!(scratch.read("broken.picnn") == scratch.read("whole.picnn"));
+}
+
+#[test]
+fn resuming_refuses_other_data_or_options() {
+    let scratch = with_flowers();
+    stopped(&scratch, LONG, "INT");
+    scratch.refused(&format!("{LONG} --resume --batch 8"), "the batch size was 32 and is now 8");
+    scratch.write("flowers.csv", flowers(40, 1).replacen("rose", "lily", 1));
+    scratch.refused(&format!("{LONG} --resume"), "the data");
+}
+
+#[test]
+fn stopping_or_forgetting_to_resume_loses_nothing() {
+    let scratch = with_flowers();
+    let model = scratch.read("flowers.picnn");
+    stopped(&scratch, &format!("{LONG} --out flowers.picnn"), "TERM");
+    assert!(scratch.read("flowers.picnn") == model);
+    let checkpoint = scratch.read("flowers.picnn.checkpoint");
+    scratch.ok("train flowers.csv --epochs 1 --out flowers.picnn").says("flowers.picnn.checkpoint.old");
+    assert!(scratch.read("flowers.picnn.checkpoint.old") == checkpoint);
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let scratch = with_flowers();
+    for line in
+        ["train flowers.csv --epochs 2", "predict model.picnn more.csv --csv", "show more.csv", "info lenet"]
+    {
+        let (_, writer) = std::io::pipe().unwrap();
+        let run = Run::from(scratch.command(line).stdout(writer).spawn().unwrap()).succeeded();
+        assert!(!run.messages.contains("error"), "{}", run.messages);
+    }
+}
