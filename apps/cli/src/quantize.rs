@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use picnn_std::{Evaluation, Model, check_writable};
+use anyhow::{Context, Result};
+use picnn_std::{Evaluation, Model};
 use serde_json::json;
 
 use crate::data::{DataOptions, announce};
 use crate::eval::summary;
+use crate::guard::{self, check_output};
 use crate::output::{Output, count};
 use crate::predict::check_inputs;
 
@@ -19,7 +20,7 @@ pub struct Quantize {
     /// on its test part if it has one
     data: PathBuf,
     /// Where to save the int8 model
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = guard::model_name)]
     out: PathBuf,
     #[command(flatten)]
     options: DataOptions,
@@ -29,15 +30,7 @@ impl Quantize {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let model = Model::load(&self.model)?;
         let reader = self.options.reader_for(&model);
-        for input in reader.files(&self.data).iter().chain([&self.model]) {
-            let same = same_file::is_same_file(input, &self.out).unwrap_or(false);
-            ensure!(
-                !same,
-                "{} is one of the files that this command reads: give --out another name",
-                self.out.display()
-            );
-        }
-        check_writable(&self.out)?;
+        check_output(&self.out, self.options.files(&self.data).chain([self.model.clone()]))?;
         let (data, test) = (reader.open(&self.data)?, reader.companion_test(&self.data)?);
         announce(&data);
         let place = || self.data.display().to_string();

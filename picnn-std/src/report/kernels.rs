@@ -11,6 +11,10 @@ const MOST_KERNELS: usize = 64;
 const MOST_COLUMNS: usize = 20;
 
 pub fn section(model: &Model) -> Result<Markup> {
+    // An int8 layer's part of θ is not a list of weights.
+    if model.is_quantized() {
+        return Ok(html! {});
+    }
     let mut weighted = model.plan().steps().iter().filter(|step| !step.weights().is_empty());
     let Some(step) = weighted.find(|step| !matches!(step.layer().kind, Kind::BatchNorm { .. })) else {
         return Ok(html! {});

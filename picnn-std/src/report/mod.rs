@@ -89,13 +89,14 @@ impl<'a> Report<'a> {
 
     fn headlines(&self, result: Option<&Evaluation>) -> Markup {
         let seconds = |history: &History| history.epochs.iter().map(|epoch| epoch.seconds).sum::<f32>();
+        let parameters: usize = self.model.plan().steps().iter().map(|step| step.parameters()).sum();
         let facts = [
             ("accuracy", result.and_then(Evaluation::accuracy).map(percent)),
             ("RMSE", result.and_then(|result| result.rmse).map(number)),
             ("samples", result.map(|result| result.samples.to_string())),
             ("epochs", self.history.map(|history| history.epochs.len().to_string())),
             ("training time", self.history.map(|history| format!("{:.1} s", seconds(history)))),
-            ("parameters", Some(self.model.theta().len().to_string())),
+            ("parameters", Some(parameters.to_string())),
         ];
         html! {
             dl { @for (name, value) in facts { @if let Some(value) = value { div { dt { (name) } dd { (value) } } } } }

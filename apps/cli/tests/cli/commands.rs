@@ -142,3 +142,13 @@ fn xml_is_exact_and_trains_further() {
             && scratch.text("a.xml") != scratch.text("flowers.xml")
     );
 }
+
+#[test]
+fn quantize_reports_both_accuracies() {
+    let scratch = with_flowers();
+    let result = scratch.result("quantize flowers.picnn more.csv --out int8.picnn");
+    assert_eq!((&result["accuracy_before"], &result["accuracy_after"]), (&json!(1.0), &json!(1.0)));
+    scratch.ok("eval int8.picnn more.csv --report page.html");
+    assert!(!scratch.text("page.html").contains("First layer"), "int8 records were drawn as weights");
+    scratch.refused("quantize flowers.picnn more.csv --out flowers.picnn", "one of the files");
+}

@@ -29,7 +29,7 @@ fn five_classes_of_fifty_colour_pictures() {
             }
         }
     }
-    let (result, peak) = scratch.measured("train photos");
+    let (result, peak) = scratch.measured("train photos", "VmHWM");
     assert_within(&result, "test_accuracy", 0.9..);
     assert!(peak <= 300_000_000, "{peak} bytes");
 }

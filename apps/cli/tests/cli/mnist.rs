@@ -23,7 +23,7 @@ fn defaults_on_fashion_mnist() {
 #[test]
 #[cfg(target_os = "linux")]
 #[ignore = "needs MNIST, in the folder PICNN_MNIST"]
-fn the_papers_network_in_the_papers_memory() {
+fn the_papers_network_keeps_to_a_small_budget() {
     let scratch = Scratch::new();
     scratch.copy_in("PICNN_MNIST", "packed");
     for name in ["train-images-idx3", "train-labels-idx1", "t10k-images-idx3", "t10k-labels-idx1"] {
@@ -31,8 +31,8 @@ fn the_papers_network_in_the_papers_memory() {
         let mut file = std::fs::File::create(scratch.path(&format!("data/{name}-ubyte"))).unwrap();
         std::io::copy(&mut flate2::read::GzDecoder::new(&packed[..]), &mut file).unwrap();
     }
-    let (result, peak) = scratch.measured("train data --net paper --memory 4M");
+    let (result, peak) = scratch.measured("train data --net paper --memory 4M", "RssAnon");
     assert_within(&result, "test_accuracy", 0.97..);
-    // A development build's own code is larger.
-    assert!(peak <= if cfg!(debug_assertions) { 14_000_000 } else { 10_000_000 }, "{peak} bytes");
+    // The rest of what is resident is code, whose size depends on the build and on the system's file cache.
+    assert!(peak <= 4 << 20, "{peak} bytes");
 }

@@ -93,18 +93,18 @@ impl Scratch {
         assert_eq!(out, "", "`{line}`");
     }
 
-    /// The last line of its JSON, and its peak of resident memory in bytes.
+    /// The last line of its JSON, and the most bytes that a `field` of its memory status showed.
     #[cfg(target_os = "linux")]
-    pub fn measured(&self, line: &str) -> (Value, usize) {
+    pub fn measured(&self, line: &str, field: &str) -> (Value, usize) {
         let mut command = self.command(&format!("{line} --json"));
         let child = command.stdout(fs::File::create(self.path("results")).unwrap()).spawn().unwrap();
         // The line is gone once the process has ended.
-        let peak_so_far = || {
+        let size = || {
             std::thread::sleep(std::time::Duration::from_millis(2));
             let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-            status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<usize>().ok()
+            status.split_once(&format!("{field}:"))?.1.split_whitespace().next()?.parse::<usize>().ok()
         };
-        let peak = std::iter::from_fn(peak_so_far).last().unwrap();
+        let peak = std::iter::from_fn(size).max().unwrap();
         (Run { out: self.text("results"), ..Run::from(child).succeeded() }.last(), 1024 * peak)
     }
 }
