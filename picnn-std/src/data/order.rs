@@ -92,12 +92,15 @@ impl Dataset {
         for part in self.parts(1) {
             let part = part?;
             for i in 0..part.len() {
-                let label = match part.target(i) {
-                    Some(Target::Class(class)) => class.into(),
-                    Some(Target::Values(values)) => XxHash64::oneshot(0, bytemuck::cast_slice(values)),
-                    None => 0,
+                // A one-hot target sorts as its class does.
+                let (class, values) = match part.target(i) {
+                    Some(Target::Class(class)) => (class.into(), &[][..]),
+                    Some(Target::Values(values)) => (picnn_core::class_of(values) as u64, values),
+                    None => (0, &[][..]),
                 };
-                keys.push((XxHash64::oneshot(label, raw(part.sample(i))), self.row(keys.len()) as u32));
+                let hashes = [raw(part.sample(i)), bytemuck::cast_slice(values)]
+                    .map(|bytes| XxHash64::oneshot(class, bytes));
+                keys.push((hashes, self.row(keys.len()) as u32));
             }
         }
         keys.sort_unstable();
