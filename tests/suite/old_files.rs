@@ -66,7 +66,7 @@ fn both_kinds_of_model_open() {
     assert_eq!(open("version-1.picnn").theta(), open("version-1.xml").theta());
 }
 
-/// It is the float model, quantised on [`data`].
+/// It is a model of the same network, quantised on [`data`].
 #[test]
 fn the_int8_model_gives_the_same_bytes() {
     assert_eq!(
