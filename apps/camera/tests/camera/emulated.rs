@@ -12,7 +12,10 @@ use crate::support::rig::{PROGRAM, Rig, Running, build, state, wait_for};
 
 fn behaves_as_on_this_machine(target: &str, qemu: &[&str]) {
     let cross = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/targets/cross");
-    let program = build(Command::new(cross).args([target, "build", "-p", "picnn-camera"]));
+    // Only the core is optimised, since building takes far longer than running.
+    let quick = ["--config=profile.dev.opt-level=0", "--config=profile.dev.debug=false"];
+    let program =
+        build(Command::new(cross).args([target, "build", "-p", "picnn-camera"]).args(quick), "picnn-camera");
     let (rig, emulated) = (Rig::filming("307"), [qemu, &[&program]].concat());
 
     page("37", 320, 240).save(rig.path("a.jpg")).unwrap();

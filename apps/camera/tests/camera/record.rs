@@ -86,7 +86,10 @@ fn what_is_recorded_can_be_learned_and_is_then_seen_as_in_training() {
 #[test]
 #[ignore = "needs cargo, to build the picnn command"]
 fn the_picnn_command_learns_a_recording_with_no_options() {
-    let (rig, picnn) = (Rig::new(), build(Command::new(env!("CARGO")).args(["build", "-p", "picnn"])));
+    // With the features that `cargo test --workspace` has built already.
+    let picnn =
+        build(Command::new(env!("CARGO")).args(["build", "--workspace", "--bins", "--tests"]), "picnn");
+    let rig = Rig::new();
     teach(&rig, |folder, out| {
         drop(succeed(Command::new(picnn).arg("train").arg(folder).arg("--out").arg(out)))
     });

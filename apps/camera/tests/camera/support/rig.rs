@@ -35,12 +35,14 @@ pub fn succeed(command: &mut Command) -> Vec<u8> {
     output.stdout
 }
 
-/// Runs a cargo command that builds one program of the workspace, and gives its path.
-pub fn build(cargo: &mut Command) -> String {
+/// Runs a cargo command that builds the workspace's program `name`, and gives its path.
+pub fn build(cargo: &mut Command, name: &str) -> String {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let messages = succeed(cargo.arg("--message-format=json-render-diagnostics").current_dir(root));
-    let mut messages = serde_json::Deserializer::from_slice(&messages).into_iter::<Value>();
-    messages.find_map(|message| message.unwrap()["executable"].as_str().map(String::from)).unwrap()
+    let messages = serde_json::Deserializer::from_slice(&messages).into_iter::<Value>();
+    let mut programs =
+        messages.filter_map(|message| message.unwrap()["executable"].as_str().map(String::from));
+    programs.find(|path| Path::new(path).ends_with(name)).unwrap()
 }
 
 #[track_caller]
