@@ -41,6 +41,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
                 status = ExitCode::FAILURE;
                 continue;
             }
+            Event::Late if source.pace != Pace::Live => continue,
             Event::Late => {
                 pins.clear();
                 report.waiting()?;

@@ -15,6 +15,9 @@ use super::{DataError, Problem, Result};
 /// The most bytes that a picture may decode to: 89 megapixels of 8-bit colour.
 const MAX_DECODED: u64 = 256 << 20;
 
+/// A column of this many pixels adds up in 32 bits, which vectors do twice as fast as 64.
+const MAX_ROWS: u64 = 1 << 24;
+
 /// Reads a picture in the format that its contents show, and turns it as its EXIF data says.
 pub fn open_picture(path: impl AsRef<Path>) -> Result<DynamicImage, DataError> {
     let path = path.as_ref();
@@ -82,6 +85,9 @@ pub fn prepare_picture(image: &DynamicImage, shape: Shape) -> Result<Vec<u8>, Da
     if width == 0 || height == 0 {
         return Err(Problem::unexpected("a picture", "no pixels").into());
     }
+    if height as u64 > MAX_ROWS {
+        return Err(Problem::TooLarge { limit: MAX_ROWS, what: "rows in a picture" }.into());
+    }
     let color = image.color();
     let image = match color.bytes_per_pixel() == color.channel_count() {
         true => Cow::Borrowed(image),
@@ -93,20 +99,19 @@ pub fn prepare_picture(image: &DynamicImage, shape: Shape) -> Result<Vec<u8>, Da
     // Whole numbers throughout, so that every machine makes the same sample.
     let area = width as u64 * height as u64;
     let mut sample = Vec::with_capacity(shape.size());
-    let mut sums = vec![0_u64; width * colours];
+    let mut sums = vec![0_u32; width * colours];
     for row in 0..shape.rows {
         sums.fill(0);
         for (y, weight) in overlaps(row, shape.rows, height) {
             let line = over_white(&image.as_bytes()[y * width * depth..][..width * depth], depth, colours);
-            sums.iter_mut()
-                .zip(&*line)
-                .for_each(|(sum, &value)| *sum += u64::from(weight) * u64::from(value));
+            sums.iter_mut().zip(&*line).for_each(|(sum, &value)| *sum += weight * u32::from(value));
         }
         for column in 0..shape.columns {
             let mean = |colour| {
                 let covered = overlaps(column, shape.columns, width);
-                let sum: u64 =
-                    covered.map(|(x, weight)| u64::from(weight) * sums[x * colours + colour]).sum();
+                let sum: u64 = covered
+                    .map(|(x, weight)| u64::from(weight) * u64::from(sums[x * colours + colour]))
+                    .sum();
                 ((sum + area / 2) / area) as u8
             };
             let rgb = if colours == 3 { [0, 1, 2].map(mean) } else { [mean(0); 3] };

@@ -5,6 +5,7 @@ mod json;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -17,6 +18,9 @@ use crate::source::Pace;
 
 /// Faster than this, a terminal only flickers.
 const REDRAW: Duration = Duration::from_millis(100);
+
+/// The live lines just above the cursor. A message printed below them must not be drawn over.
+static LINES_DRAWN: AtomicUsize = AtomicUsize::new(0);
 
 /// What became of one frame.
 pub struct Outcome {
@@ -50,7 +54,6 @@ pub struct Report {
     rate: Rate,
     /// The steady label and the pins that were last shown, and when.
     shown: Option<(String, Pattern, Instant)>,
-    lines_drawn: usize,
     is_waiting: bool,
 }
 
@@ -66,7 +69,7 @@ impl Report {
         };
         let (has_model, to_record, rate) =
             (options.model.is_some(), options.recording.count, Rate::default());
-        Self { style, has_model, wiring, to_record, rate, shown: None, lines_drawn: 0, is_waiting: false }
+        Self { style, has_model, wiring, to_record, rate, shown: None, is_waiting: false }
     }
 
     /// Frames a second, once that is known.
@@ -107,24 +110,20 @@ impl Report {
         if self.style == Style::Live {
             self.redraw("waiting for a frame".into(), 0)?;
         } else if is_first && self.shown.is_some() {
-            note(if self.wiring.is_some() {
-                "waiting for a frame, with the pins off"
-            } else {
-                "waiting for a frame"
-            });
+            note("waiting for a frame; any pins are off");
         }
         Ok(())
     }
 
     /// The cursor rests below the lines, so that whatever ends the program leaves the terminal as it should be.
-    fn redraw(&mut self, status: String, on: Pattern) -> io::Result<()> {
+    fn redraw(&self, status: String, on: Pattern) -> io::Result<()> {
         const WRAP_OFF: &str = "\x1b[?7l";
         const WRAP_ON: &str = "\x1b[?7h";
         const UP: &str = "\x1b[A";
         const CLEAR: &str = "\x1b[2K";
         let outputs = self.wiring.as_ref().map_or(vec![], |wiring| draw::outputs(wiring, on));
         let lines: Vec<String> = [status].into_iter().chain(outputs).collect();
-        let up = UP.repeat(std::mem::replace(&mut self.lines_drawn, lines.len()));
+        let up = UP.repeat(LINES_DRAWN.swap(lines.len(), Ordering::Relaxed));
         print(format!("\r{up}{WRAP_OFF}{CLEAR}{}{WRAP_ON}", lines.join(&format!("\n{CLEAR}"))))
     }
 }
@@ -156,6 +155,7 @@ fn print(line: String) -> io::Result<()> {
 /// Tells the user something. There is nowhere to report it if that fails.
 pub fn note(message: impl Display) {
     let lines: String = message.to_string().lines().map(|line| printable(line) + "\n").collect();
+    LINES_DRAWN.store(0, Ordering::Relaxed);
     io::stderr().write_all(lines.as_bytes()).ok();
 }
 
