@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use picnn_std::Shape;
 use picnn_std::data::prepare_picture;
 use picnn_std::image::codecs::jpeg::JpegEncoder;
-use picnn_std::image::{DynamicImage, ExtendedColorType, GenericImageView};
+use picnn_std::image::{ColorType, GenericImageView};
 use picnn_std::video::View;
 use serde::Serialize;
 
@@ -79,13 +79,11 @@ fn encode(scene: &Scene, upright: View, has_model: bool, wiring: Option<&Wiring>
     let shrink = size.0.max(size.1).div_ceil(LONGEST_SIDE).max(1);
     let (width, height) = (size.0.div_ceil(shrink), size.1.div_ceil(shrink));
     let mut jpeg = JpegEncoder::new_with_quality(&mut body, 70);
-    match &*picture {
-        DynamicImage::ImageLuma8(grey) if shrink == 1 => jpeg.encode_image(grey)?,
-        DynamicImage::ImageRgb8(colour) if shrink == 1 => jpeg.encode_image(colour)?,
-        other => {
-            let pixels = prepare_picture(other, Shape::new(height as usize, width as usize, 3))?;
-            jpeg.encode(&pixels, width, height, ExtendedColorType::Rgb8)?;
-        }
+    if shrink == 1 && matches!(picture.color(), ColorType::L8 | ColorType::Rgb8) {
+        jpeg.encode(picture.as_bytes(), width, height, picture.color().into())?;
+    } else {
+        let pixels = prepare_picture(&picture, Shape::new(height as usize, width as usize, 3))?;
+        jpeg.encode(&pixels, width, height, ColorType::Rgb8.into())?;
     }
     Ok(body.into())
 }

@@ -88,7 +88,7 @@ fn what_is_recorded_can_be_learned_and_is_then_seen_as_in_training() {
 fn the_picnn_command_learns_a_recording_with_no_options() {
     // With the features that `cargo test --workspace` has built already.
     let picnn =
-        build(Command::new(env!("CARGO")).args(["build", "--workspace", "--bins", "--tests"]), "picnn");
+        build(Command::new(env!("CARGO")).args(["build", "--workspace", "--bin=picnn", "--tests"]), "picnn");
     let rig = Rig::new();
     teach(&rig, |folder, out| {
         drop(succeed(Command::new(picnn).arg("train").arg(folder).arg("--out").arg(out)))
