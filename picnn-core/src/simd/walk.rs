@@ -70,15 +70,16 @@ impl Walk {
                 let (mut $at, mut left) = ($at, $axis.count);
                 loop {
                     $body;
-                    let next = [$at[0].wrapping_add($axis.steps[0]), $at[1].wrapping_add($axis.steps[1])];
-                    // Vector code gains from the one branch. On a Cortex-M, two keep the compiler from
-                    // unrolling loops that only run three times.
-                    $at = if cfg!(simd) { next } else { $at };
                     left -= 1;
+                    // Vector code gains from testing last. On a Cortex-M, that would get loops unrolled
+                    // which only run three times.
+                    if cfg!(not(simd)) && left == 0 {
+                        break;
+                    }
+                    $at = [$at[0].wrapping_add($axis.steps[0]), $at[1].wrapping_add($axis.steps[1])];
                     if left == 0 {
                         break;
                     }
-                    $at = next;
                 }
             }};
         }
