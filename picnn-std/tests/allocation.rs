@@ -64,4 +64,23 @@ fn a_steady_step_and_a_steady_prediction_allocate_nothing() {
         };
         Threads { count, pin: false }.run(check).unwrap();
     }
+    // Not a test of its own, which would run beside this one and share its count.
+    #[cfg(feature = "digits")]
+    reading_digits_allocates_nothing();
+}
+
+#[cfg(feature = "digits")]
+fn reading_digits_allocates_nothing() {
+    use picnn_std::digits::{Demo, DigitReader, Frame};
+
+    let samples = picnn_std::Dataset::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../assets/digits")).unwrap();
+    let (mut demo, mut reader) = (Demo::new(&samples, 320, 240), DigitReader::new().unwrap());
+    let (mut pixels, mut number, mut digits) = (vec![0; 320 * 240], 0, 0);
+    let read = || {
+        number += 60;
+        demo.draw(number, &mut pixels);
+        digits += reader.read(Frame::new(&pixels, 320, 240, 320).unwrap()).unwrap().len();
+    };
+    assert_eq!(Threads { count: 1, pin: false }.run(|| allocations(read)).unwrap(), 0);
+    assert!(digits > 10);
 }

@@ -3,13 +3,18 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Bounds;
+use super::bits::{GROUP, any_below, below, stretches};
 use super::paper::Paper;
 use super::picture::{CELL, Picture};
 
 /// The end of a list of runs, or no blob.
 const NONE: u16 = u16::MAX;
-/// Cells are tested for ink this many at a time.
-const GROUP: usize = 16;
+/// A blob with this share of the ink is the main thing in its picture.
+pub const MAIN_SHARE: f32 = 0.35;
+/// A blob of no more pixels than this is noise.
+const SPECK: u16 = 2;
+/// The most blobs that are kept, which bounds the time spent on them.
+const MOST_BLOBS: usize = 500;
 
 /// Pixels of ink side by side.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -24,7 +29,7 @@ pub struct Run {
     pub depth: u16,
     /// While joining, an earlier run of its blob or itself; then its blob.
     owner: u16,
-    /// Another run of its blob.
+    /// While joining, a run that it touches; then the next in its blob's list.
     next: u16,
 }
 
@@ -35,7 +40,7 @@ pub struct Tally {
     pub area: u32,
     outline: u32,
     depths: u32,
-    runs: u32,
+    pub runs: u32,
     left: u16,
     top: u16,
     right: u16,
@@ -76,6 +81,11 @@ impl Tally {
         2.5 * self.area as f32 / self.outline as f32
     }
 
+    /// Its outline over that of its bounds: 1 for a straight or a gently bent line, more for any digit but 1.
+    pub fn winding(&self) -> f32 {
+        self.outline as f32 / (2 * (self.bounds().width + self.bounds().height)) as f32
+    }
+
     /// The mean depth along the middle of its strokes.
     pub fn contrast(&self) -> f32 {
         (self.depths as f32 / self.runs as f32).max(1.0)
@@ -96,12 +106,14 @@ pub struct Blob {
 pub struct Blobs<'a> {
     blobs: &'a mut [Blob],
     count: usize,
+    /// The pixels of ink in them all.
+    pub area: u32,
     runs: &'a mut [Run],
 }
 
 impl<'a> Blobs<'a> {
     pub fn new(blobs: &'a mut [Blob], runs: &'a mut [Run]) -> Self {
-        Self { blobs, count: 0, runs }
+        Self { blobs, count: 0, area: 0, runs }
     }
 
     /// The blobs, largest first.
@@ -113,24 +125,32 @@ impl<'a> Blobs<'a> {
         self.blobs[blob].taken = 1;
     }
 
+    /// Keeps the blobs that pass a test.
+    pub fn retain(&mut self, keep: impl Fn(&Self, usize) -> bool) {
+        let mut kept = 0;
+        for index in 0..self.count {
+            let passes = keep(self, index);
+            self.blobs[kept] = self.blobs[index];
+            kept += usize::from(passes);
+        }
+        self.count = kept;
+    }
+
     pub fn runs(&self, blob: usize) -> impl Iterator<Item = Run> {
         let run = |index: u16| self.runs.get(usize::from(index)).copied();
         core::iter::successors(run(self.blobs[blob].first), move |last| run(last.next))
     }
 
-    /// Finds the blobs and keeps the `most` largest; none if the runs do not fit.
-    pub fn find(&mut self, picture: &Picture, paper: &Paper, most: usize) {
+    /// Finds the blobs and keeps the largest; none if the runs do not fit.
+    pub fn find(&mut self, picture: &Picture, paper: &Paper) {
         self.count = 0;
         let Some(runs) = self.trace(picture, paper) else { return };
         self.collect(runs);
 
-        let mut kept = 0;
-        for index in 0..self.count {
-            self.blobs[kept] = self.blobs[index];
-            kept += usize::from(self.blobs[index].tally.area > 2);
-        }
-        self.blobs[..kept].sort_unstable_by_key(|blob| core::cmp::Reverse(blob.tally.bounds().size()));
-        self.count = kept.min(most);
+        self.retain(|blobs, index| blobs.blobs[index].tally.area > SPECK.into());
+        self.area = self.all().iter().map(|blob| blob.tally.area).sum();
+        self.blobs[..self.count].sort_unstable_by_key(|blob| core::cmp::Reverse(blob.tally.bounds().size()));
+        self.count = self.count.min(MOST_BLOBS);
     }
 
     /// Lists the runs, each joined to those that it touches in the row above.
@@ -139,18 +159,20 @@ impl<'a> Blobs<'a> {
         for band in 0..paper.rows {
             let cells = band * paper.columns..(band + 1) * paper.columns;
             let (threshold, depth) = (&paper.threshold[cells.clone()], &paper.depth[cells.clone()]);
-            let inked = Inked::new(&paper.darkest[cells], threshold);
+            // Blank paper is most of a picture: find the groups of cells that have any ink.
+            let groups = paper.darkest[cells].chunks(GROUP).zip(threshold.chunks(GROUP));
+            let inked = groups
+                .rev()
+                .fold(0_u32, |bits, (darkest, limit)| bits << 1 | u32::from(any_below(darkest, limit)));
             for y in band * CELL..picture.height.min((band + 1) * CELL) {
                 let (row, first) = (picture.row(y).as_chunks::<CELL>().0, count);
-                for cell in inked.cells() {
-                    let mut ink =
-                        (0..CELL).fold(0_u32, |ink, x| ink | u32::from(row[cell][x] < threshold[cell]) << x);
-                    while ink != 0 {
-                        let skipped = ink.trailing_zeros();
-                        let length = (ink >> skipped).trailing_ones();
-                        ink &= u32::MAX << (skipped + length);
-                        let start = (cell * CELL) as u16 + skipped as u16;
-                        let (end, depth) = (start + length as u16, u16::from(depth[cell]));
+                for cells in stretches(inked.into()).flatten().map(|group| group * GROUP) {
+                    for pixels in stretches(below(&row[cells..], &threshold[cells..])) {
+                        let [start, end] = [pixels.start, pixels.end].map(|x| cells * CELL + x);
+                        let depth = depth[start / CELL]
+                            .max(depth[start.midpoint(end) / CELL])
+                            .max(depth[(end - 1) / CELL]);
+                        let (start, end, depth) = (start as u16, end as u16, u16::from(depth));
                         match self.runs[first..count].last_mut() {
                             Some(last) if last.end == start => {
                                 (last.end, last.depth) = (end, last.depth.max(depth))
@@ -177,7 +199,9 @@ impl<'a> Blobs<'a> {
             let run = self.runs[index];
             let owner = if usize::from(run.owner) < index {
                 self.runs[usize::from(run.owner)].owner
-            } else if let Some(blob) = self.blobs.get_mut(self.count) {
+            } else if (run.next != NONE || run.end - run.start > SPECK)
+                && let Some(blob) = self.blobs.get_mut(self.count)
+            {
                 *blob = Blob { tally: Tally::EMPTY, first: NONE, taken: 0 };
                 self.count += 1;
                 self.count as u16 - 1
@@ -193,43 +217,6 @@ impl<'a> Blobs<'a> {
     }
 }
 
-/// A bit for each cell of a row that has ink, so that blank paper costs next to nothing.
-struct Inked([u16; 512 / GROUP], usize);
-
-impl Inked {
-    fn new(darkest: &[u8], threshold: &[u8]) -> Self {
-        let mut groups = [0; _];
-        for ((bits, darkest), threshold) in
-            groups.iter_mut().zip(darkest.chunks(GROUP)).zip(threshold.chunks(GROUP))
-        {
-            let mask = |darkest: &[u8], threshold: &[u8]| {
-                darkest
-                    .iter()
-                    .zip(threshold)
-                    .enumerate()
-                    .map(|(bit, (pixel, limit))| u16::from(pixel < limit) << bit)
-                    .sum()
-            };
-            *bits = match (darkest.first_chunk::<GROUP>(), threshold.first_chunk::<GROUP>()) {
-                (Some(darkest), Some(threshold)) => mask(darkest, threshold),
-                _ => mask(darkest, threshold),
-            };
-        }
-        Self(groups, darkest.len().div_ceil(GROUP))
-    }
-
-    fn cells(&self) -> impl Iterator<Item = usize> {
-        self.0[..self.1].iter().enumerate().flat_map(|(group, &bits)| {
-            let mut bits = bits;
-            core::iter::from_fn(move || {
-                let bit = bits.trailing_zeros() as usize;
-                bits &= bits.checked_sub(1)?;
-                Some(group * GROUP + bit)
-            })
-        })
-    }
-}
-
 /// Joins the runs from `first` on to those of the row before, which start at `above`. Corners count.
 fn join(runs: &mut [Run], mut above: usize, first: usize) {
     let mut below = first;
@@ -237,6 +224,8 @@ fn join(runs: &mut [Run], mut above: usize, first: usize) {
         let (upper, lower) = (runs[above], runs[below]);
         if let Some(shared) = upper.end.min(lower.end).checked_sub(upper.start.max(lower.start)) {
             runs[below].covered += shared;
+            runs[above].next = below as u16;
+            runs[below].next = above as u16;
             let (a, b) = (root(runs, above), root(runs, below));
             runs[a.max(b)].owner = a.min(b) as u16;
         }

@@ -2,9 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::bits::{any_in_fours, count_squares};
 use super::blobs::Blobs;
 use super::mark::Mark;
-use super::paper::{Paper, depth};
+use super::paper::{MOST_COLUMNS, Paper, depth};
 use super::picture::{CELL, Picture};
 
 /// The width and the height of a [`Glyph`].
@@ -21,7 +22,7 @@ const STROKE: f32 = 2.0;
 const FINE: usize = 4;
 const FINE_SIDE: usize = GLYPH_SIDE * FINE;
 /// The brightest that other ink gets.
-const OTHER_INK: f32 = 96.0;
+const OTHER_INK: f32 = 90.0;
 /// Depths under this share of the mark's are left out: they are the paper's grain.
 const GRAIN: f32 = 0.12;
 
@@ -30,13 +31,17 @@ const GRAIN: f32 = 0.12;
 #[repr(C)]
 pub struct Canvas {
     fine: [u128; FINE_SIDE],
+    /// The darkest of some rows of the picture.
+    line: [u8; MOST_COLUMNS],
     /// The darkest pixel under each of the glyph's.
     pub grey: [[u8; GLYPH_SIDE]; GLYPH_SIDE],
     /// The paper's level there.
     pub level: [[u8; GLYPH_SIDE]; GLYPH_SIDE],
     /// A bit for each pixel that the mark touches.
     pub touched: [u32; GLYPH_SIDE],
-    pub glyph: [[u8; GLYPH_SIDE]; GLYPH_SIDE],
+    /// A bit for each that is in the picture.
+    pub seen: [u32; GLYPH_SIDE],
+    glyph: [[u8; GLYPH_SIDE]; GLYPH_SIDE],
 }
 
 /// Where the glyph lies in the picture.
@@ -77,6 +82,12 @@ impl Placement {
             [start as u16, edge(index + 1).clamp(start + 1, count) as u16]
         })
     }
+
+    /// A bit for each of the glyph's columns or rows whose middle is between two of the picture's.
+    pub fn inside(&self, axis: usize, [from, to]: [f32; 2]) -> u32 {
+        let index = |at: f32| (((at - self.corner[axis]) / self.pitch + 0.5) as usize).min(GLYPH_SIDE);
+        (1 << index(to)) - (1 << index(from))
+    }
 }
 
 impl Canvas {
@@ -84,9 +95,12 @@ impl Canvas {
     pub fn frame(&mut self, mark: &Mark, place: Placement, blobs: &Blobs, picture: &Picture, paper: &Paper) {
         self.trace(mark, place, blobs);
         for (touched, rows) in self.touched.iter_mut().zip(self.fine.as_chunks::<FINE>().0) {
-            let row = rows.iter().fold(0, |all, row| all | row);
-            *touched = (0..GLYPH_SIDE).fold(0, |bits, x| bits | u32::from(row >> (x * FINE) & 15 != 0) << x);
+            *touched = any_in_fours(rows.iter().fold(0, |all, row| all | row));
         }
+
+        let (across, down) =
+            (place.inside(0, [0.0, picture.width as f32]), place.inside(1, [0.0, picture.height as f32]));
+        self.seen = core::array::from_fn(|y| if down >> y & 1 == 1 { across } else { 0 });
 
         // Under a large mark the cells have done most of the work.
         let (unit, source, stride, [width, height]) = match place.pitch >= (CELL - 1) as f32 {
@@ -94,20 +108,27 @@ impl Canvas {
             false => (1, &*picture.pixels, picture.stride, [picture.width, picture.height]),
         };
         let columns = place.spans(0, unit, width).map(|span| span.map(usize::from));
+        let (left, right) = (columns[0][0], columns[GLYPH_SIDE - 1][1]);
+        let cells = columns.map(|[start, _]| paper.cell(start * unit, 0));
         for (y, rows) in place.spans(1, unit, height).into_iter().enumerate() {
             let [top, bottom] = rows.map(usize::from);
-            self.grey[y].fill(u8::MAX);
-            for line in source[top * stride..bottom * stride].chunks_exact(stride) {
-                for (grey, &[left, right]) in self.grey[y].iter_mut().zip(&columns) {
-                    let mut x = left;
-                    while x < right {
-                        *grey = line[x].min(*grey);
-                        x += 1;
-                    }
-                }
+            let line = &mut self.line[..right - left];
+            line.copy_from_slice(&source[top * stride..][left..right]);
+            for row in top + 1..bottom {
+                line.iter_mut()
+                    .zip(&source[row * stride + left..])
+                    .for_each(|(least, &pixel)| *least = pixel.min(*least));
             }
-            for (level, &[left, _]) in self.level[y].iter_mut().zip(&columns) {
-                *level = paper.level[paper.cell(left * unit, top * unit)];
+            let levels = &paper.level[paper.cell(0, top * unit)..];
+            for (x, [start, end]) in columns.into_iter().enumerate() {
+                let span = &line[start - left..end - left];
+                self.grey[y][x] = match *span {
+                    [only] => only,
+                    [a, b] => a.min(b),
+                    [a, b, c] => a.min(b).min(c),
+                    _ => span.iter().copied().fold(u8::MAX, u8::min),
+                };
+                self.level[y][x] = levels[cells[x]];
             }
         }
     }
@@ -138,7 +159,7 @@ impl Canvas {
     }
 
     /// Draws the glyph, once [`frame`](Self::frame) has been called.
-    pub fn draw(&mut self, contrast: f32, place: Placement) -> &Glyph {
+    pub fn draw(&mut self, contrast: f32, place: Placement) {
         // Thick strokes keep their shading, which shows the holes in a blurred digit.
         let flat = (4.0 * place.growth).min(1.0);
         for y in 0..GLYPH_SIDE {
@@ -147,21 +168,13 @@ impl Canvas {
                 let darkness = f32::from(depth(self.level[y][x], self.grey[y][x])) / contrast;
                 let own =
                     f32::from(cover[x]) * (255.0 / (FINE * FINE) as f32) * (1.1 * darkness).clamp(flat, 1.0);
-                let other = ((darkness - GRAIN) * 1.5 * OTHER_INK).min(OTHER_INK);
-                self.glyph[y][x] = own.max(other) as u8;
+                let other = ((darkness - GRAIN) * 255.0).min(OTHER_INK);
+                self.glyph[y][x] = if self.seen[y] >> x & 1 == 1 { own.max(other) } else { own } as u8;
             }
         }
+    }
+
+    pub fn glyph(&self) -> &Glyph {
         self.glyph.as_flattened().as_array().expect("a glyph is square")
     }
-}
-
-/// The bits in each square of four by four.
-fn count_squares(rows: &[u128; FINE]) -> [u8; 32] {
-    let mut counts = [[0; 2]; 16];
-    for row in rows {
-        for (pair, byte) in counts.iter_mut().zip(row.to_le_bytes()) {
-            *pair = [pair[0] + (byte & 15).count_ones() as u8, pair[1] + (byte >> 4).count_ones() as u8];
-        }
-    }
-    bytemuck::cast(counts)
 }

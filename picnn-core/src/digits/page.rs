@@ -1,6 +1,14 @@
-//! The digits found so far: which to keep, and in what order.
+//! The digits found so far: which of two to believe, and which are strays.
 
-use super::{Bounds, GLYPH_SIDE, Glyph};
+use super::evidence::{POSSIBLE, SURE};
+use super::sighting::{CLEAR_LEAD, Sighting};
+use super::{Bounds, GLYPH_SIDE, Glyph, Verdict, rows};
+
+/// The most letters that are remembered.
+const MOST_LETTERS: usize = 32;
+/// So many letters make a text, unless it has more than so many digits for each.
+const FEWEST_LETTERS: usize = 2;
+const DIGITS_PER_LETTER: usize = 2;
 
 /// A digit in a frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,20 +30,15 @@ pub struct Found {
     pub digit: Digit,
     /// What the classifier saw.
     pub glyph: Glyph,
-    pub(super) contrast: f32,
+    sighting: Sighting,
 }
 
 impl Found {
     /// Room for a digit.
     pub const EMPTY: Self = Self {
-        digit: Digit {
-            digit: 0,
-            confidence: 0.0,
-            bounds: Bounds { x: 0, y: 0, width: 0, height: 0 },
-            row: 0,
-        },
+        digit: Digit { digit: 0, confidence: 0.0, bounds: Sighting::NONE.bounds, row: 0 },
         glyph: [0; GLYPH_SIDE * GLYPH_SIDE],
-        contrast: 0.0,
+        sighting: Sighting::NONE,
     };
 }
 
@@ -43,66 +46,102 @@ impl Found {
 pub struct Page<'a> {
     slots: &'a mut [Found],
     count: usize,
+    /// Clean writing that is no digit.
+    letters: heapless::Vec<Sighting, MOST_LETTERS>,
 }
 
 impl<'a> Page<'a> {
     pub fn new(slots: &'a mut [Found]) -> Self {
-        Self { slots, count: 0 }
+        Self { slots, count: 0, letters: heapless::Vec::new() }
     }
 
-    pub fn found(&self) -> &[Found] {
-        &self.slots[..self.count]
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
     }
 
-    /// Whether a mark here would add nothing: it is in a known digit, or is known digits run together.
+    fn all(&self) -> impl Iterator<Item = &Sighting> {
+        self.slots[..self.count].iter().map(|found| &found.sighting)
+    }
+
+    fn sure(&self) -> impl Iterator<Item = &Sighting> {
+        self.all().filter(|digit| digit.is_sure())
+    }
+
+    /// Whether a mark here would add nothing: it is in a sure digit, or is sure digits run together.
     pub fn explains(&self, bounds: &Bounds) -> bool {
-        let known = self.found().iter().map(|found| found.digit.bounds);
-        let inside = known.filter(|known| 2 * known.overlap(bounds) > known.area().min(bounds.area()));
-        inside.reduce(|all, known| all.union(&known)).is_some_and(|all| {
-            let slack = bounds.size() / 6;
-            let both = all.union(bounds);
+        let known = self.sure().filter(|digit| digit.shares_ink_with(bounds)).map(|digit| digit.bounds);
+        known.reduce(|all, one| all.union(&one)).is_some_and(|all| {
+            let (both, slack) = (all.union(bounds), bounds.size() / 8);
             both.width <= all.width + slack && both.height <= all.height + slack
         })
     }
 
-    /// Adds a digit in place of those that were pieces of it.
-    pub fn add(&mut self, digit: Digit, glyph: &Glyph, contrast: f32) {
-        self.retain(|_, known| 2 * known.digit.bounds.overlap(&digit.bounds) <= known.digit.bounds.area());
-        if let Some(slot) = self.slots.get_mut(self.count) {
-            (slot.digit, slot.glyph, slot.contrast) = (digit, *glyph, contrast);
-            self.count += 1;
+    /// The least evidence with which a mark here would be kept, as things stand.
+    pub fn evidence_needed(&self, bounds: &Bounds) -> f32 {
+        let others = || self.sure().filter(|digit| !digit.shares_ink_with(bounds));
+        if others().any(|digit| digit.stands_beside(bounds)) {
+            return POSSIBLE;
+        }
+        others().map(|digit| digit.bar_for(bounds)).fold(SURE, f32::max)
+    }
+
+    /// Adds a digit, unless a better one was read from the same ink. A whole is preferred to its piece.
+    pub fn add(&mut self, sighting: Sighting, Verdict { digit, confidence, .. }: Verdict, glyph: &Glyph) {
+        let bounds = sighting.bounds;
+        let beats = |rival: &Sighting| {
+            let is_whole = sighting.is_sure() && 4 * bounds.area() > 5 * rival.bounds.area();
+            sighting.evidence + if is_whole { CLEAR_LEAD } else { 0.0 } > rival.evidence
+        };
+        if self.all().filter(|rival| rival.shares_ink_with(&bounds)).all(beats) {
+            self.retain(|_, rival| !rival.shares_ink_with(&bounds));
+            if let Some(slot) = self.slots.get_mut(self.count) {
+                (slot.digit, slot.glyph, slot.sighting) =
+                    (Digit { digit, confidence, bounds, row: 0 }, *glyph, sighting);
+                self.count += 1;
+            }
         }
     }
 
-    pub fn retain(&mut self, keep: impl Fn(&[Found], &Found) -> bool) {
+    /// Notes writing that is no digit, if it is new and there is room.
+    pub fn add_letter(&mut self, letter: Sighting) {
+        if !self.letters.iter().any(|known| known.shares_ink_with(&letter.bounds)) {
+            _ = self.letters.push(letter);
+        }
+    }
+
+    /// Drops what lies among letters: by itself, an O, an l or an S passes for a digit.
+    pub fn drop_words(&mut self) {
+        let mut letters = core::mem::take(&mut self.letters);
+        letters.retain(|letter| !self.all().any(|digit| digit.shares_ink_with(&letter.bounds)));
+        self.retain(|page, one| {
+            let in_word = letters.iter().any(|letter| one.shares_word_with(letter));
+            let letters = letters.iter().filter(|letter| one.shares_text_with(letter)).count();
+            let digits = page.sure().filter(|digit| one.shares_text_with(digit));
+            !in_word || letters < FEWEST_LETTERS || digits.count() > DIGITS_PER_LETTER * letters
+        });
+    }
+
+    /// Drops the marks that the others do not bear out.
+    pub fn drop_strays(&mut self) {
+        self.retain(|page, one| match page.sure().any(|digit| digit.vouches_for(one)) {
+            // One digit vouches for less than a page of them.
+            true => one.evidence >= SURE - CLEAR_LEAD || page.sure().count() > 1,
+            false => one.is_sure() && !page.sure().any(|digit| digit.outshines(one)),
+        });
+    }
+
+    fn retain(&mut self, keep: impl Fn(&Self, &Sighting) -> bool) {
         for index in (0..self.count).rev() {
-            if !keep(self.found(), &self.slots[index]) {
+            if !keep(self, &self.slots[index].sighting) {
                 self.count -= 1;
                 self.slots.swap(index, self.count);
             }
         }
     }
 
-    pub fn drop_strays(&mut self) {
-        self.retain(|all, one| {
-            !all.iter().any(|other| {
-                other.digit.bounds.height > 3 * one.digit.bounds.height || other.contrast > 3.0 * one.contrast
-            })
-        });
-    }
-
-    /// The digits, row by row and from left to right.
     pub fn into_reading_order(self) -> &'a [Found] {
         let found = &mut self.slots[..self.count];
-        found.sort_unstable_by_key(|found| 2 * found.digit.bounds.y + found.digit.bounds.height);
-        let mut row = 0;
-        for index in 0..found.len() {
-            if index > 0 && found[index].digit.bounds.gaps(&found[index - 1].digit.bounds)[1] >= 0 {
-                row += 1;
-            }
-            found[index].digit.row = row;
-        }
-        found.sort_unstable_by_key(|found| (found.digit.row, found.digit.bounds.x));
+        rows::arrange(found);
         found
     }
 }

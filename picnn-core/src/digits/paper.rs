@@ -2,12 +2,14 @@
 
 use super::picture::{CELL, Picture};
 
+/// The most cells in a row.
+pub const MOST_COLUMNS: usize = 512;
 /// Anything dark and narrower than twice this many cells is ink; anything wider is shade, or not paper.
 const STROKE_REACH: usize = 3;
 /// Ink is compared with the darkest ink within this many cells, which parts it from faint lines.
 const PEAK_REACH: usize = 2;
 /// A stroke ends where its depth falls to this many 256ths of the darkest nearby.
-const EDGE: u16 = 105;
+const EDGE: u16 = 96;
 /// Ink is darker than the paper by at least this many grey levels, and a 32nd, beyond the noise.
 const FAINTEST: u8 = 4;
 /// Contrast is a share of the paper's brightness, but of no less than this: black has no contrast.
@@ -17,6 +19,8 @@ const DIMMEST: u8 = 32;
 pub struct Paper<'a> {
     pub columns: usize,
     pub rows: usize,
+    /// The greatest level.
+    pub brightest: u8,
     /// The paper's brightness, as if it had no ink.
     pub level: &'a mut [u8],
     /// The cell's darkest pixel.
@@ -44,7 +48,7 @@ impl<'a> Paper<'a> {
     pub const MAPS: usize = 6;
 
     pub fn new([level, darkest, depth, threshold, noise, spare]: [&'a mut [u8]; Paper::MAPS]) -> Self {
-        Self { columns: 0, rows: 0, level, darkest, depth, threshold, noise, spare }
+        Self { columns: 0, rows: 0, brightest: 0, level, darkest, depth, threshold, noise, spare }
     }
 
     /// The place in the maps of a pixel's cell.
@@ -75,6 +79,7 @@ impl<'a> Paper<'a> {
         spread(level, spare, columns, STROKE_REACH, u8::max);
         spread(level, spare, columns, STROKE_REACH + 1, u8::min);
         spread(noise, spare, columns, STROKE_REACH, u8::min);
+        self.brightest = level.iter().copied().fold(0, u8::max);
 
         for cell in 0..cells {
             depths[cell] = depth(level[cell], darkest[cell]);

@@ -4,13 +4,13 @@ use bytemuck::Pod;
 
 use super::blobs::{Blob, Blobs, Run};
 use super::glyph::Canvas;
-use super::paper::Paper;
+use super::paper::{MOST_COLUMNS, Paper};
 use super::picture::{CELL, Picture};
 use crate::Error;
 
 /// A frame with more pixels or a longer side than these is shrunk first: more would only cost time.
 const MOST_PIXELS: usize = 1024 * 768;
-const LONGEST_SIDE: usize = 2048;
+const LONGEST_SIDE: usize = MOST_COLUMNS * CELL;
 
 /// The bytes of scratch that [`find`](super::find) needs for frames of this size: about 3 a pixel, and
 /// never more than 3 MB.

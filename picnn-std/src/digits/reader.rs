@@ -1,7 +1,7 @@
 //! The finder with its memory and the shipped model.
 
 use picnn_core::digits::{Found, GLYPH_SIDE, Glyph, Verdict, find, scratch_len};
-use picnn_core::{Job, Runner, class_of};
+use picnn_core::{Job, Runner};
 
 use super::{Digit, Frame};
 use crate::data::prepare_picture;
@@ -52,11 +52,7 @@ impl DigitReader {
         self.scratch.resize(self.scratch.len().max(scratch_len(frame.width(), frame.height())), 0);
         let mut runner = Runner::sharing(&self.plan, self.model.theta(), &self.packed, &mut self.work)?
             .scaling(self.model.scaling());
-        let classify = |glyph: &Glyph, _| {
-            let scores = runner.predict(&glyph[..])?;
-            let class = class_of(scores);
-            Ok((class < 10).then(|| Verdict { digit: class as u8, confidence: scores[class] }))
-        };
+        let classify = |glyph: &Glyph, _| runner.predict(&glyph[..]).map(Verdict::from_scores);
         let found = find(frame, &mut self.scratch, &mut self.found, classify)?;
         self.digits.extend(found.iter().map(|found| found.digit));
         Ok(&self.digits)
