@@ -69,6 +69,11 @@ pub struct Glance {
 // Each doubt starts about where photographs of digits end, and rises so as to turn away what is in rooms.
 
 impl Glance {
+    /// Whether it is clear of the frame's edge, or touches it only because the crop is close.
+    fn is_whole(&self) -> bool {
+        self.on_edge == 0.0 || self.fill > 0.7
+    }
+
     pub fn doubt(&self) -> f32 {
         let faint = 0.1 * excess(55.0, self.contrast) + 0.2 * excess(25.0, self.contrast);
         let small = 0.25 * excess(22.0, self.height);
@@ -76,8 +81,8 @@ impl Glance {
         // A close crop cannot help touching the edges, but only a border lies along them.
         let cut_off = 4.0 * self.on_edge * (1.2 - self.fill) + 9.0 * excess(self.on_edge, 0.9);
         // Chance makes digits out of clutter, and seldom out of the one mark on a page.
-        let is_whole = self.on_edge == 0.0 || self.fill > 0.7;
-        let alone = if is_whole { 3.0 * self.share * self.share } else { 0.0 };
+
+        let alone = if self.is_whole() { 3.0 * self.share * self.share } else { 0.0 };
         // People write on the palest thing in a room.
         let dingy = 7.0 * excess(0.6, self.whiteness);
         faint + small + blot + dingy + cut_off - alone
@@ -89,7 +94,9 @@ impl Glance {
     pub fn doubt_as_one(&self, surround: &Surround) -> f32 {
         let bare = (5.0 * excess(1.4, self.winding)).min(1.0);
         let line = 0.7 * surround.doubt() + 2.0 * (1.0 - self.share) + 12.0 * excess(self.aspect, 0.55);
-        LINE_DOUBT + bare * line
+        // A line that leaves a wider view is the edge of something.
+        let leaves = if self.is_whole() { 0.0 } else { 3.0 };
+        LINE_DOUBT + bare * line + leaves
     }
 }
 

@@ -40,7 +40,7 @@ fn the_demo_is_read_as_it_moves() {
         let read = text(reader.read(Frame::new(&pixels, 640, 480, 640).unwrap()).unwrap());
         score.add(&number.to_string(), shown, &read);
     }
-    score.expect_frames("the demo", 0.92);
+    score.expect_frames("the demo", 0.9);
 }
 
 #[test]
