@@ -49,6 +49,16 @@ pub enum Misfit {
     Size { option: &'static str, found: usize, most: usize },
     #[error("`rate` is {0}, and must be at least 0 and less than 1")]
     Rate(f32),
+    #[error("`leak` is {0}, and must be above 0 and at most 1")]
+    Leak(f32),
+    #[error(
+        "it pads a side with {cells} cells, and must pad with fewer than the {span} that its window spans"
+    )]
+    Padding { cells: usize, span: usize },
+    #[error("its {channels} channels and {maps} maps cannot both be cut into {groups} equal groups")]
+    Groups { groups: usize, channels: usize, maps: usize },
+    #[error("pools, and `method = \"fft\"`, take no dilation or groups")]
+    NotPlain,
     #[error("`epsilon` is {0}, and must be above 0 and at most 1")]
     Epsilon(f32),
     #[error("it cannot spread {channels} channels evenly over {maps} maps: use a multiple of {channels}")]
@@ -64,7 +74,7 @@ pub enum Misfit {
     #[error("int8 layers must come first, and the float ones may read only the last of them")]
     Int8Order,
     #[error(
-        "it has no int8 form: batch normalisation must be folded away, and a radial basis layer's softmax be a layer of its own"
+        "it has no int8 form: quantising a model rewrites such layers, but for a radial basis layer with a softmax"
     )]
     NoInt8,
     #[error("no later layer reads its output: remove it, or join it with an `add`")]

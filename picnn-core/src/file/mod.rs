@@ -10,8 +10,8 @@ pub use write::Contents;
 
 const MAGIC: [u8; 8] = *b"\x89PICNN\r\n";
 
-/// The newest version of the format that this build reads, and the one that it writes.
-pub const FORMAT_VERSION: u32 = 1;
+/// The newest version of the format.
+pub const FORMAT_VERSION: u32 = 2;
 
 /// The header's words after the magic number: the version, the checksum of all that follows it, the
 /// file's length, the input's rows, columns and channels, the [`Pictures`], and the sections' lengths.

@@ -11,6 +11,8 @@ pub struct ModelFile<'a> {
     input: Shape,
     pictures: Pictures,
     layers: &'a [u8],
+    /// The words of each layer.
+    record: usize,
     scaling: &'a [u8],
     theta: &'a [u8],
     /// Each name ends with a zero byte.
@@ -56,7 +58,8 @@ impl<'a> ModelFile<'a> {
             (sections[index], body) = (body.split_at(bytes).0, body.split_at(bytes.next_multiple_of(4)).1);
         });
         let [layers, scaling, theta, classes, columns] = sections;
-        let whole = layers.len().is_multiple_of(size_of::<Record>())
+        let record = record::WORDS[word(header, 0) as usize - 1];
+        let whole = layers.len().is_multiple_of(4 * record)
             && scaling.len().is_multiple_of(8)
             && theta.len().is_multiple_of(4);
         if !whole || !body.is_empty() {
@@ -72,7 +75,7 @@ impl<'a> ModelFile<'a> {
         }
         let pictures = Pictures::ALL[word(header, 6) as usize];
         let input = Shape::new(word(header, 3) as usize, word(header, 4) as usize, word(header, 5) as usize);
-        let file = Self { input, pictures, layers, scaling, theta, classes, columns, len };
+        let file = Self { input, pictures, layers, record, scaling, theta, classes, columns, len };
         each!(index in 0..file.layer_count() => {
             if file.layer(index).is_none() {
                 return Err(FileError::Malformed("list of layers"));
@@ -163,7 +166,7 @@ impl<'a> ModelFile<'a> {
 
     /// How many layers it has.
     pub const fn layer_count(&self) -> usize {
-        self.layers.len() / size_of::<Record>()
+        self.layers.len() / (4 * self.record)
     }
 
     /// Its layers.
@@ -177,7 +180,7 @@ impl<'a> ModelFile<'a> {
             return None;
         }
         let mut words: Record = [0; _];
-        each!(at in 0..words.len() => { words[at] = word(self.layers, index * words.len() + at) });
+        each!(at in 0..self.record => { words[at] = word(self.layers, index * self.record + at) });
         record::decode(words)
     }
 

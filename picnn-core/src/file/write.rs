@@ -1,7 +1,7 @@
 //! Writes a model file a piece at a time, so that a device needs no buffer for it.
 
-use super::record::{self, Record};
-use super::{CRC, FORMAT_VERSION, HEADER_BYTES, MAGIC, Pictures, SECTIONS};
+use super::record;
+use super::{CRC, HEADER_BYTES, MAGIC, Pictures, SECTIONS};
 use crate::{Layer, Scaling, Shape};
 
 /// What a model file holds.
@@ -35,16 +35,21 @@ impl<Name: AsRef<str>> Contents<'_, Name> {
         let mut checksum = CRC.digest();
         self.write_checked(body, &mut |bytes| checksum.update(bytes));
         sink(&MAGIC);
-        sink(bytemuck::cast_slice(&[FORMAT_VERSION, checksum.finalize()]));
+        sink(bytemuck::cast_slice(&[self.version() as u32, checksum.finalize()]));
         self.write_checked(body, &mut sink);
+    }
+
+    fn version(&self) -> usize {
+        self.layers.iter().map(record::version).max().unwrap_or(1)
     }
 
     fn write_checked(&self, body: &[f32], sink: &mut dyn FnMut(&[u8])) {
         let lists = [self.class_names, self.column_names]
             .map(|list| list.iter().filter_map(|name| name.as_ref().split('\0').next()));
         let [classes, columns] = lists.clone().map(|list| list.map(|name| name.len() + 1).sum());
+        let words = record::WORDS[self.version() - 1];
         let sections: [usize; SECTIONS] = [
-            self.layers.len() * size_of::<Record>(),
+            self.layers.len() * 4 * words,
             size_of_val(self.scaling.0),
             size_of_val(body) + size_of_val(self.theta),
             classes,
@@ -58,7 +63,7 @@ impl<Name: AsRef<str>> Contents<'_, Name> {
         {
             sink(&(number as u32).to_le_bytes());
         }
-        self.layers.iter().for_each(|layer| sink(bytemuck::cast_slice(&record::encode(layer))));
+        self.layers.iter().for_each(|layer| sink(bytemuck::cast_slice(&record::encode(layer)[..words])));
         sink(bytemuck::cast_slice(self.scaling.0));
         sink(bytemuck::cast_slice(body));
         sink(bytemuck::cast_slice(self.theta));

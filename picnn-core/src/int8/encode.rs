@@ -38,16 +38,18 @@ impl Affine {
 
 /// The scales around a layer.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Scales {
+pub struct Scales<'a> {
     /// Of what it reads. Only an `add` looks at the second.
     pub inputs: [Affine; 2],
     /// Of what goes into an activation that needs a table. For any other it equals `output`.
     pub sums: Affine,
     /// Of its output.
     pub output: Affine,
+    /// Of its weights: one for all or one for each map. If none, each map's largest weight becomes 127.
+    pub weights: &'a [f32],
 }
 
-impl Scales {
+impl Scales<'_> {
     /// The scales for `layer`, from the least and greatest values seen before and after its activation.
     pub fn choose(layer: &Layer, inputs: [Affine; 2], [least, most]: [f32; 2], after: [f32; 2]) -> Self {
         // Beyond this an activation is flat, to the last byte.
@@ -72,14 +74,14 @@ impl Scales {
             _ if has_table(*layer) => Affine::spanning(after),
             _ => sums,
         };
-        Self { inputs, sums, output }
+        Self { inputs, sums, output, weights: &[] }
     }
 }
 
 /// One output's weights as bytes, its bias with the input's zero folded in, and its factor.
 fn quantise(
     weights: impl Iterator<Item = f32> + Clone,
-    bias: f32,
+    (map, bias): (usize, f32),
     scales: &Scales,
     mut put: impl FnMut(usize, i8),
 ) -> [i32; conv::PREFIX] {
@@ -89,6 +91,7 @@ fn quantise(
     let scale = Some((largest / 127.0).max(bias.abs() / input.scale / (1 << 28) as f32))
         .filter(|scale| scale.is_normal())
         .unwrap_or(1.0);
+    let scale = scales.weights.get(map).or(scales.weights.first()).copied().unwrap_or(scale);
     let unit = f64::from(input.scale) * f64::from(scale);
     let mut bias = libm::round(f64::from(bias) / unit) as i32;
     for (index, weight) in weights.enumerate() {
@@ -138,6 +141,16 @@ impl Step {
         Ok(())
     }
 
+    /// Gives a network whose first layer is this int8 one other preprocessing. Any other layer has none to change.
+    pub fn set_scaling(&self, scaling: Scaling, theta: &mut [f32]) {
+        let words = theta
+            .get_mut(self.offset + HEAD_WORDS..self.offset + Layout::of(self).table)
+            .filter(|_| self.layer.int8);
+        if let Some(words @ [_, _, ..]) = words.map(cast_slice_mut::<_, i32>) {
+            input::encode(scaling, Affine { scale: f32::from_bits(words[0] as u32), zero: words[1] }, words);
+        }
+    }
+
     fn write_table(&self, Scales { sums, output, .. }: &Scales, table: &mut [i32]) {
         if self.layer.activation == Activation::Softmax {
             let shares = cast_slice_mut::<_, u16>(table).iter_mut().zip(0_u16..);
@@ -152,7 +165,7 @@ impl Step {
             } else {
                 sum
             }];
-            activation::apply(Scalar, self.layer.activation, &mut value, 1);
+            activation::apply(Scalar, &self.layer, &mut value, 1);
             *entry = output.byte(value[0]) as i8;
         }
     }
@@ -165,22 +178,28 @@ impl Step {
         match self.layer.kind {
             Kind::Conv { .. } | Kind::Dense { .. } => {
                 let (run, room) = (g.size[1] * g.input.channels, 4 * conv::row_words(g));
-                for ((kernel, &bias), words) in kernels.zip(body.chunks_exact_mut(conv::map_len(g))) {
+                for (map, ((kernel, &bias), words)) in
+                    kernels.zip(body.chunks_exact_mut(conv::map_len(g))).enumerate()
+                {
                     let (prefix, bytes) = words.split_at_mut(conv::PREFIX);
                     let put = |at: usize, byte| cast_slice_mut(bytes)[at / run * room + at % run] = byte;
-                    prefix.copy_from_slice(&quantise(kernel.iter().copied(), bias, scales, put));
+                    prefix.copy_from_slice(&quantise(kernel.iter().copied(), (map, bias), scales, put));
                 }
             }
             Kind::Depthwise(_) => {
                 let (prefixes, bytes) = body.split_at_mut(conv::PREFIX * maps);
                 for (map, &bias) in biases.iter().enumerate() {
                     let put = |tap: usize, byte| cast_slice_mut(bytes)[tap * maps + map] = byte;
-                    let prefix = quantise(weights[map..].iter().step_by(maps).copied(), bias, scales, put);
+                    let prefix =
+                        quantise(weights[map..].iter().step_by(maps).copied(), (map, bias), scales, put);
                     prefixes[map..].iter_mut().step_by(maps).zip(prefix).for_each(|(to, word)| *to = word);
                 }
             }
             Kind::GlobalAvgPool => {
-                body.copy_from_slice(&rescale::encode(first / sum_scale / g.input.pixels() as f64))
+                // Divided in whole numbers, as LiteRT does it, since the shift decides the rounding.
+                let ([factor, power], cells) = (rescale::encode(first / sum_scale), g.input.pixels() as i64);
+                let shift = (cells.ilog2() as i32).min(31 + power).max(0);
+                body.copy_from_slice(&[((i64::from(factor) << shift) / cells) as i32, power - shift]);
             }
             Kind::Add { .. } => {
                 let common = 2.0 * first.max(second);

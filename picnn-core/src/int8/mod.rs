@@ -23,12 +23,16 @@ pub(crate) use table::{dequantise, to_logits};
 use crate::error::{Misfit, tri};
 use crate::layers::{self, Forward, Recipe, Setting};
 use crate::plan::MAX_VALUES;
-use crate::{Activation, Kind, Layer, Method};
+use crate::{Activation, Kind, Layer, Method, Padding, Window};
 
 /// The layer's shapes are those of its float twin. The `first` layer also quantises the samples.
 pub(crate) const fn recipe(layer: Layer, first: bool, setting: Setting) -> Result<Recipe, Misfit> {
     let float = tri!(layers::recipe(layer.method(Method::Direct).kind, setting));
     let Recipe { output, geometry, macs, weights, biases, .. } = float;
+    let counts_padding = matches!(layer.kind, Kind::AvgPool(Window { padding: Padding::Zeros(_), .. }));
+    if !geometry.is_plain() || counts_padding || matches!(layer.activation, Activation::LogSoftmax) {
+        return Err(Misfit::NoInt8);
+    }
     let bare = Recipe {
         geometry,
         macs,

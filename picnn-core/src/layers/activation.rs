@@ -2,24 +2,22 @@
 
 use super::Pass;
 use super::split::of_samples;
-use crate::Activation;
-use crate::simd::{Simd, dispatch, math};
-
-const LEAK: f32 = 0.01;
+use crate::simd::{Scalar, Simd, dispatch, math};
+use crate::{Activation, Layer};
 
 pub(crate) fn forward(pass: &Pass, y: &mut [f32]) {
-    let (activation, len) = (pass.step.activation, y.len() / pass.samples);
+    let (layer, len) = (pass.step.as_applied(), y.len() / pass.samples);
     pass.threads.share(0..pass.samples, [y], &mut [], &|_, [y], _| {
-        dispatch!(pass.lanes, simd => apply(simd, activation, y, len));
+        dispatch!(pass.lanes, simd => apply(simd, &layer, y, len));
     });
 }
 
 /// Turns the gradient of the activation's output into that of its input.
 pub(crate) fn backward(pass: &Pass, y: &[f32], dy: &mut [f32]) {
-    let (activation, len) = (pass.step.activation, y.len() / pass.samples);
+    let (layer, len) = (pass.step.as_applied(), y.len() / pass.samples);
     pass.threads.share(0..pass.samples, [dy], &mut [], &|samples, [dy], _| {
         let y = of_samples(y, &samples, pass.samples);
-        dispatch!(pass.lanes, simd => chain(simd, activation, y, dy, len));
+        dispatch!(pass.lanes, simd => chain(simd, &layer, y, dy, len));
     });
 }
 
@@ -35,20 +33,25 @@ macro_rules! update {
 }
 
 #[inline(always)]
-pub(crate) fn apply<S: Simd>(simd: S, activation: Activation, y: &mut [f32], len: usize) {
+pub(crate) fn apply<S: Simd>(simd: S, &Layer { activation, leak, .. }: &Layer, y: &mut [f32], len: usize) {
     match activation {
         Activation::None | Activation::Relu | Activation::Relu6 => {
             let limits = activation.limits().unwrap_or(Activation::UNLIMITED);
             update!(simd, y, |x| simd.clamp(x, limits));
         }
-        Activation::LeakyRelu => update!(simd, y, |x| simd.max(x * simd.splat(LEAK), x)),
+        Activation::LeakyRelu => update!(simd, y, |x| simd.max(x * simd.splat(leak), x)),
         Activation::Tanh => update!(simd, y, |x| math::tanh(simd, x)),
         Activation::Sigmoid => update!(simd, y, |x| math::sigmoid(simd, x)),
         Activation::Arctan => update!(simd, y, |x| math::atan(simd, x)),
-        Activation::Softmax => {
+        Activation::Softmax | Activation::LogSoftmax => {
             for sample in y.chunks_exact_mut(len) {
-                let largest = simd.splat(sample.iter().copied().fold(f32::NEG_INFINITY, f32::max));
-                update!(simd, sample, |x| math::exp(simd, x - largest));
+                let largest = sample.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+                if activation == Activation::LogSoftmax {
+                    let log_total = libm::logf(sample.iter().map(|x| math::exp(Scalar, x - largest)).sum());
+                    sample.iter_mut().for_each(|x| *x = *x - largest - log_total);
+                    continue;
+                }
+                update!(simd, sample, |x| math::exp(simd, x - simd.splat(largest)));
                 let total = simd.splat(sample.iter().sum());
                 update!(simd, sample, |x| x / total);
             }
@@ -57,7 +60,13 @@ pub(crate) fn apply<S: Simd>(simd: S, activation: Activation, y: &mut [f32], len
 }
 
 #[inline(always)]
-fn chain<S: Simd>(simd: S, activation: Activation, outputs: &[f32], dy: &mut [f32], len: usize) {
+fn chain<S: Simd>(
+    simd: S,
+    &Layer { activation, leak, .. }: &Layer,
+    outputs: &[f32],
+    dy: &mut [f32],
+    len: usize,
+) {
     let (zero, one, six) = (simd.zero(), simd.splat(1.0), simd.splat(6.0));
     match activation {
         Activation::None => {}
@@ -66,12 +75,18 @@ fn chain<S: Simd>(simd: S, activation: Activation, outputs: &[f32], dy: &mut [f3
             update!(simd, dy, |d, y in outputs| simd.if_above(simd.min(y, six - y), zero, d, zero))
         }
         Activation::LeakyRelu => {
-            update!(simd, dy, |d, y in outputs| simd.if_above(y, zero, d, d * simd.splat(LEAK)))
+            update!(simd, dy, |d, y in outputs| simd.if_above(y, zero, d, d * simd.splat(leak)))
         }
         Activation::Tanh => update!(simd, dy, |d, y in outputs| d * (one - y * y)),
         Activation::Sigmoid => update!(simd, dy, |d, y in outputs| d * y * (one - y)),
         Activation::Arctan => {
             update!(simd, dy, |d, y in outputs| d * math::cos(simd, y) * math::cos(simd, y))
+        }
+        Activation::LogSoftmax => {
+            for (outputs, dy) in outputs.chunks_exact(len).zip(dy.chunks_exact_mut(len)) {
+                let total = simd.splat(dy.iter().sum());
+                update!(simd, dy, |d, y in outputs| d - math::exp(simd, y) * total);
+            }
         }
         Activation::Softmax => {
             for (outputs, dy) in outputs.chunks_exact(len).zip(dy.chunks_exact_mut(len)) {

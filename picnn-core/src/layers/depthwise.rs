@@ -66,7 +66,7 @@ fn each_strip<S: Simd, const N: usize>(band: &Band, mut kernel: impl FnMut(&Stri
     for first in (0..g.taps()).step_by(N) {
         let mut offsets = [0; N];
         for offset in offsets.iter_mut().take(g.taps() - first) {
-            *offset = row * g.pitch() + column * maps;
+            *offset = row * g.tap_steps()[0] + column * g.tap_steps()[1];
             (row, column) = if column + 1 < g.size[1] { (row, column + 1) } else { (row + 1, 0) };
         }
         let patch = Patch::new::<S>(offsets);

@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use super::count;
 use crate::error::{Misfit, each, tri};
+use crate::simd::walk::Axis;
 use crate::{Shape, Window};
 
 /// The most cells in a window's side or stride.
@@ -17,6 +18,9 @@ pub(crate) struct Geometry {
     pub output: Shape,
     pub size: [usize; 2],
     pub stride: [usize; 2],
+    pub dilation: [u16; 2],
+    /// A convolution's groups of channels.
+    pub groups: usize,
     /// The cells before and after the input.
     pub padding: [[usize; 2]; 2],
     /// Each stored pixel stands for this many rows and columns of windows: 2 with a merged pool, else 1.
@@ -27,7 +31,17 @@ pub(crate) struct Geometry {
 
 impl Geometry {
     pub const fn pointwise(input: Shape, output: Shape) -> Self {
-        Self { input, output, size: [1; 2], stride: [1; 2], padding: [[0; 2]; 2], fold: 1, band: 1 }
+        Self {
+            input,
+            output,
+            size: [1; 2],
+            stride: [1; 2],
+            dilation: [1; 2],
+            groups: 1,
+            padding: [[0; 2]; 2],
+            fold: 1,
+            band: 1,
+        }
     }
 
     /// `size_option` is what the network file calls the window's size.
@@ -41,13 +55,56 @@ impl Geometry {
         each!(axis in 0..2 => {
             tri!(count(size_option, window.size[axis], MAX_SIDE));
             tri!(count("stride", window.stride[axis], MAX_SIDE));
-            let Some(fit) = window.along(axis, cells[axis]) else {
-                return Err(Misfit::Window { size: window.size, input });
+            tri!(count("dilation", window.dilation[axis] as usize, MAX_SIDE / window.size[axis]));
+            let ([before, after], span) = (window.padding_along(axis, cells[axis]), window.span(axis));
+            if before >= span || after >= span {
+                return Err(Misfit::Padding { cells: if before > after { before } else { after }, span });
+            }
+            let Some(room) = (before + cells[axis] + after).checked_sub(span) else {
+                return Err(Misfit::Window { size: [window.span(0), window.span(1)], input });
             };
-            (outputs[axis], padding[axis]) = fit;
+            (outputs[axis], padding[axis]) = (room / window.stride[axis] + 1, [before, after]);
         });
-        let output = Shape::new(outputs[0], outputs[1], maps);
-        Ok(Self { input, output, size: window.size, stride: window.stride, padding, fold: 1, band: 1 })
+        let Window { size, stride, dilation, .. } = window;
+        Ok(Self {
+            size,
+            stride,
+            dilation,
+            padding,
+            ..Self::pointwise(input, Shape::new(outputs[0], outputs[1], maps))
+        })
+    }
+
+    /// Whether its taps are neighbours and it has no groups.
+    pub const fn is_plain(&self) -> bool {
+        matches!((self.dilation, self.groups), ([1, 1], 1))
+    }
+
+    /// The cells from its first tap to its last.
+    pub const fn span(&self, axis: usize) -> usize {
+        (self.size[axis] - 1) * self.dilation[axis] as usize + 1
+    }
+
+    /// From a tap to the one below it and to the one on its right, in the padded input.
+    pub const fn tap_steps(&self) -> [usize; 2] {
+        [self.dilation[0] as usize * self.pitch(), self.dilation[1] as usize * self.input.channels]
+    }
+
+    /// The channels that one of a convolution's maps reads.
+    pub const fn group_channels(&self) -> usize {
+        self.input.channels / self.groups
+    }
+
+    /// A kernel's weights, through the padded input and through θ. The innermost loop is a run of values
+    /// that are neighbours in both: a whole row of the kernel, if it is plain.
+    #[inline(always)]
+    pub fn kernel(&self) -> [Axis; 3] {
+        let ([down, right], channels, across) = (self.tap_steps(), self.group_channels(), self.size[1]);
+        let rows = Axis::new(self.size[0], down, across * channels);
+        match right == channels {
+            true => [Axis::ONCE, rows, Axis::new(across * channels, 1, 1)],
+            false => [rows, Axis::new(across, right, channels), Axis::new(channels, 1, 1)],
+        }
     }
 
     /// With a 2x2 pool merged in.
@@ -60,7 +117,7 @@ impl Geometry {
     pub const fn reversed(self) -> Self {
         let mut padding = self.padding;
         each!(axis in 0..2 => {
-            each!(side in 0..2 => { padding[axis][side] = self.size[axis] - 1 - padding[axis][side] })
+            each!(side in 0..2 => { padding[axis][side] = self.span(axis) - 1 - padding[axis][side] })
         });
         Self { input: self.output, output: self.input, padding, ..self }
     }
@@ -104,6 +161,6 @@ impl Geometry {
 
     /// The padded input rows that `rows` rows of output read.
     pub const fn rows_read(&self, rows: usize) -> usize {
-        (rows * self.fold).saturating_sub(1).saturating_mul(self.stride[0]).saturating_add(self.size[0])
+        (rows * self.fold).saturating_sub(1).saturating_mul(self.stride[0]).saturating_add(self.span(0))
     }
 }

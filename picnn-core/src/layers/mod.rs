@@ -134,7 +134,7 @@ impl Recipe {
 pub(crate) const fn recipe(kind: Kind, setting: Setting) -> Result<Recipe, Misfit> {
     let recipe = tri!(match kind {
         Kind::Input { maps } => pointwise::spread(maps, setting),
-        Kind::Conv { maps, window, method } => conv::recipe(maps, window, method, setting),
+        Kind::Conv { maps, window, groups, method } => conv::recipe(maps, window, groups, method, setting),
         Kind::Depthwise(window) => depthwise::recipe(window, setting),
         Kind::MaxPool(window) => pool::max(window, setting),
         Kind::AvgPool(window) => pool::average(window, setting),

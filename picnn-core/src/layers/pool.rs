@@ -3,24 +3,37 @@
 use core::ops::Range;
 
 use super::split::of_samples;
-use super::{Backward, Forward, Geometry, Memo, Recipe, Setting};
+use super::{Backward, Forward, Geometry, Memo, Pass, Recipe, Setting};
 use crate::error::{Misfit, tri};
 use crate::simd::walk::{Axis, Walk};
 use crate::simd::{Simd, dispatch};
-use crate::{Shape, Window};
+use crate::{Padding, Shape, Window};
 
 /// The memo counts a window's cells in an `f32`, which is exact up to this.
 const MAX_CELLS: usize = 1 << 24;
 
-pub(super) const fn max(window: Window, Setting { input, .. }: Setting) -> Result<Recipe, Misfit> {
+const fn geometry(input: Shape, window: Window) -> Result<Geometry, Misfit> {
     let geometry = tri!(Geometry::new(input, input.channels, window, "size"));
+    if geometry.is_plain() { Ok(geometry) } else { Err(Misfit::NotPlain) }
+}
+
+/// What a window's sum is divided by.
+#[inline(always)]
+fn divisor(pass: &Pass, cells: &Walk) -> f32 {
+    let counts_padding =
+        matches!(pass.step.layer.kind.window(), Some(Window { padding: Padding::Zeros(_), .. }));
+    (if counts_padding { pass.geometry().taps() } else { cells.count() }) as f32
+}
+
+pub(super) const fn max(window: Window, Setting { input, .. }: Setting) -> Result<Recipe, Misfit> {
+    let geometry = tri!(geometry(input, window));
     tri!(super::count("size", geometry.taps(), MAX_CELLS));
     let recipe = Recipe::new(input, geometry.output).with_kernels(forward::<true>, backward::<true>);
     Ok(Recipe { geometry, memo: Memo::PerSample(geometry.output.size()), ..recipe })
 }
 
 pub(super) const fn average(window: Window, Setting { input, .. }: Setting) -> Result<Recipe, Misfit> {
-    Ok(averaging(tri!(Geometry::new(input, input.channels, window, "size"))))
+    Ok(averaging(tri!(geometry(input, window))))
 }
 
 pub(super) const fn global_average(Setting { input, .. }: Setting) -> Recipe {
@@ -95,7 +108,7 @@ fn forward<const MAX: bool>(Forward { pass, y, memo, .. }: Forward) {
                 choice = simd.if_above(value, result, simd.splat(cell as i32 as f32), choice);
                 result = if MAX { simd.max(result, value) } else { result + value };
             });
-            simd.put(if MAX { result } else { result * simd.splat(1.0 / cells.count() as f32) }, y, to, width);
+            simd.put(if MAX { result } else { result * simd.splat(1.0 / divisor(&pass, cells)) }, y, to, width);
             if MAX && !memo.is_empty() {
                 simd.put(choice, memo, to, width);
             }
@@ -111,7 +124,7 @@ fn backward<const MAX: bool>(Backward { pass, dy, memo, dx, .. }: Backward) {
         dispatch!(pass.lanes, simd => each_vector(simd, g, rows, #[inline(always)] |to, width, from, cells| {
             let dy = simd.get(dy, to, width);
             let choice = if MAX { simd.get(memo, to, width) } else { simd.zero() };
-            let even = dy * simd.splat(1.0 / cells.count() as f32);
+            let even = dy * simd.splat(1.0 / divisor(&pass, cells));
             cells.each(#[inline(always)] |offset, cell| {
                 let share = if MAX { simd.if_equal(choice, cell as i32 as f32, dy) } else { even };
                 simd.add_to(share, dx, from + offset, width);

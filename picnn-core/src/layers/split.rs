@@ -20,7 +20,9 @@ pub(super) struct Piece<'a> {
 /// Adds the biases' gradient, and returns the work that is left.
 pub(super) fn biases(work: Backward) -> Backward {
     let (gradient, of_biases) = work.gradient.split_at_mut(work.pass.step.recipe.weights);
-    dispatch!(work.pass.lanes, simd => add_columns(simd, work.dy, of_biases));
+    if work.pass.step.layer.bias {
+        dispatch!(work.pass.lanes, simd => add_columns(simd, work.dy, of_biases));
+    }
     Backward { gradient, ..work }
 }
 

@@ -59,7 +59,7 @@ pub enum Cost {
 impl Cost {
     /// Whether it takes the outputs from before this last activation.
     pub(crate) fn includes(self, activation: Activation) -> bool {
-        self != Self::Mse && matches!(activation, Activation::Softmax | Activation::Sigmoid)
+        self != Self::Mse && (activation.is_softmax() || activation == Activation::Sigmoid)
     }
 
     /// One sample's cost. Fills `slopes`, unless it is empty, with `weight` times the cost's gradient.
@@ -88,7 +88,7 @@ impl Cost {
         Ok(if self == Self::Mse {
             let share = 1.0 / count as f32;
             total(&|y, t| ((y - t) * (y - t) * 0.5 * share, (y - t) * share))
-        } else if activation == Activation::Sigmoid || (count == 1 && activation != Activation::Softmax) {
+        } else if activation == Activation::Sigmoid || (count == 1 && !activation.is_softmax()) {
             total(&|z, t| {
                 let cost = z.max(0.0) - z * t + libm::log1pf(math::exp(Scalar, -z.abs()));
                 (cost + own(t) + own(1.0 - t), math::sigmoid(Scalar, z) - t)

@@ -1,174 +1,6 @@
 //! The description of one layer.
 
-use super::{Padding, Window};
-
-/// The function applied to a layer's outputs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Activation {
-    /// The outputs as they are.
-    #[default]
-    None,
-    /// max(x, 0).
-    Relu,
-    /// x held between 0 and 6.
-    Relu6,
-    /// max(x, 0.01 x).
-    LeakyRelu,
-    /// The hyperbolic tangent.
-    Tanh,
-    /// 1 / (1 + e⁻ˣ).
-    Sigmoid,
-    /// The inverse tangent.
-    Arctan,
-    /// Turns all of a sample's outputs into probabilities that sum to 1.
-    Softmax,
-}
-
-impl Activation {
-    /// Every activation. A model file stores the index, so new ones go last.
-    pub const ALL: [Self; 8] = [
-        Self::None,
-        Self::Relu,
-        Self::Relu6,
-        Self::LeakyRelu,
-        Self::Tanh,
-        Self::Sigmoid,
-        Self::Arctan,
-        Self::Softmax,
-    ];
-
-    pub(crate) const UNLIMITED: [f32; 2] = [f32::NEG_INFINITY, f32::INFINITY];
-
-    /// Its name in a network file.
-    pub const fn name(self) -> &'static str {
-        ["none", "relu", "relu6", "leaky_relu", "tanh", "sigmoid", "arctan", "softmax"][self as usize]
-    }
-
-    /// The lowest and highest output, if limiting them is all that it does.
-    pub(crate) const fn limits(self) -> Option<[f32; 2]> {
-        match self {
-            Self::None => Some(Self::UNLIMITED),
-            Self::Relu => Some([0.0, f32::INFINITY]),
-            Self::Relu6 => Some([0.0, 6.0]),
-            _ => None,
-        }
-    }
-}
-
-/// How a convolution is computed. The results differ only by rounding.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Method {
-    /// Whichever is faster for its sizes. On a microcontroller, direct.
-    #[default]
-    Auto,
-    /// By sliding the kernel.
-    Direct,
-    /// Through the Fourier transform, which suits large kernels and keeps their spectra in memory.
-    Fft,
-}
-
-impl Method {
-    /// Every method. A model file stores the index, so new ones go last.
-    pub const ALL: [Self; 3] = [Self::Auto, Self::Direct, Self::Fft];
-
-    /// Its name in a network file.
-    pub const fn name(self) -> &'static str {
-        ["auto", "direct", "fft"][self as usize]
-    }
-}
-
-/// What a layer computes.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    /// Spreads the input over feature maps: map m is a copy of channel m mod channels.
-    Input {
-        /// A multiple of the input's channels.
-        maps: usize,
-    },
-    /// Each output map sums a window of every input map.
-    Conv {
-        /// How many maps it makes.
-        maps: usize,
-        /// Its kernel.
-        window: Window,
-        /// How it is computed.
-        method: Method,
-    },
-    /// Convolves each map alone, with one kernel and one bias a map.
-    Depthwise(Window),
-    /// The largest value in each window.
-    MaxPool(Window),
-    /// The mean of each window.
-    AvgPool(Window),
-    /// The mean of each map.
-    GlobalAvgPool,
-    /// The same values as a flat vector, in the order rows, columns, channels.
-    Flatten,
-    /// Each unit sums all of the input.
-    Dense {
-        /// How many outputs it has.
-        units: usize,
-    },
-    /// While training, zeroes values at random and scales up the rest.
-    Dropout {
-        /// The share that is zeroed, from 0 to less than 1.
-        rate: f32,
-    },
-    /// Adds an earlier output to its input: a residual connection.
-    Add {
-        /// The output to add, numbered as for [`Layer::from`].
-        with: usize,
-    },
-    /// Nothing but its activation.
-    Activation,
-    /// Brings each channel to a mean of 0 and a variance of 1, then scales and shifts it by learned
-    /// amounts. Training measures each pass, so a pass should hold the whole batch.
-    BatchNorm {
-        /// Added to the variance, to keep the divisor from zero.
-        epsilon: f32,
-    },
-    /// Each unit gives exp(−eᵇ ‖x − c‖²), for a learned centre c and sharpness b.
-    RadialBasis {
-        /// How many outputs it has.
-        units: usize,
-    },
-}
-
-impl Kind {
-    /// Its `type` in a network file.
-    pub const fn name(&self) -> &'static str {
-        match self {
-            Self::Input { .. } => "input",
-            Self::Conv { .. } => "conv",
-            Self::Depthwise(_) => "depthwise",
-            Self::MaxPool(_) => "max_pool",
-            Self::AvgPool(_) => "avg_pool",
-            Self::GlobalAvgPool => "global_avg_pool",
-            Self::Flatten => "flatten",
-            Self::Dense { .. } => "dense",
-            Self::Dropout { .. } => "dropout",
-            Self::Add { .. } => "add",
-            Self::Activation => "activation",
-            Self::BatchNorm { .. } => "batch_norm",
-            Self::RadialBasis { .. } => "radial_basis",
-        }
-    }
-
-    /// Its window, if it slides one.
-    pub const fn window(mut self) -> Option<Window> {
-        self.window_mut().copied()
-    }
-
-    const fn window_mut(&mut self) -> Option<&mut Window> {
-        match self {
-            Self::Conv { window, .. }
-            | Self::Depthwise(window)
-            | Self::MaxPool(window)
-            | Self::AvgPool(window) => Some(window),
-            _ => None,
-        }
-    }
-}
+use super::{Activation, Kind, Method, Padding, Window};
 
 /// One layer of a network. Its sizes follow from its input, so they are never spelled out.
 ///
@@ -188,6 +20,10 @@ pub struct Layer {
     pub kind: Kind,
     /// What is then applied to its outputs.
     pub activation: Activation,
+    /// The slope of a leaky ReLU below zero: above 0, and at most 1.
+    pub leak: f32,
+    /// Whether training changes its biases. If not, they stay zero.
+    pub bias: bool,
     /// The output that it reads, if not that of the layer before it. See [`Layer::from`].
     pub source: Option<usize>,
     /// Whether it is quantised. Such layers come first in a network, and never learn.
@@ -195,9 +31,19 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// The leak that a layer has unless it is given another.
+    pub const USUAL_LEAK: f32 = 0.01;
+
     /// A layer with no activation that reads the one before it.
     pub const fn new(kind: Kind) -> Self {
-        Self { kind, activation: Activation::None, source: None, int8: false }
+        Self {
+            kind,
+            activation: Activation::None,
+            leak: Self::USUAL_LEAK,
+            bias: true,
+            source: None,
+            int8: false,
+        }
     }
 
     /// See [`Kind::Input`].
@@ -212,7 +58,7 @@ impl Layer {
 
     /// A convolution whose kernel has these rows and columns.
     pub const fn conv_rect(maps: usize, kernel: [usize; 2]) -> Self {
-        Self::new(Kind::Conv { maps, window: Window::sliding(kernel), method: Method::Auto })
+        Self::new(Kind::Conv { maps, window: Window::sliding(kernel), groups: 1, method: Method::Auto })
     }
 
     /// A depthwise convolution with a square kernel, a stride of 1 and no padding.
@@ -307,9 +153,30 @@ impl Layer {
     }
 
     /// Gives its window, if it has one, [`Padding::Same`].
-    pub const fn same(mut self) -> Self {
+    pub const fn same(self) -> Self {
+        self.padding(Padding::Same)
+    }
+
+    /// Gives its window, if it has one, this padding.
+    pub const fn padding(mut self, padding: Padding) -> Self {
         if let Some(window) = self.kind.window_mut() {
-            window.padding = Padding::Same;
+            window.padding = padding;
+        }
+        self
+    }
+
+    /// Puts a convolution's taps so many rows and columns apart.
+    pub const fn dilation(mut self, dilation: [u16; 2]) -> Self {
+        if let Some(window) = self.kind.window_mut() {
+            window.dilation = dilation;
+        }
+        self
+    }
+
+    /// Cuts a convolution's channels and maps into so many groups.
+    pub const fn groups(mut self, count: usize) -> Self {
+        if let Kind::Conv { groups, .. } = &mut self.kind {
+            *groups = count;
         }
         self
     }

@@ -87,6 +87,9 @@ const fn plan_step(
     if number < steps.len() && readers(steps, number) == 0 {
         return Err(Misfit::Unused);
     }
+    if !(step.layer.leak > 0.0 && step.layer.leak <= 1.0) {
+        return Err(Misfit::Leak(step.layer.leak));
+    }
     let training = job.training && number > job.frozen;
     let pools = merges_next(steps, number);
     let setting = Setting {
@@ -164,10 +167,11 @@ const fn merges_next(steps: &[Step], number: usize) -> bool {
     matches!(conv.kind, Kind::Conv { .. })
         && matches!(
             pool.kind,
-            Kind::MaxPool(Window { size: [2, 2], stride: [2, 2], padding: Padding::Valid })
+            Kind::MaxPool(Window { size: [2, 2], stride: [2, 2], dilation: [1, 1], padding: Padding::Valid })
         )
         && reads_alone(steps, number + 1)
-        && !matches!(conv.activation, Activation::Softmax)
+        && !conv.activation.is_softmax()
+        && (matches!(pool.activation, Activation::None) || conv.leak == pool.leak)
         && conv.int8 == pool.int8
         && matches!(
             (conv.activation, pool.activation, conv.int8),

@@ -61,9 +61,10 @@ impl Step {
         self.recipe.output
     }
 
-    /// The activation that it really applies: a pool that is merged into a convolution hands its own over.
-    pub const fn applied_activation(&self) -> Activation {
-        if self.recipe.forward.is_some() { self.activation } else { Activation::None }
+    /// Its description with the activation that it really applies: a pool that is merged into a convolution
+    /// hands its own over.
+    pub const fn as_applied(&self) -> Layer {
+        self.layer.activation(if self.recipe.forward.is_some() { self.activation } else { Activation::None })
     }
 
     /// Its multiply-adds for one sample.

@@ -33,6 +33,7 @@ fn every_layer_with_every_activation() {
         Layer::dense(5),
         Layer::dropout(0.3),
         Layer::add(1),
+        Layer::conv(6, 2).groups(3).dilation([2, 2]),
         Layer::batch_norm(),
         Layer::radial_basis(4),
         Layer::conv(2, 4).same().method(Method::Fft),

@@ -12,7 +12,7 @@ fn quantise(
     floats: &[f32],
     x: &[f32],
     scaling: Scaling,
-) -> (Vec<Layer>, Vec<f32>, Vec<Scales>) {
+) -> (Vec<Layer>, Vec<f32>, Vec<Scales<'static>>) {
     let int8: Vec<_> = layers.iter().map(|&layer| Layer { int8: true, ..layer }).collect();
     let (old, new) = (plan(input, layers, Job::infer()), plan(input, &int8, Job::infer()));
     let range = |values: &[f32]| {
@@ -42,20 +42,19 @@ fn quantise(
     (int8, theta, all)
 }
 
-fn has_int8_form(layer: &Layer) -> bool {
-    !matches!(
-        (layer.kind, layer.activation),
-        (Kind::BatchNorm { .. }, _) | (Kind::RadialBasis { .. }, Activation::Softmax)
-    )
-}
-
 #[test]
 fn every_instruction_set_gives_the_same_bytes_near_the_floats() {
     let (mut close, mut count) = (0, 0);
-    for seed in 0..400 {
+    for seed in 0..650 {
         let random = &mut Rng::with_seed(seed);
         let ((input, layers), samples) = (random_network(random), random.usize(1..=3));
-        if !layers.iter().all(has_int8_form) {
+        if try_plan(
+            input,
+            &layers.iter().map(|&layer| Layer { int8: true, ..layer }).collect::<Vec<_>>(),
+            Job::infer(),
+        )
+        .is_err()
+        {
             continue;
         }
         let float = plan(input, &layers, Job::infer().samples(samples));
@@ -86,7 +85,7 @@ fn every_instruction_set_gives_the_same_bytes_near_the_floats() {
 #[test]
 fn convolutions_round_twice_and_dense_layers_once() {
     let (unit, quarter) = (Affine { scale: 1.0, zero: 0 }, Affine { scale: 4.0, zero: 0 });
-    let scales = Scales { inputs: [unit; 2], sums: quarter, output: quarter };
+    let scales = Scales { inputs: [unit; 2], sums: quarter, output: quarter, weights: &[] };
     for (layer, expected) in [(Layer::conv(1, 1), [1, 1, 0, -1, 1]), (Layer::dense(1), [0, 1, 0, -1, 1])] {
         let plan = plan(Shape::flat(2), &[Layer { int8: true, ..layer }], Job::infer().samples(5));
         let (mut theta, mut arena) = (vec![0.0; plan.parameters()], arena(&plan));

@@ -45,7 +45,7 @@ impl Tape {
         }
     }
 
-    fn activate(&mut self, activation: Activation, sample: &[Var]) -> Vec<Var> {
+    fn activate(&mut self, &Layer { activation, leak, .. }: &Layer, sample: &[Var]) -> Vec<Var> {
         let total: f64 = sample.iter().map(|&var| self.values[var].exp()).sum();
         let shares: Vec<_> = sample.iter().map(|&var| (var, self.values[var].exp() / total)).collect();
         let log_total = self.push(total.ln(), shares);
@@ -59,7 +59,12 @@ impl Tape {
                 Activation::None => (x, 1.0),
                 Activation::Relu => (x.max(0.0), f64::from(x > 0.0)),
                 Activation::Relu6 => (x.clamp(0.0, 6.0), f64::from(x > 0.0 && x < 6.0)),
-                Activation::LeakyRelu => (x.max(0.01 * x), if x > 0.0 { 1.0 } else { 0.01 }),
+                Activation::LeakyRelu => {
+                    (x.max(f64::from(leak) * x), if x > 0.0 { 1.0 } else { leak.into() })
+                }
+                Activation::LogSoftmax => {
+                    return self.push(x - total.ln(), vec![(var, 1.0), (log_total, -1.0)]);
+                }
                 Activation::Tanh => (x.tanh(), x.cosh().powi(-2)),
                 Activation::Sigmoid => (1.0 / (1.0 + (-x).exp()), 0.25 / (x / 2.0).cosh().powi(2)),
                 Activation::Arctan => (x.atan(), 1.0 / (1.0 + x * x)),
@@ -81,20 +86,29 @@ impl Tape {
         maps: usize,
         cell: impl Fn(&mut Self, usize, &[(usize, &[Var])]) -> Var,
     ) -> Maps {
-        let along = |axis: usize, cells: usize| match window.padding {
-            Padding::Valid => ((cells - window.size[axis]) / window.stride[axis] + 1, 0),
-            Padding::Same => {
-                let outputs = cells.div_ceil(window.stride[axis]);
-                (outputs, ((outputs - 1) * window.stride[axis] + window.size[axis]).saturating_sub(cells) / 2)
+        let apart = window.dilation.map(usize::from);
+        let along = |axis: usize, cells: usize| {
+            let (span, stride) = ((window.size[axis] - 1) * apart[axis] + 1, window.stride[axis]);
+            match window.padding {
+                Padding::Valid => ((cells - span) / stride + 1, 0),
+                Padding::Same => (
+                    cells.div_ceil(stride),
+                    ((cells.div_ceil(stride) - 1) * stride + span).saturating_sub(cells) / 2,
+                ),
+                Padding::Cells(sides) | Padding::Zeros(sides) => {
+                    let [before, after] = sides[axis].map(usize::from);
+                    ((before + cells + after - span) / stride + 1, before)
+                }
             }
         };
         let ((rows, top), (columns, left), mut y) = (along(0, x.0.rows), along(1, x.0.columns), vec![]);
         for sample in x.1.chunks(x.0.size()) {
             for pixel in 0..rows * columns {
                 let inside = |tap: usize| {
-                    let row = (pixel / columns * window.stride[0] + tap / window.size[1]).checked_sub(top)?;
-                    let column =
-                        (pixel % columns * window.stride[1] + tap % window.size[1]).checked_sub(left)?;
+                    let row = (pixel / columns * window.stride[0] + tap / window.size[1] * apart[0])
+                        .checked_sub(top)?;
+                    let column = (pixel % columns * window.stride[1] + tap % window.size[1] * apart[1])
+                        .checked_sub(left)?;
                     let at = (row * x.0.columns + column) * x.0.channels;
                     (row < x.0.rows && column < x.0.columns).then(|| (tap, &sample[at..at + x.0.channels]))
                 };
@@ -143,26 +157,34 @@ impl Tape {
         // θ comes first on the tape, so a weight's index is its `Var`.
         let (w, b, channels) = (step.weights().start, step.biases().start, x.0.channels);
         let whole = Window::tiling([x.0.rows, x.0.columns]);
-        let convolve = |tape: &mut Self, maps, window: Window| {
+        let convolve = |tape: &mut Self, maps: usize, window: Window, groups: usize| {
+            let channels = channels / groups;
             let patch = window.size[0] * window.size[1] * channels;
             tape.slide(x, window, maps, |tape, map, taps| {
                 let pairs = taps.iter().flat_map(|&(tap, pixel)| {
-                    (0..channels).map(move |c| (pixel[c], w + map * patch + tap * channels + c))
+                    (0..channels).map(move |c| {
+                        (pixel[map / (maps / groups) * channels + c], w + map * patch + tap * channels + c)
+                    })
                 });
                 tape.dot(b + map, &pairs.collect::<Vec<_>>())
             })
         };
-        let average = |tape: &mut Self, window| {
+        let average = |tape: &mut Self, window: Window| {
+            let all = matches!(window.padding, Padding::Zeros(_)).then_some(window.size[0] * window.size[1]);
             tape.slide(x, window, channels, |tape, map, taps| {
-                tape.linear(taps.iter().map(|(_, pixel)| (pixel[map], 1.0 / taps.len() as f64)).collect())
+                tape.linear(
+                    taps.iter()
+                        .map(|(_, pixel)| (pixel[map], 1.0 / all.unwrap_or(taps.len()) as f64))
+                        .collect(),
+                )
             })
         };
         match step.layer().kind {
             Kind::Input { maps } => {
                 self.slide(x, Window::tiling([1, 1]), maps, |_, map, taps| taps[0].1[map % channels])
             }
-            Kind::Conv { maps, window, .. } => convolve(self, maps, window),
-            Kind::Dense { units } => convolve(self, units, whole),
+            Kind::Conv { maps, window, groups, .. } => convolve(self, maps, window, groups),
+            Kind::Dense { units } => convolve(self, units, whole, 1),
             Kind::Depthwise(window) => self.slide(x, window, channels, |tape, map, taps| {
                 tape.dot(
                     b + map,
@@ -209,7 +231,7 @@ impl Tape {
             let Maps(shape, y) =
                 tape.layer(step, x, &outputs, plan.job().training && outputs.len() > plan.job().frozen);
             assert_eq!(shape, step.output());
-            let y = y.chunks(shape.size()).flat_map(|sample| tape.activate(step.layer().activation, sample));
+            let y = y.chunks(shape.size()).flat_map(|sample| tape.activate(step.layer(), sample));
             outputs.push(Maps(shape, y.collect()));
         }
         (tape, outputs.pop().unwrap().1)

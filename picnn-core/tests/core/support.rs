@@ -102,9 +102,18 @@ fn random_layer(random: &mut Rng, input: Shape, number: usize) -> Layer {
     if random.usize(..3) == 0 {
         layer = layer.strides([random.usize(1..=3), random.usize(1..=3)]);
     }
+    let mut sides = || size.map(|side| [(); 2].map(|()| random.u16(..side as u16)));
+    let paddings = [Padding::Cells(sides()), Padding::Zeros(sides()), Padding::Same, Padding::Same];
     if random.bool() {
-        layer = layer.same();
+        layer = layer.padding(random.choice(paddings).unwrap());
     }
+    if random.usize(..4) == 0 {
+        layer = layer.dilation([random.u16(1..=3), random.u16(1..=2)]);
+    }
+    if random.usize(..3) == 0 {
+        layer = layer.groups(random.choice([2, 3, 4, input.channels]).unwrap());
+    }
+    layer.leak = random.choice([Layer::USUAL_LEAK, 0.3]).unwrap();
     if random.usize(..4) > 0 { layer.activation(random.choice(Activation::ALL).unwrap()) } else { layer }
 }
 

@@ -1,6 +1,6 @@
 //! The gradients of a convolution, and of a dense layer, which is a 1x1 convolution on one pixel.
 //!
-//! Each band takes the cheapest of three ways. A kernel's row is a run of values both in θ and in the
+//! Each band takes the cheapest of three ways. A kernel's row is usually a run of values both in θ and in the
 //! input, so the lanes can run along it ("by patch"). Where that run is short, they hold output maps
 //! instead ("by map"). Where most of `dy` is zero, [`sparse`] visits only the rest.
 
@@ -46,14 +46,20 @@ pub(super) struct Given<'a> {
 }
 
 impl Given<'_> {
-    /// The values in one row of a kernel.
+    /// The values in each of a kernel's runs.
     pub fn run(&self) -> usize {
-        self.geometry.size[1] * self.geometry.input.channels
+        self.geometry.kernel()[2].count
+    }
+
+    /// Where each run starts in the input, from the first channel of the group, and in the kernel.
+    pub fn runs(&self) -> Walk {
+        let [outer, middle, _] = self.geometry.kernel();
+        Walk([Axis::ONCE, outer, middle])
     }
 
     /// The values in a kernel.
     pub fn patch(&self) -> usize {
-        self.geometry.size[0] * self.run()
+        self.geometry.taps() * self.geometry.group_channels()
     }
 }
 
@@ -65,37 +71,64 @@ fn bands<S: Simd>(simd: S, piece: Piece) {
     let (padded_dx, scratch) = scratch.split_at_mut(padded_x.len());
     let mut padder = Padder::new(if gradient.is_empty() { &mut [] } else { padded_x });
     for band in geometry.bands(0..pass.samples * geometry.output.rows) {
-        let given = Given {
-            geometry,
-            pixels: band.pixels(),
-            maps: maps.clone(),
-            weights: pass.weights(),
-            x: if gradient.is_empty() { &[] } else { padder.input(&band, pass.x) },
-            dy: &dy[band.outputs(0)],
-            memo: memo.get(band.outputs(0)).unwrap_or_default(),
-        };
-        let is_sparse = S::LANES == 1 || geometry.fold > 1 || given.pixels.count() < 4;
-        let by_map = S::LANES > 1 && !gradient.is_empty() && by_map_is_cheapest(&given, S::LANES, is_sparse);
-        if by_map {
-            weights_by_map(simd, &given, gradient, scratch);
-        }
-        let gradient = if by_map { &mut [] } else { &mut *gradient };
+        let x = if gradient.is_empty() { &[] } else { padder.input(&band, pass.x) };
+        let (dy, memo) = (&dy[band.outputs(0)], memo.get(band.outputs(0)).unwrap_or_default());
         band.add_to_input(
             dx,
             padded_dx,
             #[inline(always)]
-            |dx| match is_sparse {
-                true => sparse::backward(simd, &given, gradient, dx, scratch),
-                false => by_patch(simd, &given, gradient, dx),
+            |dx| {
+                let per_group = geometry.output.channels / geometry.groups;
+                for group in maps.start / per_group..maps.end.div_ceil(per_group) {
+                    let (own, channel) = (
+                        maps.start.max(group * per_group)..maps.end.min((group + 1) * per_group),
+                        group * geometry.group_channels(),
+                    );
+                    let (x, dx) =
+                        (x.get(channel..).unwrap_or_default(), dx.get_mut(channel..).unwrap_or_default());
+                    let given = Given {
+                        geometry,
+                        pixels: band.pixels(),
+                        maps: own,
+                        weights: pass.weights(),
+                        x,
+                        dy,
+                        memo,
+                    };
+                    let gradient = gradient
+                        .get_mut((given.maps.start - maps.start) * given.patch()..)
+                        .unwrap_or_default();
+                    cheapest_way(simd, &given, gradient, dx, scratch);
+                }
             },
         );
+    }
+}
+
+#[inline(always)]
+fn cheapest_way<S: Simd>(
+    simd: S,
+    given: &Given,
+    mut gradient: &mut [f32],
+    dx: &mut [f32],
+    scratch: &mut [f32],
+) {
+    let is_sparse = S::LANES == 1 || given.geometry.fold > 1 || given.pixels.count() < 4;
+    if S::LANES > 1 && !gradient.is_empty() && by_map_is_cheapest(given, S::LANES, is_sparse) {
+        weights_by_map(simd, given, core::mem::take(&mut gradient), scratch);
+    }
+    if is_sparse {
+        sparse::backward(simd, given, gradient, dx, scratch)
+    } else {
+        by_patch(simd, given, gradient, dx)
     }
 }
 
 /// Compares the ways to the weights' gradient, in multiply-add slots for each stored pixel.
 fn by_map_is_cheapest(given: &Given, lanes: usize, is_sparse: bool) -> bool {
     let (g, maps) = (given.geometry, given.maps.len() as u64);
-    let (patch, vectors) = (given.patch() as u64, (g.size[0] * given.run().div_ceil(lanes)) as u64);
+    let (patch, vectors) =
+        (given.patch() as u64, (given.runs().count() * given.run().div_ceil(lanes)) as u64);
     let multiplying = patch.next_multiple_of(8) * maps.div_ceil(lanes as u64);
     let transposing = 3 * patch * maps / given.pixels.count() as u64;
     let otherwise = if is_sparse { maps * (2 * vectors + 4) } else { maps.next_multiple_of(8) * vectors };
@@ -104,7 +137,7 @@ fn by_map_is_cheapest(given: &Given, lanes: usize, is_sparse: bool) -> bool {
 
 #[inline(always)]
 fn weights_by_map<S: Simd>(simd: S, given: &Given, gradient: &mut [f32], scratch: &mut [f32]) {
-    let (g, run, patch) = (given.geometry, given.run(), given.patch());
+    let (g, patch) = (given.geometry, given.patch());
     for offset in g.quadrants().into_iter().take(g.fold * g.fold) {
         let mut dy = given.dy;
         if g.fold > 1 {
@@ -121,7 +154,7 @@ fn weights_by_map<S: Simd>(simd: S, given: &Given, gradient: &mut [f32], scratch
         }
         let product = Product {
             scalars: &given.x[offset..],
-            rows: Walk::new([Axis::ONCE, Axis::new(g.size[0], g.pitch(), run), Axis::new(run, 1, 1)]),
+            rows: Walk::new(g.kernel()),
             group: [0],
             vectors: &dy[given.maps.start..],
             columns: given.maps.len(),
@@ -162,18 +195,20 @@ fn add_strided(values: &[f32], sums: &mut [f32], step: usize) {
 
 #[inline(always)]
 fn by_patch<S: Simd>(simd: S, given: &Given, gradient: &mut [f32], dx: &mut [f32]) {
-    let (g, patch) = (given.geometry, given.patch());
-    let maps = Walk::line(Axis::new(given.maps.len(), 1, patch));
+    let maps = Walk::line(Axis::new(given.maps.len(), 1, given.patch()));
+    let kernels = &given.weights[given.maps.start * given.patch()..];
     let pixels = given.pixels.swapped();
-    for row in 0..g.size[0] {
-        let (in_input, in_kernel) = (row * g.pitch(), row * given.run());
-        if !gradient.is_empty() {
-            add_product(simd, given, [maps, pixels], &given.x[in_input..], &mut gradient[in_kernel..]);
-        }
-        if !dx.is_empty() {
-            add_product(simd, given, [pixels, maps], &given.weights[in_kernel..], &mut dx[in_input..]);
-        }
-    }
+    given.runs().each(
+        #[inline(always)]
+        |in_input, in_kernel| {
+            if !gradient.is_empty() {
+                add_product(simd, given, [maps, pixels], &given.x[in_input..], &mut gradient[in_kernel..]);
+            }
+            if !dx.is_empty() {
+                add_product(simd, given, [pixels, maps], &kernels[in_kernel..], &mut dx[in_input..]);
+            }
+        },
+    );
 }
 
 /// Adds `dy` times runs of `vectors` to runs of `sums`. The two gradients differ only in whether maps

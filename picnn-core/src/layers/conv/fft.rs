@@ -25,7 +25,8 @@ const fn sides(g: &Geometry) -> [usize; 2] {
 /// lane it never is the choice, since firmware's weights would have to be copied out of flash.
 pub(super) const fn pays(g: &Geometry, Setting { job, training, .. }: Setting) -> bool {
     let ([rows, columns], inputs, maps) = (sides(g), g.input.channels as u64, g.output.channels as u64);
-    if job.lanes == 1
+    if !g.is_plain()
+        || job.lanes == 1
         || rows > MAX_SIDE
         || columns > MAX_SIDE
         || inputs * maps > (1 << 22) / (rows * columns) as u64
@@ -49,6 +50,9 @@ pub(super) const fn recipe(direct: Recipe) -> Result<Recipe, Misfit> {
         if rows > columns { rows } else { columns },
         MAX_SIDE
     ));
+    if !g.is_plain() {
+        return Err(Misfit::NotPlain);
+    }
     let (spectrum, inputs) = (2 * rows * columns, g.input.channels);
     let packed = spectrum.saturating_mul(inputs).saturating_mul(g.output.channels);
     if packed > MAX_VALUES {

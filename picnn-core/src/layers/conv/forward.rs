@@ -11,10 +11,15 @@ use crate::simd::{Simd, dispatch};
 /// Puts each `lanes` kernels side by side, tap by tap. With one lane, that is θ's own order.
 pub(super) fn pack(step: &Step, lanes: usize, learned: &[f32], packed: &mut [f32]) {
     let patch = step.recipe.weights / step.recipe.biases;
-    for (kernels, panel) in
-        learned[..step.recipe.weights].chunks(patch * lanes).zip(packed.chunks_mut(patch * lanes))
-    {
-        interleave(kernels, lanes, panel);
+    let groups = step.recipe.geometry.groups;
+    let by_group = learned[..step.recipe.weights]
+        .chunks(step.recipe.weights / groups)
+        .zip(packed.chunks_mut(step.recipe.packed / groups));
+    for (kernels, panels) in by_group {
+        kernels
+            .chunks(patch * lanes)
+            .zip(panels.chunks_mut(patch * lanes))
+            .for_each(|(kernels, panel)| interleave(kernels, lanes, panel));
     }
 }
 
@@ -86,34 +91,46 @@ impl<const GROUP: usize, const NOTE: bool> Sink<GROUP> for Outputs<'_, NOTE> {
 /// `GROUP` is 4 with a merged pool, else 1.
 pub(super) fn direct<const GROUP: usize, const NOTE: bool>(work: Forward) {
     let (pass, limits) = (work.pass, work.limits);
+    let (g, groups) = (pass.geometry(), pass.geometry().groups);
+    let (maps, kernels) = (
+        g.output.channels / groups,
+        if pass.step.recipe.pack.is_some() { pass.packed } else { pass.weights() },
+    );
     work.in_bands(&|band, x, y, memo| {
-        let outputs = Outputs::<NOTE>::new(&pass, limits, y, memo);
-        dispatch!(pass.lanes, simd => convolve::<_, GROUP>(simd, &pass, band, x, outputs));
+        for (group, kernels) in kernels.chunks(kernels.len() / groups).enumerate() {
+            let (first, x) = (group * maps, &x[group * g.group_channels()..]);
+            let mut outputs = Outputs::<NOTE>::new(
+                &pass,
+                limits,
+                &mut y[first..],
+                memo.get_mut(first..).unwrap_or_default(),
+            );
+            outputs.biases = &outputs.biases[first..][..maps];
+            dispatch!(pass.lanes, simd => convolve::<_, GROUP, NOTE>(simd, kernels, band, x, outputs));
+        }
     });
 }
 
+/// One group's maps.
 #[inline(always)]
-fn convolve<S: Simd, const GROUP: usize>(
+fn convolve<S: Simd, const GROUP: usize, const NOTE: bool>(
     simd: S,
-    pass: &Pass,
+    kernels: &[f32],
     band: &Band,
     x: &[f32],
-    outputs: impl Sink<GROUP>,
+    outputs: Outputs<NOTE>,
 ) {
-    let g = band.geometry;
-    let (run, quadrants) = (g.size[1] * g.input.channels, g.quadrants());
-    let product = Product {
+    let (g, quadrants) = (band.geometry, band.geometry.quadrants());
+    let product = Product::<GROUP> {
         scalars: x,
         rows: band.pixels(),
         group: core::array::from_fn(|member| quadrants[member]),
-        vectors: pass.packed,
-        columns: g.output.channels,
-        column_step: g.size[0] * run * S::LANES,
-        depth: Walk::new([
-            Axis::ONCE,
-            Axis::new(g.size[0], g.pitch(), run * S::LANES),
-            Axis::new(run, 1, S::LANES),
-        ]),
+        vectors: kernels,
+        columns: outputs.biases.len(),
+        column_step: g.taps() * g.group_channels() * S::LANES,
+        depth: Walk::new(
+            g.kernel().map(|axis| Axis::new(axis.count, axis.steps[0], axis.steps[1] * S::LANES)),
+        ),
     };
     product.run::<S, true>(simd, outputs);
 }

@@ -21,12 +21,17 @@ fn note(offset: usize) -> f32 {
 pub(super) const fn recipe(
     maps: usize,
     window: Window,
+    groups: usize,
     method: Method,
     setting: Setting,
 ) -> Result<Recipe, Misfit> {
     let Setting { input, job, training, pools, .. } = setting;
     let plain = tri!(Geometry::new(input, tri!(count("maps", maps, MAX_VALUES)), window, "kernel"));
-    let patch = plain.taps().saturating_mul(input.channels);
+    if groups == 0 || !input.channels.is_multiple_of(groups) || !maps.is_multiple_of(groups) {
+        return Err(Misfit::Groups { groups, channels: input.channels, maps });
+    }
+    let plain = Geometry { groups, ..plain };
+    let patch = plain.taps().saturating_mul(plain.group_channels());
     let recipe = Recipe { geometry: plain, ..Recipe::new(input, plain.output).with_weights(patch) };
     if matches!(method, Method::Fft) || (matches!(method, Method::Auto) && fft::pays(&plain, setting)) {
         return fft::recipe(recipe);
@@ -43,7 +48,11 @@ pub(super) const fn recipe(
         forward_scratch: geometry.padded_len(job.lanes),
         backward_scratch: backward::scratch_len(&geometry, job.lanes),
         memo: if pools { Memo::PerSample(geometry.output.size()) } else { Memo::NONE },
-        packed: if job.lanes > 1 { patch.saturating_mul(maps.next_multiple_of(job.lanes)) } else { 0 },
+        packed: if job.lanes > 1 {
+            patch.saturating_mul((maps / groups).next_multiple_of(job.lanes).saturating_mul(groups))
+        } else {
+            0
+        },
         pack: if job.lanes > 1 { Some(forward::pack) } else { None },
         ..recipe.with_kernels(forward, backward::backward)
     };

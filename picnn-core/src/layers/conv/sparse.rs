@@ -33,7 +33,7 @@ pub(super) fn backward<S: Simd>(
         places[next] = place as u32;
         next += 1;
     });
-    let vectors = given.geometry.size[0] * given.run().div_ceil(S::LANES);
+    let vectors = given.runs().count() * given.run().div_ceil(S::LANES);
     with_patch_size!(vectors, N => simd.enter(#[inline(always)] || {
             for (index, map) in given.maps.clone().enumerate() {
                 let entries = non_zero(given, places, map, maps, list);
@@ -80,15 +80,18 @@ fn one_entry<S: Simd>(
     dx: &mut [f32],
 ) {
     let (run, dy) = (given.run(), f32::from_bits(dy));
-    for row in 0..given.geometry.size[0] {
-        let in_input = at as usize + row * given.geometry.pitch();
-        if !gradient.is_empty() {
-            add_scaled(simd, &mut gradient[row * run..][..run], dy, &given.x[in_input..][..run]);
-        }
-        if !dx.is_empty() {
-            add_scaled(simd, &mut dx[in_input..][..run], dy, &kernel[row * run..][..run]);
-        }
-    }
+    given.runs().each(
+        #[inline(always)]
+        |in_input, in_kernel| {
+            let in_input = at as usize + in_input;
+            if !gradient.is_empty() {
+                add_scaled(simd, &mut gradient[in_kernel..][..run], dy, &given.x[in_input..][..run]);
+            }
+            if !dx.is_empty() {
+                add_scaled(simd, &mut dx[in_input..][..run], dy, &kernel[in_kernel..][..run]);
+            }
+        },
+    );
 }
 
 #[inline(always)]
@@ -127,16 +130,20 @@ fn one_map<S: Simd, const N: usize>(
     gradient: &mut [f32],
     dx: &mut [f32],
 ) {
-    let (rows, run, pitch) = (given.geometry.size[0], given.run(), given.geometry.pitch());
-    let (mut row, mut column) = (0, 0);
-    while row < rows {
+    let (runs, run) = (given.runs(), given.run());
+    let (mut cursor, mut start, mut left, mut column) = (runs.cursor(), [[0; 2]], runs.count(), 0);
+    while left > 0 {
         // Spare vectors have no width.
         let (mut in_input, mut in_kernel, mut widths) = ([0; N], [0; N], [0; N]);
         for n in 0..N {
-            if row < rows {
+            if left > 0 {
+                if column == 0 {
+                    cursor.take(&mut start);
+                }
                 (in_input[n], in_kernel[n], widths[n]) =
-                    (row * pitch + column, row * run + column, (run - column).min(S::LANES));
-                (row, column) = if column + S::LANES < run { (row, column + S::LANES) } else { (row + 1, 0) };
+                    (start[0][0] + column, start[0][1] + column, (run - column).min(S::LANES));
+                (left, column) =
+                    if column + S::LANES < run { (left, column + S::LANES) } else { (left - 1, 0) };
             }
         }
         let patch = Patch::new::<S>(in_input);

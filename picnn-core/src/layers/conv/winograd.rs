@@ -19,6 +19,7 @@ const BAND: usize = 24;
 pub(super) const fn pays(g: &Geometry, job: Job) -> bool {
     let (inputs, maps) = (g.input.channels, g.output.channels);
     matches!((g.size, g.stride), ([3, 3], [1, 1]))
+        && g.is_plain()
         && job.lanes > 1
         && inputs >= 8
         && inputs >= job.lanes * 3 / 4
@@ -34,7 +35,7 @@ const fn blocks(g: &Geometry, samples: usize) -> Geometry {
     padding[0][1] += rows % 2;
     padding[1][1] += columns % 2;
     let output = Shape::new(rows.div_ceil(2), columns.div_ceil(2), g.output.channels);
-    let blocks = Geometry { input: g.input, output, size: [4, 4], stride: [2, 2], padding, fold: 1, band: 1 };
+    let blocks = Geometry { size: [4, 4], stride: [2, 2], padding, ..Geometry::pointwise(g.input, output) };
     blocks.with_band(if columns == 0 { 1 } else { BAND.div_ceil(output.columns) }, samples)
 }
 
