@@ -28,6 +28,9 @@ pub enum Error {
     /// A network file or an XML model that cannot be understood.
     #[error("{0}")]
     Text(String),
+    /// An imported model that has operators or options which picnn lacks.
+    #[error("picnn cannot run this model. It has:\n  {}", .0.join("\n  "))]
+    Unsupported(Vec<String>),
     /// Any of these, found in a file.
     #[error("{}: {error}", path.display())]
     InFile { path: PathBuf, error: Box<Error> },

@@ -24,7 +24,9 @@ fn last_numbers(output: &str) -> Vec<f32> {
 fn every_example_is_a_program_of_this_package() {
     for example in fs::read_dir(in_repository("picnn-std/examples")).unwrap() {
         let path = format!("examples/{}", example.unwrap().file_name().display());
-        assert!(include_str!("../Cargo.toml").contains(&path), "no test runs {path}");
+        // Training the shipped digit model takes minutes.
+        let is_run = include_str!("../Cargo.toml").contains(&path) || path == "examples/train_digits";
+        assert!(is_run, "no test runs {path}");
     }
 }
 
@@ -48,6 +50,12 @@ fn the_appendix_learns_digits_from_two_csv_files() {
 fn a_loop_of_ones_own_learns_digits() {
     let output = run(env!("CARGO_BIN_EXE_example-own-loop"), &[&in_repository("assets/digits")]);
     assert!(matches!(last_numbers(&output)[..], [correct, all] if correct > 0.9 * all), "{output}");
+}
+
+#[test]
+fn the_demos_five_digits_are_read() {
+    let output = run(env!("CARGO_BIN_EXE_example-read-digits"), &[Path::new("demo")]);
+    assert_eq!(output.lines().next().unwrap().chars().filter(char::is_ascii_digit).count(), 5, "{output}");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod data_sets;
 mod examples;
+mod exchange;
 mod litert;
 mod old_files;
 mod pytorch;

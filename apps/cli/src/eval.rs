@@ -17,7 +17,7 @@ const MOST_COLUMNS: usize = 30;
 
 #[derive(clap::Args)]
 pub struct Eval {
-    /// A .picnn or .xml model
+    /// A .picnn, .xml, .onnx or .tflite model
     model: PathBuf,
     /// A folder of IDX files (its t10k pair), a CSV file, a .npy array, or a folder of pictures by class
     data: PathBuf,
@@ -37,8 +37,8 @@ impl Eval {
         let data = self.options.reader_for(&model).open_test(&self.data)?;
         announce(&data);
         let place = || self.data.display().to_string();
-        let data = model.match_data(&data).with_context(place)?;
         check_inputs(&model, &data).with_context(place)?;
+        let data = model.match_data(&data).with_context(place)?;
         let result = model.evaluate(&data)?;
         if let Some(path) = &self.report {
             Report::new(&self.model.to_string_lossy(), &model).tested_on(&place(), &data).save(path)?;

@@ -34,10 +34,13 @@ pub fn picture_name(name: &str) -> Result<PathBuf> {
 
 /// Any name will do but one that says that the file is something else, which it may well be.
 pub fn model_name(name: &str) -> Result<PathBuf> {
-    let others = ["csv", "tsv", "gz", "npy", "png", "jpg", "jpeg", "toml", "html", "htm", "onnx", "tflite"];
+    let others = [
+        "csv", "tsv", "gz", "npy", "png", "jpg", "jpeg", "toml", "html", "htm", "tflite", "keras", "h5",
+        "pt", "pth",
+    ];
     ensure!(
         !has_extension(name, &others),
-        "a model is saved as .picnn or .xml: end the name in one of those"
+        "a model is saved as .picnn, .xml or .onnx: end the name in one of those"
     );
     Ok(name.into())
 }

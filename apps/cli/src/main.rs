@@ -65,7 +65,7 @@ enum Command {
     Bench(bench::Bench),
     /// Make an int8 model of a float one, for a microcontroller
     Quantize(quantize::Quantize),
-    /// Save a model in another format: .picnn or .xml
+    /// Bring a model in from ONNX or TensorFlow Lite, or save one as .picnn, .xml or .onnx
     Convert(convert::Convert),
 }
 

@@ -13,7 +13,7 @@ use crate::output::{Output, count, note, percent};
 
 #[derive(clap::Args)]
 pub struct Predict {
-    /// A .picnn or .xml model
+    /// A .picnn, .xml, .onnx or .tflite model
     model: PathBuf,
     /// Pictures, folders of them, or CSV, IDX or .npy files
     #[arg(value_name = "INPUT", required = true)]
@@ -48,9 +48,7 @@ pub fn label(model: &Model, class: usize) -> String {
 
 /// Refuses or points out inputs that would give confident nonsense. Says of each whether it looks inverted.
 pub fn check_inputs(model: &Model, data: &Dataset) -> Result<Vec<bool>> {
-    if data.is_from_pictures() {
-        model.check_takes_pictures()?;
-    }
+    model.check_takes(data)?;
     if !model.takes_pictures() {
         return Ok(vec![false; data.len()]);
     }

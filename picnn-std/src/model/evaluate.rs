@@ -55,13 +55,13 @@ impl Model {
 
     /// Whether its outputs stand for classes, and not for quantities.
     pub fn classifies(&self) -> bool {
-        !self.class_names().is_empty() || self.network.last_activation() == Activation::Softmax
+        !self.class_names().is_empty() || self.network.last_activation().is_softmax()
     }
 
     /// Cross entropy where its outputs can be read as probabilities, else the mean squared error.
     pub(crate) fn usual_cost(&self, on_classes: bool) -> Cost {
         match self.network.last_activation() {
-            Activation::Softmax => Cost::CrossEntropy,
+            Activation::Softmax | Activation::LogSoftmax => Cost::CrossEntropy,
             Activation::Sigmoid if on_classes => Cost::CrossEntropy,
             Activation::None if on_classes && self.outputs() > 1 => Cost::CrossEntropy,
             _ => Cost::Mse,

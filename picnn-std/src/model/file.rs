@@ -6,26 +6,33 @@ use std::path::Path;
 
 use picnn_core::{Contents, FileError, ModelFile};
 
+use super::format::Format;
 use super::{Labels, Model};
 use crate::{Error, Network, Result, save};
 
-fn is_xml(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml"))
-}
+/// The most bytes in another framework's file.
+#[cfg(any(feature = "onnx", feature = "tflite"))]
+const MOST_BYTES: u64 = 1 << 28;
 
 impl Model {
-    /// Reads a `.picnn` file, or an `.xml` one.
+    /// Reads a `.picnn` file, or with the features of those names an `.xml`, `.onnx` or `.tflite` one.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let model = if is_xml(path) {
-            Self::load_xml(path)?
-        } else {
-            Self::from_bytes(&read_model(path).map_err(Error::io("read", path))?)
+        let model = match Format::of(path).map_err(|error| error.in_file(path))? {
+            Format::Picnn => Self::from_bytes(&read_model(path).map_err(Error::io("read", path))?),
+            #[cfg(feature = "xml")]
+            Format::Xml => Self::from_xml(&crate::network::text::read(path, 1 << 30)?),
+            #[cfg(feature = "onnx")]
+            Format::Onnx => Self::from_onnx_in(&read_whole(path)?, path.parent()),
+            #[cfg(feature = "tflite")]
+            Format::Tflite => Self::from_tflite(&read_whole(path)?),
+            #[allow(unreachable_patterns, reason = "with every feature there is no other")]
+            other => Err(other.unavailable()),
         };
         model.map_err(|error| error.in_file(path))
     }
 
-    /// Writes it as a `.picnn` file, or as XML if `path` ends in `.xml`. A file that is there already is
+    /// Writes it as a `.picnn` file, or as XML or ONNX if `path` ends so. A file that is there already is
     /// replaced in one step, so a power cut leaves one or the other.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         save::write(path.as_ref(), &self.bytes_for(path.as_ref())?, true)
@@ -38,7 +45,14 @@ impl Model {
 
     fn bytes_for(&self, path: &Path) -> Result<Vec<u8>> {
         self.check_finite()?;
-        if is_xml(path) { self.to_xml().map(String::into_bytes) } else { Ok(self.to_bytes()) }
+        match Format::of(path).unwrap_or(Format::Picnn) {
+            Format::Picnn => Ok(self.to_bytes()),
+            #[cfg(feature = "xml")]
+            Format::Xml => self.to_xml().map(String::into_bytes),
+            #[cfg(feature = "onnx")]
+            Format::Onnx => self.to_onnx(),
+            other => Err(other.unavailable()),
+        }
     }
 
     /// Reads the contents of a `.picnn` file.
@@ -85,18 +99,15 @@ fn read_model(path: &Path) -> std::io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-#[cfg(not(feature = "xml"))]
-impl Model {
-    fn load_xml(_: &Path) -> Result<Result<Self>> {
-        Ok(Err(without_xml()))
+#[cfg(any(feature = "onnx", feature = "tflite"))]
+fn read_whole(path: &Path) -> Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path).map_err(Error::io("read", path))?, vec![]);
+    if file.metadata().is_ok_and(|file| file.len() > MOST_BYTES) {
+        return Err(Error::Text(format!(
+            "it has more than {MOST_BYTES} bytes, the limit for its kind of file"
+        ))
+        .in_file(path));
     }
-
-    fn to_xml(&self) -> Result<String> {
-        Err(without_xml())
-    }
-}
-
-#[cfg(not(feature = "xml"))]
-fn without_xml() -> Error {
-    Error::Text("XML models need picnn-std's `xml` feature; turn it on, or use a .picnn file".into())
+    file.take(MOST_BYTES).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
+    Ok(bytes)
 }

@@ -1,7 +1,11 @@
 //! A network with its weights, its preprocessing and its class names.
 
 mod evaluate;
+#[cfg(any(feature = "onnx", feature = "tflite"))]
+mod exchange;
 mod file;
+mod format;
+mod parts;
 mod predict;
 mod prepare;
 mod quantize;

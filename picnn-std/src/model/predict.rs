@@ -129,6 +129,7 @@ impl Model {
             (logits, Activation::None) => {
                 1.0 / logits.iter().map(|logit| (logit - logits[class]).exp()).sum::<f32>()
             }
+            (_, Activation::LogSoftmax) => outputs[class].exp(),
             _ => outputs[class],
         };
         let name = self.labels.classes.get(class).map_or("", String::as_str);
@@ -149,6 +150,7 @@ impl Model {
         cost: Option<crate::Cost>,
         mut take: impl FnMut(&Part, &[f32], f64),
     ) -> Result<()> {
+        self.check_takes(data)?;
         let model = self.compiled()?.0;
         let group = crate::train::group_size(&model.network, Job::infer())?.min(data.len().max(1));
         let (engine, width) = (Engine::new(model, Job::infer().samples(group))?, self.outputs());

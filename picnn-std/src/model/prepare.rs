@@ -87,6 +87,22 @@ fn by_channel<T: Copy>(
         .collect())
 }
 
+/// The scaling that does `first` and then `second`. Each has no pair, one, or one for each channel.
+pub(super) fn compose(first: &[[f32; 2]], second: &[[f32; 2]]) -> Vec<[f32; 2]> {
+    let pair = |pairs: &[[f32; 2]], channel: usize| {
+        pairs.get(channel).or(pairs.first()).copied().unwrap_or([1.0, 0.0])
+    };
+    let both = |channel| {
+        let ([scale, offset], [again, more]) = (pair(first, channel), pair(second, channel));
+        [scale * again, offset * again + more]
+    };
+    let mut pairs: Vec<_> = (0..first.len().max(second.len())).map(both).collect();
+    if pairs.iter().all(|pair| *pair == pairs[0]) {
+        pairs.truncate(1);
+    }
+    pairs
+}
+
 fn are_pictures(data: &Dataset) -> bool {
     let Shape { rows, columns, channels } = data.shape();
     data.is_bytes() && rows > 1 && columns > 1 && [1, 3].contains(&channels)
@@ -146,6 +162,21 @@ impl Model {
         Ok(())
     }
 
+    /// Tells an imported model how its pictures were prepared: each 8-bit value became `value * scale + offset`.
+    /// There is one `[scale, offset]` for all channels, or one for each. From then on it takes raw pixels.
+    pub fn set_picture_scaling(&mut self, pairs: &[[f32; 2]]) -> Result<()> {
+        if self.takes_pictures() {
+            return Err(Error::mismatch("the model has its preprocessing already", "leave it as it is"));
+        }
+        picnn_core::Scaling(pairs).check(self.input().channels)?;
+        let sane = !pairs.is_empty() && pairs.as_flattened().iter().all(|number| number.is_finite());
+        Error::require(sane, "the scaling", format!("{pairs:?}"), "finite numbers")?;
+        self.compiled.take();
+        (self.labels.scaling, self.labels.pictures) = (compose(pairs, &self.labels.scaling), Pictures::Mixed);
+        self.plan.steps()[0].set_scaling(picnn_core::Scaling(&self.labels.scaling), &mut self.theta);
+        Ok(())
+    }
+
     /// Whether it learned from 8-bit pictures, so that its preprocessing suits them.
     pub fn takes_pictures(&self) -> bool {
         self.labels.pictures != Pictures::No
@@ -158,10 +189,19 @@ impl Model {
 
     /// Refuses pictures, with the reason, unless it [takes them](Model::takes_pictures).
     pub fn check_takes_pictures(&self) -> Result<()> {
-        let problem = "the model did not learn from 8-bit pictures, so how to scale one for it is unknown";
-        self.takes_pictures()
-            .then_some(())
-            .ok_or_else(|| Error::mismatch(problem, "give it values like those that it was trained on"))
+        let problem = "the model was imported or did not learn from 8-bit pictures, so how to scale one for it is unknown";
+        let remedy = "say how with `picnn convert IN OUT.picnn --pixels 0,1` (or 0,255 or -1,1), or with `Model::set_picture_scaling`";
+        self.takes_pictures().then_some(()).ok_or_else(|| Error::mismatch(problem, remedy))
+    }
+
+    /// Refuses data of 8-bit pictures, unless its preprocessing suits them.
+    pub fn check_takes(&self, data: &Dataset) -> Result<()> {
+        // A flat network may have learned from the same bytes as rows of a table.
+        let learned_rows = self.input().pixels() == 1 && !self.labels.scaling.is_empty();
+        match !self.is_new && (data.is_from_pictures() || (are_pictures(data) && !learned_rows)) {
+            true => self.check_takes_pictures(),
+            false => Ok(()),
+        }
     }
 
     /// Whether a picture is dark on light and it learned from light on dark, or the reverse.

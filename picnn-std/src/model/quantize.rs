@@ -1,9 +1,10 @@
 //! Turning a float model into an int8 one, by watching the ranges of its values on some data.
 
-use picnn_core::{Affine, Job, Runner, Scales, Step};
+use picnn_core::{Affine, Runner, Scales, Step};
 
 use super::Model;
-use crate::{Dataset, Error, Kind, Layer, Network, Result};
+use super::parts::{Part, Quantisation};
+use crate::{Activation, Dataset, Error, Kind, Layer, Result};
 
 /// More samples than this hardly widen the ranges.
 const CALIBRATION_SAMPLES: usize = 2000;
@@ -23,22 +24,14 @@ impl Model {
         }
         let float = self.folded()?.in_int8_form()?;
         let ranges = float.calibrate(data)?;
-        let layers = float.network.layers.iter().map(|&layer| Layer { int8: true, ..layer }).collect();
-        let network = Network { layers, ..Network::new(float.input()) };
-        let plan = network.plan(Job::infer())?;
-        let (mut theta, mut outputs) = (vec![0.0; plan.parameters()], vec![Affine::spanning(ranges[0][1])]);
-        for ((old, new), number) in float.plan.steps().iter().zip(plan.steps()).zip(1..) {
-            let inputs = new.layer().sources(number).map(|source| outputs[source.unwrap_or(0)]);
-            let scales = Scales::choose(new.layer(), inputs, ranges[number][0], ranges[number][1]);
-            new.quantise(
-                &float.theta[old.weights().start..old.biases().end],
-                &scales,
-                float.scaling(),
-                &mut theta,
-            )?;
-            outputs.push(scales.output);
+        let (first, mut scales) = (Affine::spanning(ranges[0][1]), Vec::<Quantisation>::new());
+        for (layer, number) in float.network.layers.iter().zip(1..) {
+            let inputs = layer.sources(number).map(|source| Quantisation::of_output(source, first, &scales));
+            let Scales { sums, output, .. } =
+                Scales::choose(layer, inputs, ranges[number][0], ranges[number][1]);
+            scales.push(Quantisation { sums, output, weights: vec![] });
         }
-        Self::assemble(network, theta, float.labels)
+        Self::from_int8_parts(float.input(), first, &float.parts(), &scales, float.labels)
     }
 
     /// Whether any of its layers are int8.
@@ -47,24 +40,25 @@ impl Model {
     }
 
     /// The same model as int8 layers can have it. A batch normalisation that could not be folded becomes a
-    /// 1x1 depthwise convolution, and a merged pool's activation moves to its convolution.
-    fn in_int8_form(self) -> Result<Self> {
-        let rewrite = |step: &Step| match *step.layer() {
-            layer @ Layer { kind: Kind::BatchNorm { .. }, .. } => {
-                Layer { kind: Layer::depthwise(1).kind, ..layer }
+    /// 1x1 depthwise convolution, a merged pool's activation moves to its convolution, and a closing log
+    /// softmax becomes a softmax.
+    fn in_int8_form(mut self) -> Result<Self> {
+        self.plan.steps().iter().try_for_each(|step| step.absorb_statistics(&mut self.theta))?;
+        let rewrite = |(step, mut part): (&Step, Part)| {
+            part.layer = step.as_applied();
+            if let Kind::BatchNorm { .. } = part.layer.kind {
+                (part.layer.kind, part.statistics) = (Layer::depthwise(1).kind, vec![]);
             }
-            layer => layer.activation(step.applied_activation()),
+            part.plain(step.input().channels)
         };
-        let mut theta = self.theta.clone();
-        for step in self.plan.steps() {
-            step.absorb_statistics(&mut theta)?;
+        let mut parts =
+            self.plan.steps().iter().zip(self.parts()).map(rewrite).collect::<Result<Vec<_>>>()?;
+        if let Some(Part { layer: last @ Layer { activation: Activation::LogSoftmax, .. }, .. }) =
+            parts.last_mut()
+        {
+            *last = last.softmax();
         }
-        theta.truncate(self.plan.trainable().end);
-        Self::assemble(
-            Network { layers: self.plan.steps().iter().map(rewrite).collect(), ..Network::new(self.input()) },
-            theta,
-            self.labels,
-        )
+        Self::from_parts(self.input(), &parts, self.labels)
     }
 
     /// The ranges of the input and of each layer.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
 
 use picnn_core::{Job, Pictures};
 use quick_xml::Writer;
@@ -78,11 +77,6 @@ fn parse_numbers(text: &str, place: &str) -> Result<Vec<f32>> {
 }
 
 impl Model {
-    /// The outer error already names the file.
-    pub(super) fn load_xml(path: &Path) -> Result<Result<Self>> {
-        Ok(Self::from_xml(&text::read(path, 1 << 30)?))
-    }
-
     /// Reads what [`Model::to_xml`] wrote.
     pub fn from_xml(text: &str) -> Result<Self> {
         let document = parse::<Document>(text);

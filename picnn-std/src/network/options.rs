@@ -30,6 +30,12 @@ impl<'a> Options<'a> {
             "softmax" => Activation::Softmax,
             _ => options.choice("activation", &Activation::ALL, Activation::name)?.unwrap_or_default(),
         };
+        let (mut layer, weighted) =
+            (Layer::flatten(), ["conv", "depthwise", "dense"].contains(&type_name.as_str()));
+        if activation == Activation::LeakyRelu {
+            layer.leak = options.number("leak", "a number")?.unwrap_or(layer.leak);
+        }
+        layer.bias = !weighted || options.number("bias", "true or false")?.unwrap_or(true);
         let (source, name) = (options.earlier("from")?, options.take("name"));
         if name
             .as_ref()
@@ -42,7 +48,7 @@ impl<'a> Options<'a> {
         }
         options.refuse_unknown()?;
         let kind = kind.map_err(|key| format!("a {type_name} layer needs `{key}`"))?;
-        Ok((Layer { activation, source, ..Layer::new(kind) }, name))
+        Ok((Layer { kind, activation, source, ..layer }, name))
     }
 
     /// A missing key comes back as the inner error, since a misspelt one should be reported first.
@@ -52,7 +58,8 @@ impl<'a> Options<'a> {
             "conv" => {
                 let (maps, window) = (self.count("maps")?, self.window("kernel", Window::sliding)?);
                 let method = self.choice("method", &Method::ALL, Method::name)?.unwrap_or_default();
-                maps.and_then(|maps| Ok(Kind::Conv { maps, window: window?, method }))
+                let groups = self.count("groups")?.unwrap_or(1);
+                maps.and_then(|maps| Ok(Kind::Conv { maps, window: window?, groups, method }))
             }
             "depthwise" => self.window("kernel", Window::sliding)?.map(Kind::Depthwise),
             "max_pool" => self.window("size", Window::tiling)?.map(Kind::MaxPool),
@@ -125,9 +132,21 @@ impl<'a> Options<'a> {
         usual: fn([usize; 2]) -> Window,
     ) -> Result<Result<Window, &'static str>, String> {
         let (size, stride) = (self.pair(key)?, self.pair("stride")?);
-        let padding =
-            self.choice("padding", &[Padding::Valid, Padding::Same], padding_name)?.unwrap_or_default();
-        Ok(size.ok_or(key).map(|size| Window { size, stride: stride.unwrap_or(usual(size).stride), padding }))
+        let dilation = if key == "kernel" { self.pair("dilation")? } else { None };
+        let dilation = dilation.unwrap_or([1, 1]).map(|apart| apart.try_into().unwrap_or(u16::MAX));
+        let expected = "\"valid\", \"same\", a number of cells, or [top, bottom, left, right]";
+        let mut padding = self.parsed("padding", expected, parse_padding)?.unwrap_or_default();
+        if let (Padding::Cells(sides), "size") = (padding, key)
+            && self.number("count_padding", "true or false")? == Some(true)
+        {
+            padding = Padding::Zeros(sides);
+        }
+        Ok(size.ok_or(key).map(|size| Window {
+            size,
+            stride: stride.unwrap_or(usual(size).stride),
+            dilation,
+            padding,
+        }))
     }
 
     fn earlier(&mut self, key: &'static str) -> Result<Option<usize>, String> {
@@ -140,8 +159,14 @@ impl<'a> Options<'a> {
     }
 }
 
-fn padding_name(padding: Padding) -> &'static str {
-    if padding == Padding::Same { "same" } else { "valid" }
+fn parse_padding(text: &str) -> Option<Padding> {
+    match (text, &text.split(' ').map(str::parse).collect::<Result<Vec<u16>, _>>().unwrap_or_default()[..]) {
+        ("valid", _) | (_, [0]) => Some(Padding::Valid),
+        ("same", _) => Some(Padding::Same),
+        (_, &[all]) => Some(Padding::Cells([[all; 2]; 2])),
+        (_, &[top, bottom, left, right]) => Some(Padding::Cells([[top, bottom], [left, right]])),
+        _ => None,
+    }
 }
 
 /// The options that give `layer`, without those that have their usual value.
@@ -160,15 +185,34 @@ pub(crate) fn of(layer: &Layer) -> Vec<(&'static str, String)> {
         }
         _ => None,
     });
-    if let Some(Window { size, stride, padding }) = layer.kind.window() {
+    if let Some(Window { size, stride, dilation, padding }) = layer.kind.window() {
         let pools = matches!(layer.kind, Kind::MaxPool(_) | Kind::AvgPool(_));
         options.push((if pools { "size" } else { "kernel" }, pair(size)));
         options.extend((stride != if pools { size } else { [1, 1] }).then(|| ("stride", pair(stride))));
-        options.extend((padding != Padding::Valid).then(|| ("padding", padding_name(padding).into())));
+        options.extend((dilation != [1, 1]).then(|| ("dilation", pair(dilation.map(usize::from)))));
+        options.extend(match padding {
+            Padding::Valid => None,
+            Padding::Same => Some(("padding", "same".into())),
+            Padding::Cells([[top, bottom], [left, right]])
+            | Padding::Zeros([[top, bottom], [left, right]]) => {
+                Some(("padding", format!("{top} {bottom} {left} {right}")))
+            }
+        });
+        options.extend(
+            (pools && matches!(padding, Padding::Zeros(_))).then(|| ("count_padding", "true".into())),
+        );
     }
     if let Kind::Conv { method: method @ (Method::Direct | Method::Fft), .. } = layer.kind {
         options.push(("method", method.name().into()));
     }
+    if let Kind::Conv { groups: groups @ 2.., .. } = layer.kind {
+        options.push(("groups", groups.to_string()));
+    }
+    options.extend((!layer.bias).then(|| ("bias", "false".into())));
+    options.extend(
+        (layer.activation == Activation::LeakyRelu && layer.leak != Layer::USUAL_LEAK)
+            .then(|| ("leak", layer.leak.to_string())),
+    );
     options.extend(layer.source.map(|source| ("from", source.to_string())));
     options.extend(
         (layer.activation != Activation::None).then(|| ("activation", layer.activation.name().into())),

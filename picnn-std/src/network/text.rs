@@ -44,6 +44,7 @@ fn plain(value: &Value) -> String {
         Value::String(text) => text.clone(),
         Value::Integer(number) => number.to_string(),
         Value::Float(number) => number.to_string(),
+        Value::Boolean(truth) => truth.to_string(),
         Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(" "),
         other => format!("a {}", other.type_str()),
     }
@@ -99,10 +100,11 @@ impl fmt::Display for Network {
         }
         writeln!(f, "layers = [")?;
         for layer in &self.layers {
-            let entries = options::of(layer).into_iter().map(|(key, value)| match value.split_once(' ') {
-                Some((rows, columns)) => format!("{key} = [{rows}, {columns}]"),
-                None if value.parse::<f32>().is_ok() => format!("{key} = {value}"),
-                None => format!("{key} = {value:?}"),
+            let entries = options::of(layer).into_iter().map(|(key, value)| match value.as_str() {
+                list if list.contains(' ') => format!("{key} = [{}]", list.replace(' ', ", ")),
+                "true" | "false" => format!("{key} = {value}"),
+                number if number.parse::<f32>().is_ok() => format!("{key} = {number}"),
+                word => format!("{key} = {word:?}"),
             });
             writeln!(f, "  {{ {} }},", entries.collect::<Vec<_>>().join(", "))?;
         }

@@ -72,7 +72,10 @@ impl<'a, 'o> Run<'a, 'o> {
         trainer.check_suits(&model, cost, &validation)?;
         let unfitted = model.is_new && model.scaling().0.is_empty();
         let normalise = trainer.normalise.or(unfitted.then(|| Normalise::for_data(&data)));
-        normalise.iter().try_for_each(|&how| model.normalise(how, &training))?;
+        match normalise {
+            Some(how) => model.normalise(how, &training)?,
+            None => model.check_takes(&data)?,
+        }
         // Targets are left as they are where samples are.
         let raw =
             normalise.map_or(matches!(model.scaling().0, [] | [[1.0, 0.0]]), |how| how == Normalise::None);

@@ -255,7 +255,7 @@ impl<'a> Trainer<'a> {
             ("early stopping and the accuracy schedule need validation samples", "hold a larger share back")
         } else if follows_accuracy && !model.classifies() {
             ("regression has no accuracy for the rate to follow", "choose another schedule")
-        } else if model.outputs() == 1 && last == Activation::Softmax {
+        } else if model.outputs() == 1 && last.is_softmax() {
             ("the softmax of a single output is always 1", "use a sigmoid, or give each class an output")
         } else if model.outputs() == 1 && cost != Cost::Mse && last != Activation::Sigmoid {
             ("this cost needs a single output to be a probability", "end the network with a sigmoid")

@@ -61,7 +61,7 @@ fn a_fault_in_a_layer_names_the_line_the_layer_and_the_key() {
         ("type = 'conv', maps = 2, kernel = 0", &["`kernel` is 0"]),
         ("type = 'conv', maps = 2, kernel = 9", &["9x9", "8x8"]),
         ("type = 'conv', maps = 2, kernel = 3, stride = 0", &["`stride` is 0"]),
-        ("type = 'conv', maps = 2, kernel = 3, padding = 1", &["`padding`", "same"]),
+        ("type = 'conv', maps = 2, kernel = 3, padding = 'full'", &["`padding`", "same"]),
         ("type = 'conv', maps = 2, kernel = 3, method = 'fast'", &["`method`", "fft"]),
         ("type = 'max_pool', size = 0", &["`size` is 0"]),
         ("type = 'input', maps = 3", &["3 maps"]),

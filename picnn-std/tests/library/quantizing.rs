@@ -55,9 +55,9 @@ fn only_a_new_head_can_learn() {
     assert_refused(Trainer::new().fit(&mut int8, &data), &["int8", "new head"]);
     assert_refused(int8.quantize(&data), &["int8 already"]);
     assert_refused(int8.normalise(Normalise::Standard, &data), &["built in"]);
-    let tuned = trained(int8.with_new_head(&data, 1).unwrap(), Trainer::new().epochs(20), &data);
+    let tuned = trained(int8.with_new_head(&data, 1).unwrap(), Trainer::new().epochs(60), &data);
     let body = ..tuned.plan().trainable().start;
-    assert!(body.end > 0 && accuracy(&tuned, &data) > 0.95);
+    assert!(body.end > 0 && accuracy(&tuned, &data) > 0.95, "{}", accuracy(&tuned, &data));
     assert_eq!(
         bytemuck::cast_slice::<_, u32>(&tuned.theta()[body]),
         bytemuck::cast_slice::<_, u32>(&int8.theta()[body])

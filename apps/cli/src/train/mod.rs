@@ -34,7 +34,7 @@ pub struct Train {
     /// The labels of --test, where they have a file of their own
     #[arg(long, value_name = "FILE", requires = "test")]
     test_labels: Option<PathBuf>,
-    /// Where to save the model, as .picnn or .xml [default: model.picnn, or the next free name]
+    /// Where to save the model, as .picnn, .xml or .onnx [default: model.picnn, or the next free name]
     #[arg(long, value_name = "FILE", value_parser = guard::model_name)]
     out: Option<PathBuf>,
     /// Write a page with the learning curves, the confusion matrix, the worst mistakes and the first kernels

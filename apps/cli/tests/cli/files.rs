@@ -44,7 +44,7 @@ fn an_input_is_never_written_over() {
     ] {
         scratch.refused(line, "one of the files that this run reads");
     }
-    scratch.refused("train more.csv --out more.csv", ".picnn or .xml");
+    scratch.refused("train more.csv --out more.csv", ".picnn, .xml or .onnx");
     scratch.refused("train --report more.csv", "must end in .html");
 }
 

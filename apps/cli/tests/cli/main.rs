@@ -4,6 +4,7 @@ mod bad_input;
 mod commands;
 mod copies;
 mod defaults;
+mod exchange;
 mod fetch;
 mod files;
 mod learning;

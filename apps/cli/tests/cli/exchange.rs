@@ -1,0 +1,36 @@
+//! Models on their way to and from other frameworks, and to int8.
+
+use crate::made::{bars, pictures};
+use crate::scratch::{Scratch, assert_within, number};
+
+#[test]
+fn a_model_goes_through_onnx_and_int8_with_its_preprocessing_and_classes() {
+    let scratch = Scratch::new();
+    bars(&scratch, "train", 200);
+    bars(&scratch, "t10k", 40);
+    let trained = scratch.result("train bars --epochs 10 --out bars.onnx");
+    assert_within(&trained, "test_accuracy", 0.9..);
+    let accuracy = |model| number(&scratch.result(&format!("eval {model} bars")), "accuracy");
+    assert_eq!(accuracy("bars.onnx"), number(&trained, "test_accuracy"));
+    let quantized = scratch.result("quantize bars.onnx bars --out int8.picnn");
+    assert_within(&quantized, "accuracy_after", 0.9..);
+    assert_eq!(accuracy("int8.picnn"), number(&quantized, "accuracy_after"));
+    scratch.refused("convert int8.picnn int8.onnx", "int8");
+}
+
+#[test]
+fn an_imported_model_takes_pictures_once_it_is_told_how() {
+    let scratch = Scratch::new();
+    scratch.write("torch.onnx", include_bytes!("../../../../tests/fixtures/exchange/torch-old.onnx"));
+    pictures(&scratch, "shapes", &["a", "b", "c"], 4);
+    for line in ["predict torch.onnx shapes", "eval torch.onnx shapes", "train shapes --from torch.onnx"] {
+        scratch.refused(line, "--pixels");
+    }
+    scratch.refused("convert torch.onnx own.picnn --pixels 0,1 --mean 1,2", "3 channels");
+    scratch.refused("convert torch.onnx own.picnn --classes a,b", "3 outputs");
+    scratch.ok("convert torch.onnx own.picnn --pixels -1,1 --mean 0.1,0.2,0.3 --std 0.5 --classes a,b,c");
+    assert!(["a", "b", "c"].contains(&scratch.result("predict own.picnn shapes")["label"].as_str().unwrap()));
+    let loss = |model| number(&scratch.result(&format!("eval {model} shapes")), "loss");
+    scratch.ok("train shapes --from own.picnn --epochs 30 --validation 0 --out tuned.picnn");
+    assert!(loss("tuned.picnn") < loss("own.picnn"));
+}

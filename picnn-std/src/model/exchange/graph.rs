@@ -1,0 +1,450 @@
+//! Builds picnn's layers from another framework's operators.
+//!
+//! picnn stores everything channels last, and has no layers that only reorder values. So a tensor of the
+//! other graph is a [`Flow`]: a layer's output, with the place that each of its values has there.
+//! Reshapes and transposes only move those places about, and a dense layer takes them into its weights.
+
+use picnn_core::{Affine, Job};
+
+use super::tensor::{MOST_VALUES, Tensor, size};
+use super::{Problem, require, unsupported};
+use crate::model::parts::{Part, Quantisation};
+use crate::model::{Labels, Model};
+use crate::{Activation, Kind, Layer, Network, Padding, Shape, Window};
+
+/// Rows above and below, then columns left and right.
+pub type Sides = [[usize; 2]; 2];
+
+#[derive(Clone)]
+pub struct Flow {
+    /// Counted from 1, with 0 for the network's input.
+    layer: usize,
+    /// In the other graph's own shape, whose first axis is a batch of one.
+    pub places: Tensor<u32>,
+    /// Whether nothing else reads the layer's output, so that the layer may be changed.
+    pub alone: bool,
+    /// Zeros around its stored maps, which the next window is to take as its padding.
+    pub zeros: Sides,
+    stored: Shape,
+}
+
+impl Flow {
+    /// The same values in other places. They must remain one sample's.
+    pub fn rearranged(&self, places: Tensor<u32>) -> Result<Self, Problem> {
+        require(
+            places.dims.first() == Some(&1),
+            format_args!("the shape {:?}, whose first axis is not the batch", places.dims),
+        )?;
+        Ok(Self { layer: self.layer, places, alone: self.alone, zeros: self.zeros, stored: self.stored })
+    }
+
+    /// With so many zeros before and after each of these axes, which must be the maps' rows or columns.
+    pub fn with_zeros(&self, axes: impl Iterator<Item = (usize, [usize; 2])>) -> Result<Self, Problem> {
+        let (mut flow, Shape { rows, columns, channels }) = (self.clone(), self.stored);
+        for (axis, sides) in axes.filter(|(_, sides)| *sides != [0, 0]) {
+            let (len, step) = (
+                self.places.dims.get(axis),
+                self.places.values.get(size(self.places.dims.get(axis + 1..).unwrap_or_default())),
+            );
+            let along = [(rows, columns * channels), (columns, channels)]
+                .iter()
+                .position(|&(cells, apart)| (len, step) == (Some(&cells), Some(&(apart as u32))));
+            let along = along.ok_or("zeros along an axis that is not the rows or the columns")?;
+            flow.zeros[along] = [0, 1].map(|side| flow.zeros[along][side].saturating_add(sides[side]));
+        }
+        Ok(flow)
+    }
+}
+
+/// Where an operator has its channels.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Channels {
+    First,
+    Last,
+}
+
+pub struct Graph {
+    /// The input's, then each layer's.
+    shapes: Vec<Shape>,
+    parts: Vec<Part>,
+    pub labels: Labels,
+    /// Whether picnn wrote the file, so that it says whether there are classes.
+    pub is_ours: bool,
+    /// For an int8 graph: the input's scale, and each layer's.
+    pub int8: Option<(Affine, Vec<Quantisation>)>,
+}
+
+fn in_order(dims: Vec<usize>) -> Tensor<u32> {
+    Tensor { values: (0..size(&dims) as u32).collect(), dims }
+}
+
+impl Channels {
+    /// The order of axes that takes a tensor of this rank to channels last, or back.
+    fn order(self, rank: usize, back: bool) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..rank).collect();
+        match (self, order.get_mut(1..)) {
+            (Self::First, Some(rest @ [_, ..])) if back => rest.rotate_right(1),
+            (Self::First, Some(rest @ [_, ..])) => rest.rotate_left(1),
+            _ => {}
+        }
+        order
+    }
+}
+
+impl Graph {
+    /// Also gives the input, whose dimensions start with the batch's.
+    pub fn new(dims: &[usize], channels: Channels) -> Result<(Self, Flow), Problem> {
+        require(
+            (2..=4).contains(&dims.len()) && (1..=MOST_VALUES).contains(&size(&dims[1..])),
+            format_args!("an input of shape {dims:?}"),
+        )?;
+        let mut last: Vec<usize> = channels.order(dims.len(), false).iter().map(|&axis| dims[axis]).collect();
+        last[0] = 1;
+        let shape = match last[1..] {
+            [rows, columns, channels] => Shape::new(rows, columns, channels),
+            [steps, channels] => Shape::new(1, steps, channels),
+            _ => Shape::flat(size(&last)),
+        };
+        let places = in_order(last).transposed(&channels.order(dims.len(), true))?;
+        Ok((
+            Self {
+                shapes: vec![shape],
+                parts: vec![],
+                labels: Labels::default(),
+                is_ours: false,
+                int8: None,
+            },
+            Flow { layer: 0, places, alone: true, zeros: [[0; 2]; 2], stored: shape },
+        ))
+    }
+
+    /// The channels of what is stored.
+    pub fn channels(&self, flow: &Flow) -> usize {
+        self.shapes[flow.layer].channels
+    }
+
+    /// Adds a layer that reads `flow`, and gives its output in the order that it is stored in.
+    fn push(&mut self, flow: &Flow, mut part: Part) -> Result<Flow, Problem> {
+        require(flow.zeros == [[0; 2]; 2], "padding that no convolution or pool follows")?;
+        require(
+            self.parts.len() < picnn_core::MAX_LAYERS,
+            format_args!("more than {} layers", picnn_core::MAX_LAYERS),
+        )?;
+        let (input, mut alone) = (self.shapes[flow.layer], part.layer);
+        if let Kind::Add { with } = &mut alone.kind {
+            *with = 0;
+        }
+        let plan = Network::new(input)
+            .then(alone)
+            .plan(Job::infer().lanes(1))
+            .map_err(|error| error.to_string().replacen("layer 1 ", "", 1))?;
+        let (step, shape) = (plan.steps()[0], plan.output());
+        let wanted = [step.weights().len(), step.biases().len(), step.statistics().len()];
+        require(
+            [part.weights.len(), part.biases.len(), part.statistics.len()] == wanted,
+            "weights whose shape does not fit the input",
+        )?;
+        require(shape.size() <= MOST_VALUES, format_args!("an output of shape {shape}"))?;
+        part.layer.source = Some(flow.layer).filter(|&source| source != self.parts.len());
+        self.parts.push(if self.int8.is_some() {
+            part.plain(input.channels).map_err(|error| error.to_string())?
+        } else {
+            part
+        });
+        self.shapes.push(shape);
+        Ok(Flow {
+            layer: self.parts.len(),
+            places: in_order(vec![1, shape.size()]),
+            alone: true,
+            zeros: [[0; 2]; 2],
+            stored: shape,
+        })
+    }
+
+    /// Adds a layer that keeps each value in its place.
+    fn push_pointwise(&mut self, flow: &Flow, part: Part) -> Result<Flow, Problem> {
+        Ok(Flow { places: flow.places.clone(), ..self.push(flow, part)? })
+    }
+
+    /// The layer that made `flow`, if that has no activation yet and may be changed. int8 layers never
+    /// may, since the rounding between them is part of the result.
+    fn open_part(&mut self, flow: &Flow) -> Option<&mut Part> {
+        let part = self.parts.get_mut(flow.layer.checked_sub(1)?)?;
+        Some(part).filter(|part| {
+            flow.alone
+                && flow.zeros == [[0; 2]; 2]
+                && self.int8.is_none()
+                && part.layer.activation == Activation::None
+        })
+    }
+
+    /// A layer with a window, over a signal or a picture. A signal's window is a single row.
+    pub fn windowed(&mut self, flow: &Flow, channels: Channels, mut part: Part) -> Result<Flow, Problem> {
+        let rank = flow.places.dims.len();
+        let last = flow.places.transposed(&channels.order(rank, false))?;
+        let seen = match last.dims[..] {
+            [1, rows, columns, channels] => Shape::new(rows, columns, channels),
+            [1, steps, channels] => Shape::new(1, steps, channels),
+            _ => return Err(format!("a window over a tensor of rank {rank}")),
+        };
+        // A flat input takes the shape that its first window sees.
+        if self.parts.is_empty()
+            && self.labels.scaling.len() <= 1
+            && flow.zeros == [[0; 2]; 2]
+            && (self.shapes[0].rows == 1 || seen.channels == 1)
+        {
+            self.shapes[0] = if seen.columns == 1 { Shape::new(1, seen.rows, seen.channels) } else { seen };
+        }
+        let stored = self.shapes[flow.layer];
+        let turned = stored != seen
+            && stored.rows.min(stored.columns) == 1
+            && stored == Shape::new(seen.columns, seen.rows, seen.channels);
+        require(
+            (stored == seen || turned) && last.values.is_sorted(),
+            "a window over values that were reshaped or transposed",
+        )?;
+        let zeros = flow.zeros;
+        if let Kind::Conv { window, .. }
+        | Kind::Depthwise(window)
+        | Kind::MaxPool(window)
+        | Kind::AvgPool(window) = &mut part.layer.kind
+        {
+            if turned {
+                turn(window);
+            }
+            if zeros != [[0; 2]; 2] {
+                let rectified = flow.layer > 0
+                    && matches!(
+                        self.parts[flow.layer - 1].layer.activation,
+                        Activation::Relu | Activation::Relu6
+                    );
+                part.layer = with_zeros(part.layer, zeros, stored, rectified)?;
+            }
+        }
+        let output = self.push(&Flow { zeros: [[0; 2]; 2], ..flow.clone() }, part)?;
+        let Shape { rows, columns, channels: maps } = self.shapes[output.layer];
+        let dims = if rank == 3 {
+            vec![1, rows * columns, maps]
+        } else if turned {
+            vec![1, columns, rows, maps]
+        } else {
+            vec![1, rows, columns, maps]
+        };
+        Ok(Flow { places: in_order(dims).transposed(&channels.order(rank, true))?, ..output })
+    }
+
+    /// The mean, or the largest, of each map. `axes` must be all but the batch's and the channels'.
+    pub fn reduce(
+        &mut self,
+        flow: &Flow,
+        axes: &[usize],
+        keep_axes: bool,
+        largest: bool,
+    ) -> Result<Flow, Problem> {
+        let (dims, stored) = (&flow.places.dims, self.shapes[flow.layer]);
+        let kept: Vec<usize> =
+            (0..dims.len()).map(|axis| if axes.contains(&axis) { 1 } else { dims[axis] }).collect();
+        let by_map = in_order(kept.clone()).broadcast(dims)?.values.into_iter().zip(&flow.places.values);
+        let over_maps = size(&kept) == stored.channels
+            && by_map.into_iter().all(|(map, &place)| place as usize % stored.channels == map as usize);
+        require(
+            over_maps && !axes.contains(&0),
+            format_args!("reducing axes {axes:?}, which are not a map's rows and columns"),
+        )?;
+        let layer = if largest {
+            Layer::max_pool_rect([stored.rows, stored.columns])
+        } else {
+            Layer::global_avg_pool()
+        };
+        let dims =
+            (0..dims.len()).filter(|axis| keep_axes || !axes.contains(axis)).map(|axis| kept[axis]).collect();
+        Ok(Flow { places: in_order(dims), ..self.push(flow, Part::new(layer, vec![], vec![]))? })
+    }
+
+    /// `part` has a row of weights for each unit, in the order that `flow` has its values in.
+    pub fn dense(&mut self, flow: &Flow, mut part: Part) -> Result<Flow, Problem> {
+        let (places, mut dims) = (&flow.places.values, flow.places.dims.clone());
+        require(
+            dims.last() == Some(&places.len()),
+            format_args!("a dense layer on each row of a tensor of shape {dims:?}"),
+        )?;
+        for row in part.weights.chunks_exact_mut(places.len()) {
+            let given = row.to_vec();
+            given.into_iter().zip(places).for_each(|(weight, &place)| row[place as usize] = weight);
+        }
+        dims.pop();
+        dims.push(part.biases.len());
+        Ok(Flow { places: in_order(dims), ..self.push(flow, part)? })
+    }
+
+    /// `layer` has the activation and its leak.
+    pub fn activate(&mut self, flow: &Flow, layer: Layer) -> Result<Flow, Problem> {
+        match self.open_part(flow) {
+            Some(part) => (part.layer.activation, part.layer.leak) = (layer.activation, layer.leak),
+            None => return self.push_pointwise(flow, Part::new(layer, vec![], vec![])),
+        }
+        Ok(flow.clone())
+    }
+
+    pub fn add(&mut self, first: &Flow, second: &Flow, activation: Activation) -> Result<Flow, Problem> {
+        let alike = first.places.dims == second.places.dims && first.places.values == second.places.values;
+        let alike =
+            alike && self.shapes[first.layer] == self.shapes[second.layer] && second.zeros == [[0; 2]; 2];
+        require(
+            alike,
+            format_args!(
+                "adding tensors of shapes {:?} and {:?}, or in different orders",
+                first.places.dims, second.places.dims
+            ),
+        )?;
+        self.push_pointwise(first, Part::new(Layer::add(second.layer).activation(activation), vec![], vec![]))
+    }
+
+    /// Repeats all the channels so many times.
+    #[cfg(feature = "onnx")]
+    pub fn spread(&mut self, flow: &Flow, times: usize) -> Result<Flow, Problem> {
+        let layer = Layer::input(self.channels(flow).saturating_mul(times));
+        self.windowed(flow, Channels::First, Part::new(layer, vec![], vec![]))
+    }
+
+    /// What `constant` has for each stored channel, when it is set beside `flow`.
+    pub fn by_channel(&self, flow: &Flow, constant: &Tensor<f32>) -> Result<Vec<f32>, Problem> {
+        let (beside, mut values) =
+            (constant.broadcast(&flow.places.dims)?.values, vec![0.0; self.channels(flow)]);
+        let channels = flow.places.values.iter().map(|&place| place as usize % self.channels(flow));
+        channels.clone().zip(&beside).for_each(|(channel, &value)| values[channel] = value);
+        require(
+            channels.zip(beside).all(|(channel, value)| values[channel] == value),
+            "a constant that varies within a map",
+        )?;
+        Ok(values)
+    }
+
+    /// A batch normalisation, whose four lists are by stored channel.
+    #[cfg(feature = "onnx")]
+    pub fn batch_norm(
+        &mut self,
+        flow: &Flow,
+        epsilon: f32,
+        [weights, biases, mean, variance]: [Vec<f32>; 4],
+    ) -> Result<Flow, Problem> {
+        self.push_pointwise(
+            flow,
+            Part {
+                layer: Layer::new(Kind::BatchNorm { epsilon }),
+                weights,
+                biases,
+                statistics: [mean, variance].concat(),
+            },
+        )
+    }
+
+    /// Multiplies each stored channel by its scale and adds its offset: within the preprocessing or the
+    /// weights before it where it can, else by a 1x1 depthwise convolution.
+    pub fn scale(
+        &mut self,
+        flow: &Flow,
+        pairs: &[[f32; 2]],
+        activation: Activation,
+    ) -> Result<Flow, Problem> {
+        let layer = Layer::new(Kind::Activation).activation(activation);
+        if flow.layer == 0 && flow.alone && flow.zeros == [[0; 2]; 2] && self.int8.is_none() {
+            self.labels.scaling = crate::model::prepare::compose(&self.labels.scaling, pairs);
+        } else if let Some(Part {
+            layer: own @ Layer { kind: Kind::Conv { .. } | Kind::Dense { .. } | Kind::Depthwise(_), .. },
+            weights,
+            biases,
+            ..
+        }) = self.open_part(flow)
+        {
+            let each = if matches!(own.kind, Kind::Depthwise(_)) { 1 } else { weights.len() / biases.len() };
+            weights
+                .chunks_mut(each)
+                .zip(pairs.iter().cycle())
+                .for_each(|(run, [scale, _])| run.iter_mut().for_each(|weight| *weight *= scale));
+            biases.iter_mut().zip(pairs).for_each(|(bias, [scale, offset])| *bias = *bias * scale + offset);
+            own.bias |= pairs.iter().any(|&[_, offset]| offset != 0.0);
+        } else {
+            let (weights, biases) = pairs.iter().map(|&[scale, offset]| (scale, offset)).unzip();
+            return self.push_pointwise(
+                flow,
+                Part::new(Layer::depthwise(1).activation(activation), weights, biases),
+            );
+        }
+        if activation == Activation::None { Ok(flow.clone()) } else { self.activate(flow, layer) }
+    }
+
+    /// Gives the layers added since the last call these scales, if the graph is int8.
+    #[cfg(feature = "tflite")]
+    pub fn quantise(&mut self, scales: Quantisation) {
+        if let Some((_, all)) = &mut self.int8 {
+            all.resize(self.parts.len(), scales);
+        }
+    }
+
+    /// The model whose output is `flow`. Maps come out channels last.
+    pub fn finish(mut self, flow: &Flow) -> crate::Result<Model> {
+        let rank = flow.places.dims.len();
+        let is_stored = |channels: Channels| {
+            flow.places.transposed(&channels.order(rank, false)).is_ok_and(|last| last.values.is_sorted())
+        };
+        require(
+            is_stored(Channels::Last) || is_stored(Channels::First),
+            "an output whose values were reordered",
+        )
+        .map_err(unsupported)?;
+        if flow.layer == 0 || flow.layer < self.parts.len() || flow.zeros != [[0; 2]; 2] {
+            self.push(flow, Part::new(Layer::new(Kind::Activation), vec![], vec![])).map_err(unsupported)?;
+        }
+        let (last, output) =
+            (self.parts.last().map(|part| part.layer.activation), self.shapes[self.parts.len()]);
+        if !self.is_ours && last == Some(Activation::None) && output.pixels() == 1 && output.channels > 1 {
+            // Logits. Without names they would be taken for quantities.
+            self.labels.classes = (0..output.channels).map(|class| class.to_string()).collect();
+        }
+        match self.int8 {
+            Some((first, mut scales)) => {
+                scales.resize(self.parts.len(), Quantisation { sums: first, output: first, weights: vec![] });
+                Model::from_int8_parts(self.shapes[0], first, &self.parts, &scales, self.labels)
+            }
+            None => Model::from_parts(self.shapes[0], &self.parts, self.labels),
+        }
+    }
+}
+
+/// Exchanges a window's rows and columns.
+fn turn(window: &mut Window) {
+    window.size.reverse();
+    window.stride.reverse();
+    window.dilation.reverse();
+    if let Padding::Cells(sides) | Padding::Zeros(sides) = &mut window.padding {
+        sides.reverse();
+    }
+}
+
+pub fn narrow(sides: Sides) -> Result<[[u16; 2]; 2], Problem> {
+    require(
+        sides.as_flattened().iter().all(|&cells| cells <= u16::MAX.into()),
+        format_args!("a padding of {sides:?}"),
+    )?;
+    Ok(sides.map(|pair| pair.map(|cells| cells as u16)))
+}
+
+/// The layer with zeros that were put around its input as padding of its own. A max pool can leave them
+/// out only if no value is below zero anyway.
+fn with_zeros(layer: Layer, zeros: Sides, input: Shape, rectified: bool) -> Result<Layer, Problem> {
+    let (Some(window), cells) = (layer.kind.window(), [input.rows, input.columns]) else { return Ok(layer) };
+    let own = [0, 1].map(|axis| {
+        window.padding_along(axis, cells[axis].saturating_add(zeros[axis][0]).saturating_add(zeros[axis][1]))
+    });
+    let sides =
+        narrow([0, 1].map(|axis| [0, 1].map(|side| own[axis][side].saturating_add(zeros[axis][side]))))?;
+    match layer.kind {
+        Kind::MaxPool(_) if !rectified => Err("zeros around a max pool's input, which no ReLU made".into()),
+        Kind::AvgPool(_) if own != [[0; 2]; 2] && !matches!(window.padding, Padding::Zeros(_)) => {
+            Err("two kinds of padding around an average".into())
+        }
+        Kind::AvgPool(_) => Ok(layer.padding(Padding::Zeros(sides))),
+        _ => Ok(layer.padding(Padding::Cells(sides))),
+    }
+}

@@ -1,0 +1,15 @@
+//! ONNX, in and out.
+
+mod constants;
+mod export;
+mod import;
+mod node;
+mod operators;
+mod proto;
+mod shapes;
+mod windows;
+
+/// The keys under which a model's names, and its kind of pictures, are kept among a file's properties.
+const CLASSES: &str = "picnn.classes";
+const COLUMNS: &str = "picnn.columns";
+const PICTURES: &str = "picnn.pictures";

@@ -1,0 +1,89 @@
+//! Arrays of any rank, as a model file has them.
+
+use super::{Problem, require};
+
+/// The most values in a tensor that is not a layer's weights.
+pub const MOST_VALUES: usize = 1 << 25;
+
+#[derive(Clone)]
+pub struct Tensor<T> {
+    pub dims: Vec<usize>,
+    pub values: Vec<T>,
+}
+
+/// How many values these dimensions hold. Saturates.
+pub fn size(dims: &[usize]) -> usize {
+    dims.iter().copied().fold(1, usize::saturating_mul)
+}
+
+/// A dimension that a file gives.
+pub fn dimension(size: impl TryInto<u32> + std::fmt::Display + Copy) -> Result<usize, Problem> {
+    size.try_into().map(|size| size as usize).map_err(|_| format!("a size of {size}"))
+}
+
+/// An axis, which counts from the end if it is negative.
+pub fn axis(axis: i64, rank: usize) -> Result<usize, Problem> {
+    let from_start = usize::try_from(if axis < 0 { axis.saturating_add(rank as i64) } else { axis });
+    from_start
+        .ok()
+        .filter(|&axis| axis < rank)
+        .ok_or_else(|| format!("axis {axis} of a tensor of rank {rank}"))
+}
+
+impl<T: Copy> Tensor<T> {
+    pub fn new(dims: Vec<usize>, values: Vec<T>) -> Result<Self, Problem> {
+        require(
+            dims.len() <= 8 && size(&dims) == values.len(),
+            format_args!("a tensor of shape {dims:?} with {} values", values.len()),
+        )?;
+        Ok(Self { dims, values })
+    }
+
+    #[cfg(feature = "onnx")]
+    pub fn list(values: Vec<T>) -> Self {
+        Self { dims: vec![values.len()], values }
+    }
+
+    pub fn reshaped(self, dims: Vec<usize>) -> Result<Self, Problem> {
+        Self::new(dims, self.values)
+    }
+
+    /// Axis n of the result is axis `order[n]` of this.
+    pub fn transposed(&self, order: &[usize]) -> Result<Self, Problem> {
+        let rank = self.dims.len();
+        require(
+            order.len() == rank && (0..rank).all(|axis| order.contains(&axis)),
+            format_args!("the axes {order:?} for a tensor of rank {rank}"),
+        )?;
+        let dims = order.iter().map(|&axis| self.dims[axis]).collect();
+        Ok(self.gather(dims, order.iter().map(|&axis| size(&self.dims[axis + 1..])).collect()))
+    }
+
+    /// Repeated to fill `dims`, by NumPy's rule.
+    pub fn broadcast(&self, dims: &[usize]) -> Result<Self, Problem> {
+        let own = [&vec![1; dims.len().saturating_sub(self.dims.len())][..], &self.dims].concat();
+        let fits =
+            own.len() == dims.len() && own.iter().zip(dims).all(|(&own, &wanted)| own == 1 || own == wanted);
+        require(fits, format_args!("a constant of shape {:?} beside values of shape {dims:?}", self.dims))?;
+        Ok(self.gather(
+            dims.to_vec(),
+            (0..own.len()).map(|axis| if own[axis] == 1 { 0 } else { size(&own[axis + 1..]) }).collect(),
+        ))
+    }
+
+    /// The tensor whose axes take these steps through this one's values.
+    fn gather(&self, dims: Vec<usize>, steps: Vec<usize>) -> Self {
+        let (mut index, mut at, mut values) = (vec![0; dims.len()], 0, Vec::with_capacity(size(&dims)));
+        for _ in 0..size(&dims) {
+            values.push(self.values[at]);
+            for axis in (0..dims.len()).rev() {
+                (index[axis], at) = (index[axis] + 1, at + steps[axis]);
+                if index[axis] < dims[axis] {
+                    break;
+                }
+                (index[axis], at) = (0, at - steps[axis] * dims[axis]);
+            }
+        }
+        Self { dims, values }
+    }
+}

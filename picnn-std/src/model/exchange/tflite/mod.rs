@@ -1,0 +1,117 @@
+//! TensorFlow Lite, in.
+
+mod dilation;
+mod operators;
+mod schema;
+mod tensors;
+
+use std::collections::{BTreeSet, HashMap};
+
+use self::operators::Operator;
+use self::schema::{Table, model, operator, subgraph};
+use self::tensors::Tensors;
+use super::graph::{Channels, Flow, Graph};
+use super::{Problem, refuse, require, unsupported};
+use crate::{Error, Model, Result};
+
+/// More operators than this could not become a network anyway.
+const MOST_OPERATORS: usize = 4096;
+
+impl Model {
+    /// Reads a TensorFlow Lite model. An int8 one stays int8.
+    pub fn from_tflite(bytes: &[u8]) -> Result<Self> {
+        let damaged = |why| Error::Text(format!("not a TensorFlow Lite model, or a damaged one: {why}"));
+        let file = File::read(bytes).map_err(damaged)?;
+        let mut problems: BTreeSet<_> = file.operators.iter().filter_map(Operator::check).collect();
+        let (inputs, outputs) = (file.inputs.len(), file.outputs.len());
+        problems.extend(
+            (inputs != 1 || outputs != 1)
+                .then(|| format!("{inputs} inputs and {outputs} outputs, where there must be one of each")),
+        );
+        refuse(problems)?;
+        let (graph, output) = file.convert().map_err(unsupported)?;
+        graph.finish(&output)
+    }
+}
+
+struct File<'a> {
+    tensors: Tensors<'a>,
+    operators: Vec<Operator<'a>>,
+    inputs: Vec<i32>,
+    outputs: Vec<i32>,
+}
+
+impl<'a> File<'a> {
+    fn read(bytes: &'a [u8]) -> Result<Self, Problem> {
+        let root = Table::root(bytes)?;
+        let (main, codes) = (
+            *root.tables(model::SUBGRAPHS)?.first().ok_or("it has no graph")?,
+            root.tables(model::OPERATOR_CODES)?,
+        );
+        let (operators, tensors) = (
+            main.tables(subgraph::OPERATORS)?,
+            Tensors::new(main.tables(subgraph::TENSORS)?, root.tables(model::BUFFERS)?),
+        );
+        require(
+            operators.len() <= MOST_OPERATORS,
+            format_args!("it has more than {MOST_OPERATORS} operators"),
+        )?;
+        let read = |table: &Table<'a>| {
+            let name = schema::operator_name(
+                codes.get(table.or(operator::CODE, 0_u32)? as usize).ok_or("an operator has no code")?,
+            )?;
+            let (inputs, outputs) =
+                (table.list::<i32>(operator::INPUTS)?, table.list::<i32>(operator::OUTPUTS)?);
+            require(inputs.len() <= 256, "an operator has too many inputs")?;
+            Ok(Operator {
+                name,
+                inputs,
+                output: outputs.first().copied().unwrap_or(-1),
+                options: table.get(operator::OPTIONS)?,
+                dilation: None,
+            })
+        };
+        let mut operators = operators.iter().map(read).collect::<Result<_, Problem>>()?;
+        dilation::restore(&mut operators, &tensors);
+        Ok(Self {
+            tensors,
+            operators,
+            inputs: main.list(subgraph::INPUTS)?,
+            outputs: main.list(subgraph::OUTPUTS)?,
+        })
+    }
+
+    fn convert(&self) -> Result<(Graph, Flow), Problem> {
+        let mut readers = HashMap::<i32, usize>::new();
+        let read = self
+            .operators
+            .iter()
+            .filter(|operator| operator.name != "SHAPE")
+            .flat_map(|operator| &operator.inputs);
+        read.chain(&self.outputs).for_each(|&tensor| *readers.entry(tensor).or_default() += 1);
+        let (mut graph, mut input) = Graph::new(&self.tensors.dims(self.inputs[0])?, Channels::Last)?;
+        // An int8 graph's input is that of the QUANTIZE which it starts with, if it does.
+        let quantised = self
+            .operators
+            .iter()
+            .find(|operator| operator.name == "QUANTIZE" && operator.inputs == self.inputs);
+        graph.int8 = self
+            .tensors
+            .affine(quantised.map_or(self.inputs[0], |operator| operator.output))?
+            .map(|affine| (affine, vec![]));
+        input.alone = readers.get(&self.inputs[0]) == Some(&1);
+        let (mut flows, mut held) = (HashMap::from([(self.inputs[0], input)]), 0);
+        for operator in self.operators.iter().filter(|operator| !operator.only_makes_shapes()) {
+            let output = operator.convert(&self.tensors, &flows, &mut graph, operator.inputs == self.inputs);
+            let mut output = output.map_err(|problem| format!("{} with {problem}", operator.name))?;
+            output.alone &= readers.get(&operator.output) == Some(&1);
+            held += output.places.values.len();
+            require(
+                held <= picnn_core::MAX_VALUES,
+                format_args!("more than {} values in all", picnn_core::MAX_VALUES),
+            )?;
+            flows.insert(operator.output, output);
+        }
+        Ok((graph, flows.remove(&self.outputs[0]).ok_or("an output that does not depend on the input")?))
+    }
+}

@@ -1,0 +1,109 @@
+//! A file's tensors: their shapes, their scales and their constant values.
+
+use std::cell::Cell;
+
+use bytemuck::pod_collect_to_vec;
+use picnn_core::Affine;
+
+use super::super::tensor::{Tensor, dimension, size};
+use super::super::{Problem, require};
+use super::schema::{Table, quantization, tensor};
+
+pub struct Tensors<'a> {
+    tensors: Vec<Table<'a>>,
+    buffers: Vec<Table<'a>>,
+    /// The constant values read so far. Many operators may share one buffer.
+    read: Cell<usize>,
+}
+
+impl<'a> Tensors<'a> {
+    pub fn new(tensors: Vec<Table<'a>>, buffers: Vec<Table<'a>>) -> Self {
+        Self { tensors, buffers, read: Cell::new(0) }
+    }
+
+    fn table(&self, index: i32) -> Result<&Table<'a>, Problem> {
+        usize::try_from(index)
+            .ok()
+            .and_then(|index| self.tensors.get(index))
+            .ok_or_else(|| format!("tensor {index}, which is missing"))
+    }
+
+    pub fn dims(&self, index: i32) -> Result<Vec<usize>, Problem> {
+        self.table(index)?.list::<i32>(tensor::SHAPE)?.into_iter().map(dimension).collect()
+    }
+
+    pub fn kind(&self, index: i32) -> Result<i8, Problem> {
+        self.table(index)?.or(tensor::TYPE, tensor::FLOAT32)
+    }
+
+    /// One scale and zero for all of a tensor, or one for each index along the axis.
+    pub fn scales(&self, index: i32) -> Result<(Vec<f32>, Vec<i64>, i32), Problem> {
+        let Some(table) = self.table(index)?.get::<Table>(tensor::QUANTIZATION)? else {
+            return Ok((vec![], vec![], 0));
+        };
+        let scales = table.list::<f32>(quantization::SCALES)?;
+        require(scales.iter().all(|scale| *scale > 0.0 && scale.is_finite()), "a scale that is not above 0")?;
+        Ok((scales, table.list(quantization::ZEROS)?, table.or(quantization::AXIS, 0)?))
+    }
+
+    /// What a computed tensor's bytes stand for, as int8; `None` if it is float.
+    pub fn affine(&self, index: i32) -> Result<Option<Affine>, Problem> {
+        let (scales, zeros, _) = self.scales(index)?;
+        match (self.kind(index)?, &scales[..], &zeros[..]) {
+            (tensor::FLOAT32, ..) => Ok(None),
+            (tensor::INT8, &[scale], &[zero @ -128..128]) => Ok(Some(Affine { scale, zero: zero as i32 })),
+            (tensor::UINT8, &[scale], &[zero @ 0..256]) => {
+                Ok(Some(Affine { scale, zero: zero as i32 - 128 }))
+            }
+            (kind, ..) => {
+                Err(format!("values of type {kind}, which are neither float nor 8-bit with one scale"))
+            }
+        }
+    }
+
+    /// The numbers as they are stored.
+    pub fn stored(&self, index: i32) -> Result<Tensor<f64>, Problem> {
+        let table = self.table(index)?;
+        require(table.get::<Table>(tensor::SPARSITY)?.is_none(), "sparse weights")?;
+        let buffer = self.buffers.get(table.or(tensor::BUFFER, 0_u32)? as usize).ok_or("a missing buffer")?;
+        let bytes = buffer
+            .get::<&[u8]>(0)?
+            .filter(|bytes| !bytes.is_empty())
+            .ok_or("a computed input where a constant must be")?;
+        self.read.set(self.read.get().saturating_add(bytes.len()));
+        require(self.read.get() <= picnn_core::MAX_VALUES, "more than 256 MiB of weights")?;
+        let values = match self.kind(index)? {
+            tensor::FLOAT32 => pod_collect_to_vec::<_, f32>(bytes).into_iter().map(f64::from).collect(),
+            tensor::INT32 => pod_collect_to_vec::<_, i32>(bytes).into_iter().map(f64::from).collect(),
+            tensor::INT64 => {
+                pod_collect_to_vec::<_, i64>(bytes).into_iter().map(|value| value as f64).collect()
+            }
+            tensor::INT8 => bytes.iter().map(|&byte| f64::from(byte as i8)).collect(),
+            kind => {
+                return Err(format!("constants of type {kind}, which is not float32, int8, int32 or int64"));
+            }
+        };
+        Tensor::new(self.dims(index)?, values)
+    }
+
+    /// The real numbers that a constant stands for.
+    pub fn real(&self, index: i32) -> Result<Tensor<f32>, Problem> {
+        let (Tensor { dims, values }, (mut scales, zeros, axis)) = (self.stored(index)?, self.scales(index)?);
+        if self.kind(index)? == tensor::FLOAT32 {
+            scales.clear();
+        }
+        // Some converters give a list of biases the axis of its weights.
+        let axis = if dims.len() == 1 { 0 } else { axis as usize };
+        require(
+            scales.len() <= 1 || dims.get(axis) == Some(&scales.len()),
+            "scales that do not fit their tensor",
+        )?;
+        let run = size(dims.get(axis.saturating_add(1)..).unwrap_or_default());
+        let real = |(at, value): (usize, f64)| {
+            let channel = at / run % scales.len().max(1);
+            ((value - zeros.get(channel).map_or(0.0, |&zero| zero as f64))
+                * scales.get(channel).map_or(1.0, |&scale| scale.into())) as f32
+        };
+        Ok(Tensor { values: values.into_iter().enumerate().map(real).collect(), dims })
+    }
+}

@@ -1,0 +1,124 @@
+//! A model as a list of layers that each have their own weights: the form in which it is rewritten.
+
+use picnn_core::{Affine, Job, Scales, Scaling};
+
+use super::{Labels, Model};
+use crate::{Kind, Layer, Network, Padding, Result, Shape, Window};
+
+/// A layer with its weights, in θ's order.
+#[derive(Clone)]
+pub(super) struct Part {
+    pub layer: Layer,
+    pub weights: Vec<f32>,
+    pub biases: Vec<f32>,
+    pub statistics: Vec<f32>,
+}
+
+/// The scales of an int8 layer. See [`Scales`].
+#[derive(Clone)]
+pub(super) struct Quantisation {
+    pub sums: Affine,
+    pub output: Affine,
+    pub weights: Vec<f32>,
+}
+
+impl Quantisation {
+    /// The scale of a layer's output, among `all` the layers'; or for 0, `first`.
+    pub fn of_output(layer: Option<usize>, first: Affine, all: &[Self]) -> Affine {
+        layer.and_then(|layer| layer.checked_sub(1)).map_or(first, |index| all[index].output)
+    }
+}
+
+impl Part {
+    pub fn new(layer: Layer, weights: Vec<f32>, biases: Vec<f32>) -> Self {
+        Self { layer, weights, biases, statistics: vec![] }
+    }
+
+    /// The same on an input of so many channels, without what int8 kernels lack: groups and dilation become
+    /// zeros in the kernel, and an average that counts its padding becomes a depthwise convolution.
+    pub fn plain(mut self, channels: usize) -> Result<Self> {
+        let (window, maps, groups, each) = match self.layer.kind {
+            Kind::AvgPool(window @ Window { padding: Padding::Zeros(_), size: [rows, columns], .. }) => {
+                let (weights, layer) =
+                    (vec![1.0 / (rows * columns) as f32; rows * columns * channels], self.layer);
+                return Ok(Self::new(
+                    Layer { kind: Kind::Depthwise(window), ..layer },
+                    weights,
+                    vec![0.0; channels],
+                ));
+            }
+            Kind::Conv { window, maps, groups, .. } => (window, maps, groups, channels / groups),
+            Kind::Depthwise(window) => (window, 1, 1, channels),
+            _ => return Ok(self),
+        };
+        let (size, apart) = ([window.span(0), window.span(1)], window.dilation.map(usize::from));
+        let len = [size[1], maps, channels].into_iter().fold(size[0], usize::saturating_mul);
+        if len > picnn_core::MAX_VALUES {
+            return Err(picnn_core::Error::TooLarge.into());
+        }
+        let mut weights = vec![0.0; len];
+        for (index, run) in self.weights.chunks(each).enumerate() {
+            let (map, tap) =
+                (index / (window.size[0] * window.size[1]), index % (window.size[0] * window.size[1]));
+            let cell =
+                (map * size[0] + tap / window.size[1] * apart[0]) * size[1] + tap % window.size[1] * apart[1];
+            weights[cell * channels + map / (maps / groups) * each..][..each].copy_from_slice(run);
+        }
+        if let Kind::Conv { window, .. } | Kind::Depthwise(window) = &mut self.layer.kind {
+            (window.size, window.dilation) = (size, [1, 1]);
+        }
+        Ok(Self { layer: self.layer.groups(1), weights, ..self })
+    }
+}
+
+fn network_of(input: Shape, parts: &[Part]) -> Network {
+    Network { layers: parts.iter().map(|part| part.layer).collect(), ..Network::new(input) }
+}
+
+impl Model {
+    /// A float model's parts.
+    pub(super) fn parts(&self) -> Vec<Part> {
+        let part = |step: &picnn_core::Step| {
+            let [weights, biases, statistics] =
+                [step.weights(), step.biases(), step.statistics()].map(|range| self.theta[range].to_vec());
+            Part { layer: *step.layer(), weights, biases, statistics }
+        };
+        self.plan.steps().iter().map(part).collect()
+    }
+
+    pub(super) fn from_parts(input: Shape, parts: &[Part], labels: Labels) -> Result<Self> {
+        let learned = parts.iter().flat_map(|part| part.weights.iter().chain(&part.biases));
+        let theta = learned.chain(parts.iter().flat_map(|part| &part.statistics)).copied().collect();
+        Self::assemble(network_of(input, parts), theta, labels)
+    }
+
+    /// An int8 model of [plain](Part::plain) parts, whose samples have the scale `first`.
+    pub(super) fn from_int8_parts(
+        input: Shape,
+        first: Affine,
+        parts: &[Part],
+        scales: &[Quantisation],
+        labels: Labels,
+    ) -> Result<Self> {
+        let mut network = network_of(input, parts);
+        network.layers.iter_mut().for_each(|layer| layer.int8 = true);
+        let plan = network.plan(Job::infer())?;
+        let mut theta = vec![0.0; plan.parameters()];
+        for (((step, part), own), number) in plan.steps().iter().zip(parts).zip(scales).zip(1..) {
+            let output_of = |source| Quantisation::of_output(source, first, scales);
+            let scales = Scales {
+                inputs: step.layer().sources(number).map(output_of),
+                sums: own.sums,
+                output: own.output,
+                weights: &own.weights,
+            };
+            step.quantise(
+                &[&part.weights[..], &part.biases].concat(),
+                &scales,
+                Scaling(&labels.scaling),
+                &mut theta,
+            )?;
+        }
+        Self::assemble(network, theta, labels)
+    }
+}

@@ -1,0 +1,79 @@
+"""Runs a model file in picnn, ONNX Runtime or LiteRT. PICNN names the command."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class RefusedError(Exception):
+    """picnn gave a message in place of a result."""
+
+
+def picnn(*arguments: object) -> str:
+    command = [os.environ.get("PICNN", "picnn"), *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode == 1:
+        raise RefusedError(done.stderr.strip())
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr)
+    return done.stdout
+
+
+def in_picnn(model: Path, samples: Array) -> Array:
+    """`samples` have their channels last."""
+    with tempfile.NamedTemporaryFile(suffix=".npy") as file:
+        np.save(file.name, samples.reshape(len(samples), -1).astype(np.float32))
+        return np.array(
+            [json.loads(line)["scores"] for line in picnn("predict", model, file.name, "--json").splitlines()]
+        )
+
+
+def in_onnx_runtime(model: Path, samples: Array) -> Array:
+    import onnxruntime
+
+    onnxruntime.set_default_logger_severity(3)
+    session = onnxruntime.InferenceSession(model)
+    name = session.get_inputs()[0].name
+    return np.array([session.run(None, {name: sample[None]})[0].ravel() for sample in samples])
+
+
+def in_litert(model: Path, samples: Array) -> tuple[Array, Array, float]:
+    """The samples as the model saw them, the reference kernels' real outputs, and an output's step."""
+    from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+    runner = Interpreter(str(model), experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
+    runner.allocate_tensors()
+    (first,), (last,) = runner.get_input_details(), runner.get_output_details()
+    scale, zero = first["quantization"]
+    given = samples
+    if scale:
+        limits = np.iinfo(first["dtype"])
+        given = np.clip(np.round(samples / scale) + zero, limits.min, limits.max)
+        samples = (given - zero) * scale
+    outputs = []
+    for sample in given:
+        runner.set_tensor(first["index"], sample[None].astype(first["dtype"]))
+        runner.invoke()
+        outputs.append(runner.get_tensor(last["index"]).ravel().astype(np.float64))
+    step, zero = last["quantization"]
+    real = (np.array(outputs) - zero) * (step or 1)
+    if (end := runner._get_ops_details()[-1])["op_name"] == "DEQUANTIZE":
+        step = runner.get_tensor_details()[end["inputs"][0]]["quantization"][0]
+    return samples, real, step
+
+
+def error(found: Array, expected: Array) -> float:
+    """The largest difference, as a share of the largest output."""
+    return float(np.abs(found - expected.reshape(found.shape)).max() / max(np.abs(expected).max(), 1e-9))
+
+
+def channels_last(samples: Array) -> Array:
+    return np.moveaxis(samples, 1, -1)

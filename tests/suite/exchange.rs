@@ -1,0 +1,143 @@
+//! Models that PyTorch and Keras wrote, against what ONNX Runtime and LiteRT give for them.
+
+use std::path::{Path, PathBuf};
+
+use picnn_std::{Model, Network};
+
+use crate::in_repository;
+
+/// Each file, its outputs for [`sample`], and for int8 the step between two outputs.
+fn cases() -> Vec<(PathBuf, Vec<f32>, f32)> {
+    let folder = in_repository("tests/fixtures/exchange");
+    let read = |line| serde_json::from_str::<(String, _, _)>(line).unwrap();
+    let text = std::fs::read_to_string(folder.join("expected.jsonl")).unwrap();
+    text.lines().map(read).map(|(name, outputs, step)| (folder.join(name), outputs, step)).collect()
+}
+
+fn sample(model: &Model) -> Vec<f32> {
+    (0..model.input().size()).map(|index| (index * 37 % 101) as f32 / 101.0).collect()
+}
+
+#[track_caller]
+fn assert_gives(model: &Model, expected: &[f32], step: f32, what: impl std::fmt::Debug) {
+    let found = model.predict(&sample(model)[..]).unwrap();
+    let room = step + 1e-4 * expected.iter().fold(0.0, |most, value| value.abs().max(most));
+    let near =
+        found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= room);
+    assert!(near, "{what:?} gives {found:?}, not {expected:?}");
+}
+
+#[test]
+fn imported_models_give_their_runtimes_outputs_in_every_format() {
+    for (path, expected, step) in cases() {
+        let model = Model::load(&path).unwrap();
+        assert_eq!(model.is_quantized(), step > 0.0, "{path:?}");
+        if path.ends_with("residual-dynamic.tflite") {
+            // LiteRT rounds the activations of such a model too, and picnn does not.
+            assert_gives(&model, &expected, 0.02 * expected[1].abs(), &path);
+            continue;
+        }
+        assert_gives(&model, &expected, step, &path);
+        assert_gives(&Model::from_bytes(&model.to_bytes()).unwrap(), &expected, step, &path);
+        if step == 0.0 {
+            assert_gives(&Model::from_xml(&model.to_xml().unwrap()).unwrap(), &expected, 0.0, &path);
+            assert_gives(&Model::from_onnx(&model.to_onnx().unwrap()).unwrap(), &expected, 0.0, &path);
+            let text = model.network().to_string();
+            assert_eq!(text.parse::<Network>().unwrap().to_string(), text);
+        }
+    }
+}
+
+/// It was converted from that file, whose dilation and padding the first version cannot hold.
+#[test]
+fn a_file_of_the_second_version_keeps_opening() {
+    let (_, expected, _) =
+        cases().into_iter().find(|(path, ..)| path.ends_with("signals-f32.tflite")).unwrap();
+    assert_gives(
+        &Model::load(in_repository("tests/fixtures/version-2.picnn")).unwrap(),
+        &expected,
+        0.0,
+        "it",
+    );
+}
+
+#[test]
+fn the_reference_networks_come_back_from_onnx() {
+    for name in ["paper", "figure1", "lenet", "convnet", "colour", "mobile"] {
+        let model =
+            Network::load(in_repository(&format!("assets/nets/{name}.toml"))).unwrap().build(1).unwrap();
+        let expected = model.predict(&sample(&model)[..]).unwrap();
+        assert_gives(&Model::from_onnx(&model.to_onnx().unwrap()).unwrap(), &expected, 0.0, name);
+    }
+}
+
+#[test]
+fn pictures_are_refused_until_their_scaling_is_given() {
+    for name in ["torch-old.onnx", "pictures-uint8.tflite"] {
+        let mut model = Model::load(in_repository("tests/fixtures/exchange").join(name)).unwrap();
+        assert!(model.check_takes_pictures().unwrap_err().to_string().contains("--pixels"));
+        let pixels: Vec<u8> = (0..model.input().size()).map(|index| (index * 37) as u8).collect();
+        let scaled: Vec<f32> = pixels.iter().map(|&pixel| f32::from(pixel) / 255.0).collect();
+        let expected = model.predict(&scaled[..]).unwrap();
+        model.set_picture_scaling(&[[1.0 / 255.0, 0.0]]).unwrap();
+        model.check_takes_pictures().unwrap();
+        let found = model.predict(&pixels[..]).unwrap();
+        assert!(found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 5e-3), "{found:?} {expected:?}");
+    }
+}
+
+#[test]
+fn unsupported_operators_are_all_named() {
+    let mut bytes = std::fs::read(in_repository("tests/fixtures/exchange/torch-old.onnx")).unwrap();
+    for (known, unknown) in [(b"Conv", b"Loop"), (b"Gemm", b"LSTM")] {
+        while let Some(at) = bytes.windows(4).position(|word| word == known) {
+            bytes[at..at + 4].copy_from_slice(unknown);
+        }
+    }
+    let message = Model::from_onnx(&bytes).unwrap_err().to_string();
+    assert!(message.contains("Loop") && message.contains("LSTM"), "{message}");
+}
+
+#[test]
+fn external_weights_are_read_only_from_beside_the_model() {
+    let (folder, source) =
+        (tempfile::tempdir().unwrap(), in_repository("tests/fixtures/exchange/torch-new.onnx"));
+    let (mut bytes, name) = (std::fs::read(&source).unwrap(), b"torch-new.onnx.data");
+    while let Some(at) = bytes.windows(name.len()).position(|word| word == name) {
+        bytes[at..at + 3].copy_from_slice(b"../");
+    }
+    std::fs::create_dir(folder.path().join("inner")).unwrap();
+    std::fs::copy(source.with_extension("onnx.data"), folder.path().join("ch-new.onnx.data")).unwrap();
+    std::fs::write(folder.path().join("inner/model.onnx"), bytes).unwrap();
+    let message = Model::load(folder.path().join("inner/model.onnx")).unwrap_err().to_string();
+    assert!(message.contains("beside"), "{message}");
+}
+
+#[test]
+fn damaged_files_never_panic() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let rounds = std::env::var("PICNN_ROUNDS").map_or(300, |rounds| rounds.parse().unwrap());
+    for (path, ..) in cases() {
+        let read = if path.extension().unwrap() == "onnx" { Model::from_onnx } else { Model::from_tflite };
+        let whole = std::fs::read(&path).unwrap();
+        assert!(read(&whole[..whole.len() / 2]).is_err(), "half of {path:?} was read");
+        for _ in 0..rounds {
+            let mut bytes = whole.clone();
+            for _ in 0..random.usize(1..4) {
+                bytes[random.usize(..whole.len())] = [0, 1, 2, 127, 255, random.u8(..)][random.usize(..6)];
+            }
+            if let Ok(model) = read(&bytes) {
+                assert_eq!(model.predict(&sample(&model)[..]).unwrap().len(), model.outputs());
+            }
+        }
+    }
+}
+
+#[test]
+fn other_frameworks_own_files_get_the_lines_that_convert_them() {
+    for (name, call) in
+        [("a.keras", "TFLiteConverter"), ("a.h5", "TFLiteConverter"), ("a.pt", "torch.onnx.export")]
+    {
+        assert!(Model::load(Path::new(name)).unwrap_err().to_string().contains(call));
+    }
+}
