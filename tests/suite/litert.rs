@@ -31,7 +31,7 @@ fn run(case: &Case, count: usize, lanes: usize) -> Vec<i8> {
         let sums = if step.layer().activation == Activation::Softmax { inputs[0] } else { affine(number) };
         step.quantise(
             &case.weights[number - 1],
-            &Scales { inputs, sums, output: affine(number), weights: &[] },
+            &Scales { inputs, sums, output: affine(number), weights: &[], biases: &[] },
             Scaling::NONE,
             &mut theta,
         )

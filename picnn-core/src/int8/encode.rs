@@ -47,6 +47,8 @@ pub struct Scales<'a> {
     pub output: Affine,
     /// Of its weights: one for all or one for each map. If none, each map's largest weight becomes 127.
     pub weights: &'a [f32],
+    /// Each map's bias, where a model has them as whole numbers already. A float would lose their last bits.
+    pub biases: &'a [i32],
 }
 
 impl Scales<'_> {
@@ -74,7 +76,7 @@ impl Scales<'_> {
             _ if has_table(*layer) => Affine::spanning(after),
             _ => sums,
         };
-        Self { inputs, sums, output, weights: &[] }
+        Self { inputs, sums, output, weights: &[], biases: &[] }
     }
 }
 
@@ -93,7 +95,7 @@ fn quantise(
         .unwrap_or(1.0);
     let scale = scales.weights.get(map).or(scales.weights.first()).copied().unwrap_or(scale);
     let unit = f64::from(input.scale) * f64::from(scale);
-    let mut bias = libm::round(f64::from(bias) / unit) as i32;
+    let mut bias = scales.biases.get(map).copied().unwrap_or(libm::round(f64::from(bias) / unit) as i32);
     for (index, weight) in weights.enumerate() {
         let byte = libm::roundf(weight / scale).clamp(-127.0, 127.0) as i8;
         bias = bias.wrapping_sub(input.zero.wrapping_mul(byte.into()));

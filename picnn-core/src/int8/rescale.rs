@@ -17,8 +17,11 @@ pub(super) fn encode(factor: f64) -> [i32; WORDS] {
 /// of convolutions and of sums.
 #[inline(always)]
 pub(super) fn twice(sum: i32, fraction: i32, power: i32) -> i32 {
-    let (up, down) = (power.max(0).wrapping_add(1) & 31, power.max(0).wrapping_sub(power) & 31);
-    let (product, half) = (upper_half(sum << up, fraction), (1_u32 << down >> 1) as i32);
+    let (sum, down) = (sum << (power.max(0) & 31), power.max(0).wrapping_sub(power) & 31);
+    // The fraction is doubled, not the sum, which may need all its bits. That sets the sign, and the sum makes up for it.
+    let doubled = fraction << 1;
+    let (product, half) =
+        (upper_half(doubled, sum).wrapping_add(sum & doubled >> 31), (1_u32 << down >> 1) as i32);
     // One less than the half, for a negative product, unless nothing is shifted out.
     product.wrapping_add(half + (product >> 31 & -half >> 31)) >> down
 }

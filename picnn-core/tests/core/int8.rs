@@ -85,7 +85,7 @@ fn every_instruction_set_gives_the_same_bytes_near_the_floats() {
 #[test]
 fn convolutions_round_twice_and_dense_layers_once() {
     let (unit, quarter) = (Affine { scale: 1.0, zero: 0 }, Affine { scale: 4.0, zero: 0 });
-    let scales = Scales { inputs: [unit; 2], sums: quarter, output: quarter, weights: &[] };
+    let scales = Scales { inputs: [unit; 2], sums: quarter, output: quarter, weights: &[], biases: &[] };
     for (layer, expected) in [(Layer::conv(1, 1), [1, 1, 0, -1, 1]), (Layer::dense(1), [0, 1, 0, -1, 1])] {
         let plan = plan(Shape::flat(2), &[Layer { int8: true, ..layer }], Job::infer().samples(5));
         let (mut theta, mut arena) = (vec![0.0; plan.parameters()], arena(&plan));
@@ -93,6 +93,27 @@ fn convolutions_round_twice_and_dense_layers_once() {
         let samples = [[1_i16, 0], [2, 0], [-1, 0], [-3, 0], [3, 0]];
         let mut runner = Runner::new(&plan, &theta, &mut arena).unwrap();
         assert_eq!(runner.load(samples.iter().map(Sample::from)).unwrap().predict_int8().unwrap(), expected);
+    }
+}
+
+/// TensorFlow Lite gives a map whose weights have died a bias of 2³⁰.
+#[test]
+fn a_sum_may_use_all_its_bits() {
+    let (unit, coarse) = (Affine { scale: 1.0, zero: 0 }, Affine { scale: 3e7, zero: 0 });
+    let biases = [1 << 30, -(1 << 30) - 128, 2_000_000_000, -2_000_000_000];
+    let scales = Scales { inputs: [unit; 2], sums: coarse, output: coarse, weights: &[1.0], biases: &biases };
+    for lanes in [1, 4, 8, 16] {
+        for layer in [Layer::conv(4, 1), Layer::depthwise(1), Layer::dense(4)] {
+            let plan = plan(Shape::flat(4), &[Layer { int8: true, ..layer }], Job::infer().lanes(lanes));
+            let (mut theta, mut arena) = (vec![0.0; plan.parameters()], arena(&plan));
+            let floats = vec![1.0; if layer.kind.name() == "depthwise" { 8 } else { 20 }];
+            plan.steps()[0].quantise(&floats, &scales, Scaling::NONE, &mut theta).unwrap();
+            let mut runner = Runner::new(&plan, &theta, &mut arena).unwrap();
+            assert_eq!(
+                runner.load([Sample::from(&[1_i16; 4])]).unwrap().predict_int8().unwrap(),
+                [36, -36, 67, -67]
+            );
+        }
     }
 }
 

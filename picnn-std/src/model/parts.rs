@@ -20,9 +20,14 @@ pub(super) struct Quantisation {
     pub sums: Affine,
     pub output: Affine,
     pub weights: Vec<f32>,
+    pub biases: Vec<i32>,
 }
 
 impl Quantisation {
+    /// For weights and biases that are yet to be rounded.
+    pub fn new(sums: Affine, output: Affine) -> Self {
+        Self { sums, output, weights: vec![], biases: vec![] }
+    }
     /// The scale of a layer's output, among `all` the layers'; or for 0, `first`.
     pub fn of_output(layer: Option<usize>, first: Affine, all: &[Self]) -> Affine {
         layer.and_then(|layer| layer.checked_sub(1)).map_or(first, |index| all[index].output)
@@ -111,6 +116,7 @@ impl Model {
                 sums: own.sums,
                 output: own.output,
                 weights: &own.weights,
+                biases: &own.biases,
             };
             step.quantise(
                 &[&part.weights[..], &part.biases].concat(),

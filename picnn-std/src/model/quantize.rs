@@ -29,7 +29,7 @@ impl Model {
             let inputs = layer.sources(number).map(|source| Quantisation::of_output(source, first, &scales));
             let Scales { sums, output, .. } =
                 Scales::choose(layer, inputs, ranges[number][0], ranges[number][1]);
-            scales.push(Quantisation { sums, output, weights: vec![] });
+            scales.push(Quantisation::new(sums, output));
         }
         Self::from_int8_parts(float.input(), first, &float.parts(), &scales, float.labels)
     }

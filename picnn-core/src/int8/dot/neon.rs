@@ -53,9 +53,9 @@ impl Dot for Wide<Neon> {
 
 impl Rescale for Neon {
     #[inline(always)]
-    fn upper_half(self, a: i32x4<Self>, b: i32x4<Self>) -> i32x4<Self> {
-        // SAFETY: `self` proves NEON. The instruction doubles the product.
-        unsafe { vqrdmulhq_s32((a >> 1).into(), b.into()) }.simd_into(self)
+    fn times_fraction(self, a: i32x4<Self>, b: i32x4<Self>) -> i32x4<Self> {
+        // SAFETY: `self` proves NEON.
+        unsafe { vqrdmulhq_s32(a.into(), b.into()) }.simd_into(self)
     }
 
     #[inline(always)]

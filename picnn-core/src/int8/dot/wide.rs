@@ -6,8 +6,8 @@ use crate::MAX_LANES;
 
 /// What `fearless_simd` lacks for it.
 pub(super) trait Rescale: Simd {
-    /// The upper 32 bits of each product of an even `a` and `b`, rounded.
-    fn upper_half(self, a: Self::i32s, b: Self::i32s) -> Self::i32s;
+    /// Each product of `a` and `b`, over 2³¹ and rounded.
+    fn times_fraction(self, a: Self::i32s, b: Self::i32s) -> Self::i32s;
     /// Each lane as the nearest byte.
     fn narrow(self, lanes: Self::i32s) -> [i8; MAX_LANES];
 
@@ -15,9 +15,9 @@ pub(super) trait Rescale: Simd {
     fn twice(self, sums: Self::i32s, [fractions, powers]: [&[i32]; 2], zero: i32) -> [i8; MAX_LANES] {
         let load = |words: &[i32]| Self::i32s::from_slice(self, &words[..Self::i32s::LEN]);
         let (none, one, powers) = (Self::i32s::splat(self, 0), Self::i32s::splat(self, 1), load(powers));
-        let (up, down) = ((powers.max(none) + one) & 31, (powers.max(none) - powers) & 31);
+        let (up, down) = (powers.max(none) & 31, (powers.max(none) - powers) & 31);
         let (product, half) = (
-            self.upper_half(sums << up, load(fractions)),
+            self.times_fraction(sums << up, load(fractions)),
             one << (down - one).max(none) & (none - down) >> 31,
         );
         self.narrow(((product + half + (product >> 31 & (none - half) >> 31)) >> down) + zero)

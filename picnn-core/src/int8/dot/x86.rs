@@ -42,14 +42,15 @@ impl Dot for Wide<Avx512> {
 
 impl Rescale for Avx512 {
     #[inline(always)]
-    fn upper_half(self, a: i32x16<Self>, b: i32x16<Self>) -> i32x16<Self> {
+    fn times_fraction(self, a: i32x16<Self>, b: i32x16<Self>) -> i32x16<Self> {
         // SAFETY: `self` proves AVX-512.
         unsafe {
-            let (a, b, half) = (a.into(), b.into(), _mm512_set1_epi64(1 << 31));
+            let (a, b, half) = (a.into(), b.into(), _mm512_set1_epi64(1 << 30));
             let even = _mm512_add_epi64(_mm512_mul_epi32(a, b), half);
             let odd =
                 _mm512_add_epi64(_mm512_mul_epi32(_mm512_srli_epi64(a, 32), _mm512_srli_epi64(b, 32)), half);
-            _mm512_mask_blend_epi32(0xaaaa, _mm512_srli_epi64(even, 32), odd).simd_into(self)
+            _mm512_mask_blend_epi32(0xaaaa, _mm512_srli_epi64(even, 31), _mm512_slli_epi64(odd, 1))
+                .simd_into(self)
         }
     }
 
@@ -62,14 +63,14 @@ impl Rescale for Avx512 {
 
 impl Rescale for Avx2 {
     #[inline(always)]
-    fn upper_half(self, a: i32x8<Self>, b: i32x8<Self>) -> i32x8<Self> {
+    fn times_fraction(self, a: i32x8<Self>, b: i32x8<Self>) -> i32x8<Self> {
         // SAFETY: `self` proves AVX2.
         unsafe {
-            let (a, b, half) = (a.into(), b.into(), _mm256_set1_epi64x(1 << 31));
+            let (a, b, half) = (a.into(), b.into(), _mm256_set1_epi64x(1 << 30));
             let even = _mm256_add_epi64(_mm256_mul_epi32(a, b), half);
             let odd =
                 _mm256_add_epi64(_mm256_mul_epi32(_mm256_srli_epi64(a, 32), _mm256_srli_epi64(b, 32)), half);
-            _mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa).simd_into(self)
+            _mm256_blend_epi32(_mm256_srli_epi64(even, 31), _mm256_slli_epi64(odd, 1), 0xaa).simd_into(self)
         }
     }
 

@@ -404,7 +404,7 @@ impl Graph {
         }
         match self.int8 {
             Some((first, mut scales)) => {
-                scales.resize(self.parts.len(), Quantisation { sums: first, output: first, weights: vec![] });
+                scales.resize(self.parts.len(), Quantisation::new(first, first));
                 Model::from_int8_parts(self.shapes[0], first, &self.parts, &scales, self.labels)
             }
             None => Model::from_parts(self.shapes[0], &self.parts, self.labels),

@@ -115,7 +115,7 @@ impl<'a> Operator<'a> {
             converts || (in_kind(self.input(own))? && in_kind(self.output)?),
             "uint8 values, or floats in an int8 graph",
         )?;
-        let mut scales = to.map(|output| Quantisation { sums: output, output, weights: vec![] });
+        let mut scales = to.map(|output| Quantisation::new(output, output));
         let output = match name {
             "QUANTIZE" if first || from == to => x.clone(),
             "DEQUANTIZE" => x.clone(),
@@ -132,8 +132,7 @@ impl<'a> Operator<'a> {
                 x.with_zeros(sides.as_chunks().0.iter().copied().enumerate())?
             }
             "CONV_2D" | "DEPTHWISE_CONV_2D" | "FULLY_CONNECTED" => {
-                let (part, weights) = self.weighted(tensors, from, graph.channels(x))?;
-                scales.iter_mut().for_each(|scales| scales.weights.clone_from(&weights));
+                let part = self.weighted(tensors, scales.as_mut(), graph.channels(x))?;
                 match name {
                     "FULLY_CONNECTED" => graph.dense(
                         &x.rearranged(x.places.clone().reshaped(vec![1, x.places.values.len()])?)?,
@@ -252,13 +251,13 @@ impl<'a> Operator<'a> {
         Ok(Window { dilation: outer.apart, ..window })
     }
 
-    /// The layer with its weights, and for int8, whose input's scale is `from`, the weights' scales.
+    /// The layer with its weights. For int8 it fills in their scales and the biases.
     fn weighted(
         &self,
         tensors: &Tensors,
-        from: Option<Affine>,
+        int8: Option<&mut Quantisation>,
         channels: usize,
-    ) -> Result<(Part, Vec<f32>), Problem> {
+    ) -> Result<Part, Problem> {
         let (mut weights, (scales, zeros, _)) =
             (tensors.real(self.input(1))?, tensors.scales(self.input(1))?);
         let (kind, maps) = match (self.name.as_str(), &weights.dims[..]) {
@@ -288,30 +287,25 @@ impl<'a> Operator<'a> {
             }
             (_, dims) => return Err(format!("weights of shape {dims:?}")),
         };
-        let biases = match (self.input(2), from) {
-            (-1, _) => vec![0.0; maps],
-            (biases, None) => tensors.real(biases)?.values,
-            (biases, Some(from)) => {
-                let steps = scales.iter().cycle().map(|&scale| f64::from(scale) * f64::from(from.scale));
-                tensors
-                    .stored(biases)?
-                    .values
-                    .iter()
-                    .zip(steps)
-                    .map(|(bias, step)| (bias * step) as f32)
-                    .collect()
-            }
+        let biases = match self.input(2) {
+            biases @ 0.. if int8.is_none() => tensors.real(biases)?.values,
+            _ => vec![0.0; maps],
         };
-        if from.is_some() {
+        if let Some(int8) = int8 {
             let symmetric = zeros.iter().all(|&zero| zero == 0)
                 && !tensors.stored(self.input(1))?.values.contains(&-128.0);
             require(
                 symmetric && [1, maps].contains(&scales.len()),
                 "weights that are not symmetric int8, by output channel",
             )?;
+            if self.input(2) >= 0 {
+                int8.biases = tensors.stored(self.input(2))?.values.iter().map(|&bias| bias as i32).collect();
+                require(int8.biases.len() == maps, "biases that are not one for each output")?;
+            }
+            int8.weights = scales;
         }
         let layer =
             Layer { bias: self.input(2) >= 0, ..Layer::new(kind).activation(self.fused_activation()?) };
-        Ok((Part::new(layer, weights.values, biases), scales))
+        Ok(Part::new(layer, weights.values, biases))
     }
 }
