@@ -110,7 +110,9 @@ impl Start {
         announce(&data);
         let place =
             || train.data.as_ref().map_or("the sample digits".into(), |path| path.display().to_string());
-        if let [only] = data.class_names() {
+        if let [only] = data.class_names()
+            && !fixed.as_ref().is_some_and(|model| model.class_names().contains(only))
+        {
             bail!("{}: every sample is of the class {only:?}; give at least two classes", place());
         }
         let (mut model, name) = train.origin.model(fixed, &data, train.seed).with_context(place)?;
