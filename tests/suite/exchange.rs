@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use picnn_std::{Model, Network};
+use picnn_std::{Layer, Model, Network};
 
 use crate::in_repository;
 
@@ -69,6 +69,16 @@ fn the_reference_networks_come_back_from_onnx() {
         let expected = model.predict(&sample(&model)[..]).unwrap();
         assert_gives(&Model::from_onnx(&model.to_onnx().unwrap()).unwrap(), &expected, 0.0, name);
     }
+}
+
+#[test]
+fn a_batch_normalisation_of_flattened_maps_comes_back_from_onnx() {
+    let layers = [Layer::conv(4, 3), Layer::flatten(), Layer::batch_norm(), Layer::dense(3)];
+    let mut model = layers.into_iter().fold(Network::new([5, 5, 2]), Network::then).build(1).unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    model.theta_mut().fill_with(|| 0.1 + random.f32());
+    let expected = model.predict(&sample(&model)[..]).unwrap();
+    assert_gives(&Model::from_onnx(&model.to_onnx().unwrap()).unwrap(), &expected, 0.0, "it");
 }
 
 #[test]

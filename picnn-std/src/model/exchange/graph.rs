@@ -300,6 +300,15 @@ impl Graph {
         self.push_pointwise(first, Part::new(Layer::add(second.layer).activation(activation), vec![], vec![]))
     }
 
+    /// Where `flow` is a vector that is still stored as maps, makes each of its values a channel.
+    #[cfg(feature = "onnx")]
+    pub fn flatten(&mut self, flow: &Flow) -> Result<Flow, Problem> {
+        match flow.places.dims.len() == 2 && self.shapes[flow.layer].pixels() > 1 {
+            true => self.push_pointwise(flow, Part::new(Layer::flatten(), vec![], vec![])),
+            false => Ok(flow.clone()),
+        }
+    }
+
     /// Repeats all the channels so many times.
     #[cfg(feature = "onnx")]
     pub fn spread(&mut self, flow: &Flow, times: usize) -> Result<Flow, Problem> {

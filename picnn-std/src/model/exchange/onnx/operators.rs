@@ -175,7 +175,7 @@ fn dense(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
 }
 
 fn batch_norm(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
-    let flow = node.flow(0)?;
+    let flow = &graph.flatten(node.flow(0)?)?;
     let list = |index: usize| {
         let (list, mut dims) = (node.real(index)?.clone(), vec![1; flow.places.dims.len().max(2) - 1]);
         dims[0] = list.values.len();
