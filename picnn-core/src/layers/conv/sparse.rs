@@ -130,20 +130,20 @@ fn one_map<S: Simd, const N: usize>(
     gradient: &mut [f32],
     dx: &mut [f32],
 ) {
-    let (runs, run) = (given.runs(), given.run());
-    let (mut cursor, mut start, mut left, mut column) = (runs.cursor(), [[0; 2]], runs.count(), 0);
-    while left > 0 {
+    let [outer, middle, inner] = given.geometry.kernel();
+    let (mut row, mut tap, mut column, mut next) = (0, 0, 0, 0);
+    while row < outer.count {
         // Spare vectors have no width.
         let (mut in_input, mut in_kernel, mut widths) = ([0; N], [0; N], [0; N]);
         for n in 0..N {
-            if left > 0 {
-                if column == 0 {
-                    cursor.take(&mut start);
+            if row < outer.count {
+                in_input[n] = row * outer.steps[0] + tap * middle.steps[0] + column;
+                (in_kernel[n], widths[n]) = (next, (inner.count - column).min(S::LANES));
+                (next, column) = (next + widths[n], column + widths[n]);
+                if column == inner.count {
+                    (row, tap, column) =
+                        if tap + 1 < middle.count { (row, tap + 1, 0) } else { (row + 1, 0, 0) };
                 }
-                (in_input[n], in_kernel[n], widths[n]) =
-                    (start[0][0] + column, start[0][1] + column, (run - column).min(S::LANES));
-                (left, column) =
-                    if column + S::LANES < run { (left, column + S::LANES) } else { (left - 1, 0) };
             }
         }
         let patch = Patch::new::<S>(in_input);
