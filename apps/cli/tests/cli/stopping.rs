@@ -40,7 +40,8 @@ fn a_signal_saves_and_resuming_gives_the_same_bytes() {
             30
         );
         let lines = scratch.ok(&format!("{LONG} --resume --report page.html")).lines();
-        assert!(lines.len() < 1000, "it started afresh");
+        // A whole run has a line for each epoch, and one more.
+        assert!(lines.len() <= 1000, "it started afresh");
         assert!(
             scratch.read(lines.last().unwrap()["model"].as_str().unwrap()) == scratch.read("whole.picnn")
         );
