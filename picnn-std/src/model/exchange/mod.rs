@@ -3,6 +3,7 @@
 mod graph;
 #[cfg(feature = "onnx")]
 mod onnx;
+mod padding;
 mod tensor;
 #[cfg(feature = "tflite")]
 mod tflite;

@@ -1,6 +1,7 @@
 //! Convolutions, pools and padding. A signal's window is a single row.
 
-use super::super::graph::{Channels, Flow, Graph, Sides, narrow};
+use super::super::graph::{Channels, Flow, Graph};
+use super::super::padding::{Sides, narrow};
 use super::super::tensor::{axis, dimension};
 use super::super::{Problem, require};
 use super::node::Node;
