@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use clap::ValueEnum;
 use picnn_std::core::{MAX_LANES, MAX_VALUES, lanes};
-use picnn_std::{Example, Learner, Model, Sample, Setup, Sgd, Target};
+use picnn_std::{Adam, Advice, Dataset, Example, Learner, Model, Optimizer, Sample, Setup, Sgd, Target};
 use serde_json::json;
 
 use crate::output::{Output, count};
@@ -17,15 +18,49 @@ pub struct Bench {
     /// A model, a network file, or one of paper, figure1, lenet, convnet, colour and mobile
     #[arg(value_name = "MODEL|NET")]
     source: PathBuf,
-    /// Samples in each training step
+    /// Samples in each training step, and in each call of batch prediction
     #[arg(long, value_name = "N", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..))]
     batch: u32,
+    /// Time only this
+    #[arg(long, value_name = "WHAT")]
+    only: Option<Work>,
+    /// What training uses
+    #[arg(long, value_name = "NAME", default_value = "sgd", alias = "optimiser")]
+    optimizer: OptimizerName,
+    /// Change each training sample at random, as `train --augment` does
+    #[arg(long)]
+    augment: bool,
+    /// How long each timing takes
+    #[arg(long, value_name = "X", default_value = "0.5", value_parser = seconds)]
+    seconds: Duration,
     /// Run exactly N inferences on one thread, untimed, for instruction counters
     #[arg(long, value_name = "N")]
     repeat: Option<u64>,
     /// Run exactly N training steps on one thread, untimed
     #[arg(long, value_name = "N")]
     steps: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Work {
+    /// One sample at a time
+    Infer,
+    /// A batch at a time
+    Predict,
+    /// Training steps
+    Train,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum OptimizerName {
+    Sgd,
+    Adam,
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    let seconds: f64 = text.parse()?;
+    ensure!((0.001..=3600.0).contains(&seconds), "it must be from 0.001 to 3600");
+    Ok(Duration::from_secs_f64(seconds))
 }
 
 /// The median time of a call, in seconds. Calls are timed in runs, so that the clock's cost is lost in them.
@@ -51,6 +86,10 @@ fn random_values(count: usize) -> Vec<f32> {
     (0..count).map(|_| random.f32()).collect()
 }
 
+fn random_bytes(count: usize) -> Vec<u8> {
+    random_values(count).iter().map(|value| (value * 256.0) as u8).collect()
+}
+
 impl Bench {
     pub fn only_counts(&self) -> bool {
         self.repeat.is_some() || self.steps.is_some()
@@ -60,7 +99,7 @@ impl Bench {
         let model = source::model_or_network(&self.source)?;
         let (sample, mut outputs) = (random_values(model.input().size()), vec![]);
         // An int8 model is given bytes, as a camera would give it.
-        let pixels: Vec<u8> = sample.iter().map(|value| (value * 256.0) as u8).collect();
+        let pixels = random_bytes(sample.len());
         let sample = if model.is_quantized() { Sample::Bytes(&pixels) } else { Sample::Floats(&sample) };
         let mut infer = || Ok(model.predict_into(black_box(sample), black_box(&mut outputs))?);
         if self.only_counts() {
@@ -70,28 +109,58 @@ impl Bench {
             }
             return Ok(());
         }
-        let infer_us = 1e6 * median_time(Duration::from_millis(500), infer)?;
-        let step_time = |step: &mut dyn FnMut() -> Result<()>| median_time(Duration::from_secs(1), step);
-        let learns = !model.plan().trainable().is_empty();
-        let rate = learns
-            .then(|| self.with_steps(&model, step_time))
-            .transpose()?
-            .map(|seconds| f64::from(self.batch) / seconds);
+        let wanted = |work| self.only.is_none_or(|only| only == work);
+        let rate = |call: &mut dyn FnMut() -> Result<()>| {
+            Ok(f64::from(self.batch) / median_time(self.seconds, call)?)
+        };
+        let infer_us =
+            wanted(Work::Infer).then(|| median_time(self.seconds, infer)).transpose()?.map(|time| 1e6 * time);
+        let predict = || {
+            let data = self.batch_for(&model)?;
+            rate(&mut || Ok(model.predict_all(&data).map(drop)?))
+        };
+        let predicted = wanted(Work::Predict).then(predict).transpose()?;
+        let learns = wanted(Work::Train) && !model.plan().trainable().is_empty();
+        let trained = learns.then(|| self.with_steps(&model, rate)).transpose()?;
         let vectors = match lanes(MAX_LANES) {
             16 => "AVX-512",
             8 => "AVX2",
             4 => "NEON",
             _ => "none",
         };
-        let json = json!({ "infer_us": infer_us, "train_samples_per_s": rate, "batch": self.batch, "vectors": vectors });
+        let json = json!({
+            "infer_us": infer_us,
+            "predict_samples_per_s": predicted,
+            "train_samples_per_s": trained,
+            "batch": self.batch,
+            "vectors": vectors,
+        });
         out.result(json, || {
-            let line =
-                |rate| format!("training   {} samples/s in batches of {}\n", count(rate as u64), self.batch);
-            format!(
-                "inference  {infer_us:.2} µs a sample\n{}vectors    {vectors}",
-                rate.map_or(String::new(), line)
-            )
+            let batches = |name, rate| {
+                format!("{name:10} {} samples/s in batches of {}", count(rate as u64), self.batch)
+            };
+            let lines = [
+                infer_us.map(|time| format!("inference  {time:.2} µs a sample")),
+                predicted.map(|rate| batches("prediction", rate)),
+                trained.map(|rate| batches("training", rate)),
+                Some(format!("vectors    {vectors}")),
+            ];
+            lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
         })
+    }
+
+    /// The values in a batch.
+    fn batch_len(&self, model: &Model) -> Result<usize> {
+        let (batch, len) = (self.batch, (self.batch as usize).saturating_mul(model.input().size()));
+        ensure!(
+            len <= MAX_VALUES,
+            "a batch of {batch} has more than {MAX_VALUES} values: use a smaller --batch"
+        );
+        Ok(len)
+    }
+
+    fn batch_for(&self, model: &Model) -> Result<Dataset> {
+        Ok(Dataset::from_floats(model.input(), random_values(self.batch_len(model)?))?)
     }
 
     /// Lends `measure` a training step. Labels change every step, so that the batch is never learned: its
@@ -101,15 +170,19 @@ impl Bench {
         model: &Model,
         measure: impl FnOnce(&mut dyn FnMut() -> Result<()>) -> Result<R>,
     ) -> Result<R> {
-        let (batch, len) = (self.batch as usize, model.input().size());
-        ensure!(
-            batch.saturating_mul(len) <= MAX_VALUES,
-            "a batch of {batch} has more than {MAX_VALUES} values: use a smaller --batch"
-        );
-        let (values, mut random) = (random_values(batch * len), fastrand::Rng::with_seed(2));
-        let mut examples: Vec<Example> =
-            values.chunks(len).map(|sample| (Sample::Floats(sample), Target::Class(0))).collect();
-        let mut learner = Learner::new(model.clone(), Sgd::new(0.9), Setup::new(batch))?;
+        let (values, mut random) = (random_values(self.batch_len(model)?), fastrand::Rng::with_seed(2));
+        let mut examples: Vec<Example> = values
+            .chunks(model.input().size())
+            .map(|sample| (Sample::Floats(sample), Target::Class(0)))
+            .collect();
+        let optimizer: Box<dyn Optimizer> = match self.optimizer {
+            OptimizerName::Sgd => Box::new(Sgd::new(0.9)),
+            OptimizerName::Adam => Box::new(Adam::new()),
+        };
+        let picture = || Dataset::from_bytes(model.input(), random_bytes(model.input().size()));
+        let augment = self.augment.then(picture).transpose()?.as_ref().map(Advice::augment_for);
+        let mut learner =
+            Learner::new(model.clone(), &*optimizer, Setup { augment, ..Setup::new(examples.len()) })?;
         measure(&mut || {
             examples
                 .iter_mut()

@@ -123,6 +123,9 @@ fn bench_times_inference_and_training() {
     let scratch = Scratch::new();
     let result = scratch.result("bench paper --batch 8");
     assert!(number(&result, "infer_us") > 0.0 && number(&result, "train_samples_per_s") > 0.0);
+    assert!(number(&result, "predict_samples_per_s") > 0.0);
+    let result = scratch.result("bench paper --only train --optimizer adam --augment --seconds 0.01");
+    assert!(result["infer_us"].is_null() && number(&result, "train_samples_per_s") > 0.0);
     assert_eq!(scratch.ok("bench paper --repeat 3").out, "");
 }
 
