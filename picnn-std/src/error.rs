@@ -52,6 +52,9 @@ pub enum Error {
     /// A checkpoint that this run cannot go on from.
     #[error("cannot resume: {0}")]
     Checkpoint(String),
+    /// The system refused so many bytes of memory.
+    #[error("there is no room in memory for {0} more bytes: use a smaller network, input or batch")]
+    Memory(usize),
     /// The system would not start threads.
     #[error("cannot start the threads: {0}; ask for fewer")]
     Threads(String),

@@ -20,8 +20,10 @@ pub mod data;
 #[cfg(feature = "digits")]
 pub mod digits;
 mod error;
+mod memory;
 mod model;
 mod network;
+mod read;
 #[cfg(feature = "report")]
 pub mod report;
 mod save;

@@ -82,6 +82,12 @@ fn a_batch_normalisation_of_flattened_maps_comes_back_from_onnx() {
 }
 
 #[test]
+fn an_input_that_could_have_its_channels_last_comes_back_from_onnx() {
+    let model = Network::new([5, 3, 2]).then(Layer::dense(3)).build(1).unwrap();
+    assert_eq!(Model::from_onnx(&model.to_onnx().unwrap()).unwrap().input(), model.input());
+}
+
+#[test]
 fn pictures_are_refused_until_their_scaling_is_given() {
     for name in ["torch-old.onnx", "pictures-uint8.tflite"] {
         let mut model = Model::load(in_repository("tests/fixtures/exchange").join(name)).unwrap();

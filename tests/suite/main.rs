@@ -5,6 +5,7 @@ mod examples;
 mod exchange;
 mod litert;
 mod old_files;
+mod old_run;
 mod pytorch;
 
 use std::path::{Path, PathBuf};

@@ -46,7 +46,7 @@ impl Eval {
         }
         let mut names = data.class_names().to_vec();
         if result.correct.is_some() && names.is_empty() {
-            names = (0..model.outputs().max(2)).map(|class| crate::predict::label(&model, class)).collect();
+            names = (0..model.outputs().max(2)).map(|class| model.label(class)).collect();
         }
         let class = |(class, name)| json!({ "name": name, "samples": result.samples_of(class), "accuracy": result.accuracy_of(class) });
         let row = |truth| (0..names.len()).map(|chosen| result.count(truth, chosen)).collect::<Vec<_>>();

@@ -41,11 +41,6 @@ struct Answers {
     inverted: Vec<bool>,
 }
 
-/// A class's name, or its number if it has none.
-pub fn label(model: &Model, class: usize) -> String {
-    model.class_names().get(class).cloned().unwrap_or_else(|| class.to_string())
-}
-
 /// Refuses or points out inputs that would give confident nonsense. Says of each whether it looks inverted.
 pub fn check_inputs(model: &Model, data: &Dataset) -> Result<Vec<bool>> {
     model.check_takes(data)?;
@@ -91,7 +86,7 @@ impl Predict {
             let score = |output| {
                 format!(
                     "score_{}",
-                    label(&model, if model.outputs() == 1 && model.classifies() { 1 } else { output })
+                    model.label(if model.outputs() == 1 && model.classifies() { 1 } else { output })
                 )
             };
             write_csv(out, fixed.iter().map(|&name| name.into()).chain((0..model.outputs()).map(score)))?;
@@ -120,8 +115,7 @@ impl Predict {
         let Answers { data, outputs, inverted } = answers;
         for (index, scores) in outputs.chunks_exact(model.outputs()).enumerate() {
             let (source, guess) = (data.origin(index), model.classifies().then(|| model.guess(scores)));
-            let (label, confidence) =
-                guess.map(|guess| (label(model, guess.class), guess.confidence)).unzip();
+            let (label, confidence) = guess.map(|guess| (model.label(guess.class), guess.confidence)).unzip();
             let numbers = || scores.iter().map(f32::to_string);
             if self.csv {
                 write_csv(

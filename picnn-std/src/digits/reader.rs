@@ -6,6 +6,7 @@ use picnn_core::{Job, Runner};
 use super::{Digit, Frame};
 use crate::data::prepare_picture;
 use crate::image::DynamicImage;
+use crate::memory::zeros;
 use crate::{Error, Model, Plan, Result, Shape};
 
 const MODEL: &[u8] = include_bytes!("../../camera/digits.picnn");
@@ -40,7 +41,7 @@ impl DigitReader {
         }
         let model = model.folded()?;
         let plan = model.network().plan(Job::infer())?;
-        let (mut packed, work) = (vec![0.0; plan.packed_len()], vec![0.0; plan.work_len()]);
+        let (mut packed, work) = (zeros(plan.packed_len())?, zeros(plan.work_len())?);
         plan.pack(model.theta(), &mut packed)?;
         let (found, digits) = (vec![Found::EMPTY; MOST_DIGITS], Vec::with_capacity(MOST_DIGITS));
         Ok(Self { model, plan, packed, work, scratch: vec![], found, digits })

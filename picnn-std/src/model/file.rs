@@ -10,10 +10,6 @@ use super::format::Format;
 use super::{Labels, Model};
 use crate::{Error, Network, Result, save};
 
-/// The most bytes in another framework's file.
-#[cfg(any(feature = "onnx", feature = "tflite"))]
-const MOST_BYTES: u64 = 1 << 28;
-
 impl Model {
     /// Reads a `.picnn` file, or with the features of those names an `.xml`, `.onnx` or `.tflite` one.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
@@ -21,11 +17,11 @@ impl Model {
         let model = match Format::of(path).map_err(|error| error.in_file(path))? {
             Format::Picnn => Self::from_bytes(&read_model(path).map_err(Error::io("read", path))?),
             #[cfg(feature = "xml")]
-            Format::Xml => Self::from_xml(&crate::network::text::read(path, 1 << 30)?),
+            Format::Xml => Self::from_xml(&crate::read::text(path, 1 << 30)?),
             #[cfg(feature = "onnx")]
-            Format::Onnx => Self::from_onnx_in(&read_whole(path)?, path.parent()),
+            Format::Onnx => Self::from_onnx_in(&crate::read::bytes(path, 1 << 28)?, path.parent()),
             #[cfg(feature = "tflite")]
-            Format::Tflite => Self::from_tflite(&read_whole(path)?),
+            Format::Tflite => Self::from_tflite(&crate::read::bytes(path, 1 << 28)?),
             #[allow(unreachable_patterns, reason = "with every feature there is no other")]
             other => Err(other.unavailable()),
         };
@@ -96,18 +92,5 @@ fn read_model(path: &Path) -> std::io::Result<Vec<u8>> {
     if let Err(FileError::Short { expected, found }) = ModelFile::parse(&bytes) {
         file.take((expected - found) as u64).read_to_end(&mut bytes)?;
     }
-    Ok(bytes)
-}
-
-#[cfg(any(feature = "onnx", feature = "tflite"))]
-fn read_whole(path: &Path) -> Result<Vec<u8>> {
-    let (file, mut bytes) = (File::open(path).map_err(Error::io("read", path))?, vec![]);
-    if file.metadata().is_ok_and(|file| file.len() > MOST_BYTES) {
-        return Err(Error::Text(format!(
-            "it has more than {MOST_BYTES} bytes, the limit for its kind of file"
-        ))
-        .in_file(path));
-    }
-    file.take(MOST_BYTES).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
     Ok(bytes)
 }

@@ -20,6 +20,7 @@ use picnn_core::{Job, Pictures, Scaling};
 pub use predict::Guess;
 pub use prepare::Normalise;
 
+use crate::memory::zeros;
 use crate::{Error, Network, Plan, Result, Shape};
 
 /// A network with its weights, its preprocessing and its class names.
@@ -48,7 +49,7 @@ struct Labels {
 impl Model {
     pub(crate) fn untrained(network: Network, seed: u64) -> Result<Self> {
         let plan = network.plan(Job::infer())?;
-        let mut theta = vec![0.0; plan.parameters()];
+        let mut theta = zeros(plan.parameters())?;
         plan.initialise(seed, &mut theta)?;
         Ok(Self { network, plan, theta, labels: Labels::default(), is_new: true, compiled: OnceLock::new() })
     }
@@ -120,6 +121,11 @@ impl Model {
     /// Its classes, in the order of its outputs. A regression model has none.
     pub fn class_names(&self) -> &[String] {
         &self.labels.classes
+    }
+
+    /// A class's name, or its number if it has none.
+    pub fn label(&self, class: usize) -> String {
+        self.labels.classes.get(class).cloned().unwrap_or_else(|| class.to_string())
     }
 
     /// The names of a sample's values, if it was trained on a table with a header.

@@ -3,6 +3,7 @@
 use picnn_core::{Affine, Job, Scales, Scaling};
 
 use super::{Labels, Model};
+use crate::memory::zeros;
 use crate::{Kind, Layer, Network, Padding, Result, Shape, Window};
 
 /// A layer with its weights, in θ's order.
@@ -61,7 +62,7 @@ impl Part {
         if len > picnn_core::MAX_VALUES {
             return Err(picnn_core::Error::TooLarge.into());
         }
-        let mut weights = vec![0.0; len];
+        let mut weights = zeros(len)?;
         for (index, run) in self.weights.chunks(each).enumerate() {
             let (map, tap) =
                 (index / (window.size[0] * window.size[1]), index % (window.size[0] * window.size[1]));
@@ -108,7 +109,7 @@ impl Model {
         let mut network = network_of(input, parts);
         network.layers.iter_mut().for_each(|layer| layer.int8 = true);
         let plan = network.plan(Job::infer())?;
-        let mut theta = vec![0.0; plan.parameters()];
+        let mut theta = zeros(plan.parameters())?;
         for (((step, part), own), number) in plan.steps().iter().zip(parts).zip(scales).zip(1..) {
             let output_of = |source| Quantisation::of_output(source, first, scales);
             let scales = Scales {

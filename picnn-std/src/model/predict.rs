@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::Model;
 use crate::data::{Part, prepare_picture};
 use crate::image::DynamicImage;
+use crate::memory::zeros;
 use crate::{Activation, Dataset, Error, Plan, Result, Sample, threads};
 
 /// The multiply-adds for each vector lane above which one sample is worth waking other threads for.
@@ -48,7 +49,7 @@ thread_local! {
 impl Engine {
     fn new(model: &Model, job: Job) -> Result<Self> {
         let plan = model.network.plan(job)?;
-        let mut packed = vec![0.0; plan.packed_len()];
+        let mut packed = zeros(plan.packed_len())?;
         plan.pack(&model.theta, &mut packed)?;
         Ok(Self { plan, packed })
     }
@@ -60,7 +61,9 @@ impl Engine {
     ) -> Result<R> {
         // Taken, not borrowed: while this thread waits for a piece, rayon may give it another prediction.
         let mut work = WORK.take();
-        work.resize(work.len().max(self.plan.work_len()), 0.0);
+        if work.len() < self.plan.work_len() {
+            work = zeros(self.plan.work_len())?;
+        }
         let runner = Runner::sharing(&self.plan, &model.theta, &self.packed, &mut work);
         let result =
             runner.and_then(|runner| task(&mut runner.scaling(model.scaling()).joining(threads::join)));
@@ -156,7 +159,7 @@ impl Model {
         let (engine, width) = (Engine::new(model, Job::infer().samples(group))?, self.outputs());
         for part in data.parts(group) {
             let part = part?;
-            let mut outputs = vec![0.0; part.len() * width];
+            let mut outputs = zeros(part.len() * width)?;
             let run_group = |(index, outputs): (usize, &mut [f32])| {
                 let samples = index * group..index * group + outputs.len() / width;
                 engine.run(model, |runner| {

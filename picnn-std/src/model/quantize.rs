@@ -4,6 +4,7 @@ use picnn_core::{Affine, Runner, Scales, Step};
 
 use super::Model;
 use super::parts::{Part, Quantisation};
+use crate::memory::zeros;
 use crate::{Activation, Dataset, Error, Kind, Layer, Result};
 
 /// More samples than this hardly widen the ranges.
@@ -67,7 +68,7 @@ impl Model {
         let chosen = (0..data.len().min(CALIBRATION_SAMPLES) as u32).collect::<Vec<_>>();
         let plan = &self.plan;
         let (mut arena, mut ranges) =
-            (vec![0.0; plan.arena_len()], vec![[[0.0_f32; 2]; 2]; 1 + self.network.layers.len()]);
+            (zeros(plan.arena_len())?, vec![[[0.0_f32; 2]; 2]; 1 + self.network.layers.len()]);
         let mut runner = Runner::new(plan, &self.theta, &mut arena)?.scaling(self.scaling());
         for part in self.match_shape(data)?.shuffled(0).select(&chosen).parts(1) {
             let part = part?;

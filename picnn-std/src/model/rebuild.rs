@@ -52,7 +52,7 @@ impl Model {
             let mut layer = *step.layer();
             match network.layers.last_mut() {
                 Some(before) if self.plan.fold_batch_norm(number, &mut theta)? => {
-                    before.activation = layer.activation
+                    (before.activation, before.leak) = (layer.activation, layer.leak)
                 }
                 _ => {
                     layer.source = layer.source.map(|source| numbers[source]);

@@ -62,7 +62,7 @@ impl Network {
     /// Reads a network file, which is TOML.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        text::read(path, 1 << 20)?.parse().map_err(|error: Error| error.in_file(path))
+        crate::read::text(path, 1 << 20)?.parse().map_err(|error: Error| error.in_file(path))
     }
 
     /// Works out its shapes and its memory for `job`, or says which layer does not fit.

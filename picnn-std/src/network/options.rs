@@ -134,7 +134,8 @@ impl<'a> Options<'a> {
         let (size, stride) = (self.pair(key)?, self.pair("stride")?);
         let dilation = if key == "kernel" { self.pair("dilation")? } else { None };
         let dilation = dilation.unwrap_or([1, 1]).map(|apart| apart.try_into().unwrap_or(u16::MAX));
-        let expected = "\"valid\", \"same\", a number of cells, or [top, bottom, left, right]";
+        let expected =
+            "\"valid\", \"same\", a number of cells, [rows, columns] or [top, bottom, left, right]";
         let mut padding = self.parsed("padding", expected, parse_padding)?.unwrap_or_default();
         if let (Padding::Cells(sides), "size") = (padding, key)
             && self.number("count_padding", "true or false")? == Some(true)
@@ -164,6 +165,7 @@ fn parse_padding(text: &str) -> Option<Padding> {
         ("valid", _) | (_, [0]) => Some(Padding::Valid),
         ("same", _) => Some(Padding::Same),
         (_, &[all]) => Some(Padding::Cells([[all; 2]; 2])),
+        (_, &[rows, columns]) => Some(Padding::Cells([[rows; 2], [columns; 2]])),
         (_, &[top, bottom, left, right]) => Some(Padding::Cells([[top, bottom], [left, right]])),
         _ => None,
     }
@@ -208,7 +210,8 @@ pub(crate) fn of(layer: &Layer) -> Vec<(&'static str, String)> {
     if let Kind::Conv { groups: groups @ 2.., .. } = layer.kind {
         options.push(("groups", groups.to_string()));
     }
-    options.extend((!layer.bias).then(|| ("bias", "false".into())));
+    let may_lack_bias = matches!(layer.kind, Kind::Conv { .. } | Kind::Depthwise(_) | Kind::Dense { .. });
+    options.extend((may_lack_bias && !layer.bias).then(|| ("bias", "false".into())));
     options.extend(
         (layer.activation == Activation::LeakyRelu && layer.leak != Layer::USUAL_LEAK)
             .then(|| ("leak", layer.leak.to_string())),

@@ -2,10 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
 use std::str::FromStr;
 
 use picnn_core::Job;
@@ -20,18 +17,6 @@ struct NetworkFile {
     input: Spanned<Value>,
     layers: Spanned<Vec<Spanned<BTreeMap<String, Value>>>>,
     frozen: Option<Spanned<Value>>,
-}
-
-/// A text file of at most `limit` bytes, in UTF-8 or in the encoding that its byte-order mark names.
-pub(crate) fn read(path: &Path, limit: u64) -> Result<String> {
-    let (file, mut text) = (File::open(path).map_err(Error::io("read", path))?, String::new());
-    let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file).take(limit);
-    decoded.read_to_string(&mut text).map_err(Error::io("read", path))?;
-    match decoded.limit() {
-        0 => Err(Error::Text(format!("it has more than {limit} bytes, the limit for its kind of file"))
-            .in_file(path)),
-        _ => Ok(text),
-    }
 }
 
 /// The number of the line that the byte at `offset` is on.

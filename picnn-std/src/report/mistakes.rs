@@ -64,8 +64,7 @@ impl<'a> Answers<'a> {
     }
 
     pub fn name(&self, class: usize) -> String {
-        let names = self.data.class_names().get(class).or(self.model.class_names().get(class));
-        names.cloned().unwrap_or_else(|| class.to_string())
+        self.data.class_names().get(class).cloned().unwrap_or_else(|| self.model.label(class))
     }
 
     pub fn section(&self) -> Result<Markup> {

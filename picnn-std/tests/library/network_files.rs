@@ -103,3 +103,10 @@ fn a_fault_elsewhere_names_the_line_and_the_key() {
     assert_refused("input = [8]\nlayers = []".parse::<Network>(), &["line 2", "has 0"]);
     assert_refused(Network::named("alexnet"), &["alexnet", "lenet"]);
 }
+
+#[test]
+fn padding_may_be_given_as_rows_and_columns() {
+    let text = "input = [4, 4, 1]\nlayers = [{ type = 'conv', maps = 1, kernel = 3, padding = [0, 2] }]";
+    let model = text.parse::<picnn_std::Network>().unwrap().build(0).unwrap();
+    assert_eq!(model.plan().output(), [2, 6, 1].into());
+}

@@ -1,7 +1,7 @@
 //! Predicting, evaluating and folding.
 
 use picnn_std::image::{DynamicImage, GrayImage};
-use picnn_std::{Dataset, Kind, Layer, Model, Sample, Threads, Trainer};
+use picnn_std::{Activation, Dataset, Kind, Layer, Model, Sample, Threads, Trainer};
 
 use crate::support::*;
 
@@ -96,12 +96,14 @@ fn folding_keeps_the_outputs() {
     // These cannot go: on the input, after an activation, after another, and where the sums have a second reader.
     let stubborn = [norm, conv.relu(), norm, conv, norm, norm, conv, norm, Layer::add(7), head];
     let dense = [Layer::dense(5), norm.tanh(), Layer::dense(3), norm.softmax()];
+    let leaky = [conv, Layer { leak: 0.3, ..norm.activation(Activation::LeakyRelu) }, head];
     let (data, input) = (bars(60), [SIDE, SIDE, 1]);
     for (model, left) in [
         (elaborate(), 0),
         (build(input, &shortcut), 0),
         (build(input, &stubborn), 4),
         (build(input, &dense), 0),
+        (build(input, &leaky), 0),
     ] {
         let model = trained(model, Trainer::new().epochs(4).batch(8), &data);
         let folded = model.folded().unwrap();

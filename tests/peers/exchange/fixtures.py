@@ -22,7 +22,7 @@ def sample(shape: tuple[int, ...]) -> Array:
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     cases = []
-    all_forms = (("f32", "uint8"), ("f32", "int8"), ("dynamic", "float32"))
+    all_forms = (("f32", "uint8", "f16"), ("f32", "int8"), ("dynamic", "float32"))
     for (name, network), forms in zip(networks(), all_forms, strict=True):
         given = sample(network.input_shape[1:])
         for form in forms:

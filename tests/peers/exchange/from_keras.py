@@ -33,9 +33,12 @@ def networks() -> Iterator[tuple[str, Any]]:
 
 def convert(network: Any, form: str) -> bytes:
     converter = tf.lite.TFLiteConverter.from_keras_model(network)
+    converter._experimental_use_buffer_offset = form == "f16"  # as for large models
+    if form == "f16":
+        converter.target_spec.supported_types = [tf.float16]
     if form != "f32":
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
-    if form not in ("f32", "dynamic"):
+    if form not in ("f32", "f16", "dynamic"):
         samples = np.random.default_rng(0).random((20, 1, 1, *network.input_shape[1:]), np.float32)
         converter.representative_dataset = lambda: map(list, samples)
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
@@ -46,7 +49,7 @@ def convert(network: Any, form: str) -> bytes:
 if __name__ == "__main__":
     keras.utils.set_random_seed(0)
     for name, network in networks():
-        for form in ("f32", "dynamic", "float32", "uint8", "int8"):
+        for form in ("f32", "f16", "dynamic", "float32", "uint8", "int8"):
             Path(sys.argv[1], f"{name}-{form}.tflite").write_bytes(convert(network, form))
         network(np.zeros((1, *network.input_shape[1:]), np.float32))
         network.export(Path(sys.argv[1], f"{name}.onnx"), format="onnx")

@@ -1,65 +1,14 @@
 //! Builds picnn's layers from another framework's operators.
-//!
-//! picnn stores everything channels last, and has no layers that only reorder values. So a tensor of the
-//! other graph is a [`Flow`]: a layer's output, with the place that each of its values has there.
-//! Reshapes and transposes only move those places about, and a dense layer takes them into its weights.
 
 use picnn_core::{Affine, Job};
 
-use super::padding::{Sides, turn, with_zeros};
+use super::flow::{Channels, Flow, in_order};
+use super::padding::{NO_SIDES, turn, with_zeros};
 use super::tensor::{MOST_VALUES, Tensor, size};
 use super::{Problem, require, unsupported};
 use crate::model::parts::{Part, Quantisation};
 use crate::model::{Labels, Model};
 use crate::{Activation, Kind, Layer, Network, Shape};
-
-#[derive(Clone)]
-pub struct Flow {
-    /// Counted from 1, with 0 for the network's input.
-    layer: usize,
-    /// In the other graph's own shape, whose first axis is a batch of one.
-    pub places: Tensor<u32>,
-    /// Whether nothing else reads the layer's output, so that the layer may be changed.
-    pub alone: bool,
-    /// Zeros around its stored maps, which the next window is to take as its padding.
-    pub zeros: Sides,
-    stored: Shape,
-}
-
-impl Flow {
-    /// The same values in other places. They must remain one sample's.
-    pub fn rearranged(&self, places: Tensor<u32>) -> Result<Self, Problem> {
-        require(
-            places.dims.first() == Some(&1),
-            format_args!("the shape {:?}, whose first axis is not the batch", places.dims),
-        )?;
-        Ok(Self { layer: self.layer, places, alone: self.alone, zeros: self.zeros, stored: self.stored })
-    }
-
-    /// With so many zeros before and after each of these axes, which must be the maps' rows or columns.
-    pub fn with_zeros(&self, axes: impl Iterator<Item = (usize, [usize; 2])>) -> Result<Self, Problem> {
-        let (mut flow, Shape { rows, columns, channels }) = (self.clone(), self.stored);
-        for (axis, sides) in axes.filter(|(_, sides)| *sides != [0, 0]) {
-            let (len, step) = (
-                self.places.dims.get(axis),
-                self.places.values.get(size(self.places.dims.get(axis + 1..).unwrap_or_default())),
-            );
-            let along = [(rows, columns * channels), (columns, channels)]
-                .iter()
-                .position(|&(cells, apart)| (len, step) == (Some(&cells), Some(&(apart as u32))));
-            let along = along.ok_or("zeros along an axis that is not the rows or the columns")?;
-            flow.zeros[along] = [0, 1].map(|side| flow.zeros[along][side].saturating_add(sides[side]));
-        }
-        Ok(flow)
-    }
-}
-
-/// Where an operator has its channels.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Channels {
-    First,
-    Last,
-}
 
 pub struct Graph {
     /// The input's, then each layer's.
@@ -70,23 +19,6 @@ pub struct Graph {
     pub is_ours: bool,
     /// For an int8 graph: the input's scale, and each layer's.
     pub int8: Option<(Affine, Vec<Quantisation>)>,
-}
-
-fn in_order(dims: Vec<usize>) -> Tensor<u32> {
-    Tensor { values: (0..size(&dims) as u32).collect(), dims }
-}
-
-impl Channels {
-    /// The order of axes that takes a tensor of this rank to channels last, or back.
-    fn order(self, rank: usize, back: bool) -> Vec<usize> {
-        let mut order: Vec<usize> = (0..rank).collect();
-        match (self, order.get_mut(1..)) {
-            (Self::First, Some(rest @ [_, ..])) if back => rest.rotate_right(1),
-            (Self::First, Some(rest @ [_, ..])) => rest.rotate_left(1),
-            _ => {}
-        }
-        order
-    }
 }
 
 impl Graph {
@@ -112,7 +44,7 @@ impl Graph {
                 is_ours: false,
                 int8: None,
             },
-            Flow { layer: 0, places, alone: true, zeros: [[0; 2]; 2], stored: shape },
+            Flow::new(0, shape, places),
         ))
     }
 
@@ -123,7 +55,7 @@ impl Graph {
 
     /// Adds a layer that reads `flow`, and gives its output in the order that it is stored in.
     fn push(&mut self, flow: &Flow, mut part: Part) -> Result<Flow, Problem> {
-        require(flow.zeros == [[0; 2]; 2], "padding that no convolution or pool follows")?;
+        require(!flow.is_padded(), "padding that no convolution or pool follows")?;
         require(
             self.parts.len() < picnn_core::MAX_LAYERS,
             format_args!("more than {} layers", picnn_core::MAX_LAYERS),
@@ -150,13 +82,7 @@ impl Graph {
             part
         });
         self.shapes.push(shape);
-        Ok(Flow {
-            layer: self.parts.len(),
-            places: in_order(vec![1, shape.size()]),
-            alone: true,
-            zeros: [[0; 2]; 2],
-            stored: shape,
-        })
+        Ok(Flow::new(self.parts.len(), shape, in_order(vec![1, shape.size()])))
     }
 
     /// Adds a layer that keeps each value in its place.
@@ -170,7 +96,7 @@ impl Graph {
         let part = self.parts.get_mut(flow.layer.checked_sub(1)?)?;
         Some(part).filter(|part| {
             flow.alone
-                && flow.zeros == [[0; 2]; 2]
+                && !flow.is_padded()
                 && self.int8.is_none()
                 && part.layer.activation == Activation::None
         })
@@ -188,7 +114,7 @@ impl Graph {
         // A flat input takes the shape that its first window sees.
         if self.parts.is_empty()
             && self.labels.scaling.len() <= 1
-            && flow.zeros == [[0; 2]; 2]
+            && !flow.is_padded()
             && (self.shapes[0].rows == 1 || seen.channels == 1)
         {
             self.shapes[0] = if seen.columns == 1 { Shape::new(1, seen.rows, seen.channels) } else { seen };
@@ -201,7 +127,6 @@ impl Graph {
             (stored == seen || turned) && last.values.is_sorted(),
             "a window over values that were reshaped or transposed",
         )?;
-        let zeros = flow.zeros;
         if let Kind::Conv { window, .. }
         | Kind::Depthwise(window)
         | Kind::MaxPool(window)
@@ -210,16 +135,16 @@ impl Graph {
             if turned {
                 turn(window);
             }
-            if zeros != [[0; 2]; 2] {
+            if flow.is_padded() {
                 let rectified = flow.layer > 0
                     && matches!(
                         self.parts[flow.layer - 1].layer.activation,
                         Activation::Relu | Activation::Relu6
                     );
-                part.layer = with_zeros(part.layer, zeros, stored, rectified)?;
+                part.layer = with_zeros(part.layer, flow.zeros, stored, rectified)?;
             }
         }
-        let output = self.push(&Flow { zeros: [[0; 2]; 2], ..flow.clone() }, part)?;
+        let output = self.push(&Flow { zeros: NO_SIDES, ..flow.clone() }, part)?;
         let Shape { rows, columns, channels: maps } = self.shapes[output.layer];
         let dims = if rank == 3 {
             vec![1, rows * columns, maps]
@@ -286,8 +211,7 @@ impl Graph {
 
     pub fn add(&mut self, first: &Flow, second: &Flow, activation: Activation) -> Result<Flow, Problem> {
         let alike = first.places.dims == second.places.dims && first.places.values == second.places.values;
-        let alike =
-            alike && self.shapes[first.layer] == self.shapes[second.layer] && second.zeros == [[0; 2]; 2];
+        let alike = alike && self.shapes[first.layer] == self.shapes[second.layer] && !second.is_padded();
         require(
             alike,
             format_args!(
@@ -355,7 +279,7 @@ impl Graph {
         activation: Activation,
     ) -> Result<Flow, Problem> {
         let layer = Layer::new(Kind::Activation).activation(activation);
-        if flow.layer == 0 && flow.alone && flow.zeros == [[0; 2]; 2] && self.int8.is_none() {
+        if flow.layer == 0 && flow.alone && !flow.is_padded() && self.int8.is_none() {
             self.labels.scaling = crate::model::prepare::compose(&self.labels.scaling, pairs);
         } else if let Some(Part {
             layer: own @ Layer { kind: Kind::Conv { .. } | Kind::Dense { .. } | Kind::Depthwise(_), .. },
@@ -400,7 +324,7 @@ impl Graph {
             "an output whose values were reordered",
         )
         .map_err(unsupported)?;
-        if flow.layer == 0 || flow.layer < self.parts.len() || flow.zeros != [[0; 2]; 2] {
+        if flow.layer == 0 || flow.layer < self.parts.len() || flow.is_padded() {
             self.push(flow, Part::new(Layer::new(Kind::Activation), vec![], vec![])).map_err(unsupported)?;
         }
         let (last, output) =

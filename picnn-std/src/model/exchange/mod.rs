@@ -1,5 +1,6 @@
 //! Other frameworks' model files. Each importer reads its operators into one [`graph::Graph`].
 
+mod flow;
 mod graph;
 #[cfg(feature = "onnx")]
 mod onnx;

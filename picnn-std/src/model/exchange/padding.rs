@@ -6,6 +6,8 @@ use crate::{Kind, Layer, Padding, Shape, Window};
 /// Rows above and below, then columns left and right.
 pub type Sides = [[usize; 2]; 2];
 
+pub const NO_SIDES: Sides = [[0; 2]; 2];
+
 /// Exchanges a window's rows and columns.
 pub fn turn(window: &mut Window) {
     window.size.reverse();
@@ -35,7 +37,7 @@ pub fn with_zeros(layer: Layer, zeros: Sides, input: Shape, rectified: bool) -> 
         narrow([0, 1].map(|axis| [0, 1].map(|side| own[axis][side].saturating_add(zeros[axis][side]))))?;
     match layer.kind {
         Kind::MaxPool(_) if !rectified => Err("zeros around a max pool's input, which no ReLU made".into()),
-        Kind::AvgPool(_) if own != [[0; 2]; 2] && !matches!(window.padding, Padding::Zeros(_)) => {
+        Kind::AvgPool(_) if own != NO_SIDES && !matches!(window.padding, Padding::Zeros(_)) => {
             Err("two kinds of padding around an average".into())
         }
         Kind::AvgPool(_) => Ok(layer.padding(Padding::Zeros(sides))),

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use bytemuck::pod_collect_to_vec;
 
-use super::super::tensor::{Tensor, dimension, size};
-use super::super::{Problem, require};
 use super::node::Value;
 use super::proto;
+use crate::model::exchange::tensor::{Tensor, dimension, size};
+use crate::model::exchange::{Problem, require};
 
 /// `folder` is the model's, which is the only place that external data may be in.
 pub fn read(tensor: &proto::Tensor, folder: Option<&Path>) -> Result<Value, Problem> {
@@ -23,7 +23,7 @@ pub fn read(tensor: &proto::Tensor, folder: Option<&Path>) -> Result<Value, Prob
         }
     };
     require(size(&dims) <= picnn_core::MAX_VALUES, format_args!("a tensor of shape {dims:?}"))?;
-    let outside = (!tensor.external.is_empty())
+    let outside = (tensor.location == proto::EXTERNAL)
         .then(|| external(tensor, folder, size(&dims) as u64 * width))
         .transpose()?;
     let raw = outside.as_deref().unwrap_or(&tensor.raw);

@@ -4,8 +4,8 @@
 
 use prost::Message;
 
-use super::super::tensor::Tensor;
 use super::{CLASSES, COLUMNS, PICTURES, proto};
+use crate::model::exchange::tensor::Tensor;
 use crate::model::parts::Part;
 use crate::{Activation, Error, Kind, Layer, Model, Padding, Result, Shape};
 

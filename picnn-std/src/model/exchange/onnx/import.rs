@@ -7,11 +7,12 @@ use std::rc::Rc;
 use picnn_core::Pictures;
 use prost::Message;
 
-use super::super::graph::{Channels, Graph};
-use super::super::tensor::{dimension, size};
-use super::super::{Problem, refuse, require, unsupported};
 use super::node::{Node, Value};
 use super::{CLASSES, COLUMNS, PICTURES, constants, operators, proto};
+use crate::model::exchange::flow::Channels;
+use crate::model::exchange::graph::Graph;
+use crate::model::exchange::tensor::{dimension, size};
+use crate::model::exchange::{Problem, refuse, require, unsupported};
 use crate::{Error, Model, Result};
 
 /// The most values that all of a graph's tensors may have together, so that a small file cannot claim much memory.
@@ -39,7 +40,8 @@ impl Model {
         let import = Import { file: &file, graph, opset, folder, input, dims };
         // Nothing says where the input has its channels, but only one of the two ways fits the operators.
         let is_colours = |size: Option<&usize>| matches!(size, Some(1 | 3));
-        let last = is_colours(import.dims.last()) && !is_colours(import.dims.get(1));
+        let is_ours = file.properties.iter().any(|entry| entry.key == CLASSES);
+        let last = !is_ours && is_colours(import.dims.last()) && !is_colours(import.dims.get(1));
         let [likely, other] =
             if last { [Channels::Last, Channels::First] } else { [Channels::First, Channels::Last] };
         import

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::super::Problem;
-use super::super::graph::Flow;
-use super::super::tensor::Tensor;
 use super::proto;
+use crate::model::exchange::Problem;
+use crate::model::exchange::flow::Flow;
+use crate::model::exchange::tensor::Tensor;
 
 /// What a name in the graph stands for.
 #[derive(Clone)]

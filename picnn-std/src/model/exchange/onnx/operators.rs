@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use super::super::graph::{Flow, Graph};
-use super::super::tensor::{Tensor, axis, size};
-use super::super::{Problem, require};
 use super::node::{Node, Value};
 use super::{constants, proto, shapes, windows};
+use crate::model::exchange::flow::Flow;
+use crate::model::exchange::graph::Graph;
+use crate::model::exchange::tensor::{Tensor, axis, size};
+use crate::model::exchange::{Problem, require};
 use crate::model::parts::Part;
 use crate::{Activation, Kind, Layer};
 
@@ -175,6 +176,8 @@ fn dense(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
 }
 
 fn batch_norm(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
+    // Before opset 14 it is further outputs, used or not, that ask for the batch's own statistics.
+    require(node.proto.outputs.iter().skip(1).all(String::is_empty), "the outputs of training mode")?;
     let flow = &graph.flatten(node.flow(0)?)?;
     let list = |index: usize| {
         let (list, mut dims) = (node.real(index)?.clone(), vec![1; flow.places.dims.len().max(2) - 1]);

@@ -8,6 +8,9 @@ pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
 pub const BOOL: i32 = 9;
 
+/// `TensorProto.DataLocation`.
+pub const EXTERNAL: i32 = 1;
+
 macro_rules! messages {
     ($($name:ident { $($field:ident: $type:ty = ($($format:tt)*),)* })*) => {$(
         #[derive(Clone, PartialEq, Message)]
@@ -67,6 +70,7 @@ messages! {
         name: String = (string, tag = "8"),
         raw: Vec<u8> = (bytes = "vec", tag = "9"),
         external: Vec<Entry> = (message, repeated, tag = "13"),
+        location: i32 = (int32, tag = "14"),
     }
     Port {
         name: String = (string, tag = "1"),

@@ -1,10 +1,10 @@
 //! Operators that only rearrange values, and the arithmetic on constants that works out their shapes.
 
-use super::super::graph::Flow;
-use super::super::tensor::{MOST_VALUES, Tensor, axis, dimension, size};
-use super::super::{Problem, require};
 use super::node::{Node, Value};
 use super::{constants, proto};
+use crate::model::exchange::flow::Flow;
+use crate::model::exchange::tensor::{MOST_VALUES, Tensor, axis, dimension, size};
+use crate::model::exchange::{Problem, require};
 
 /// Applies `$change` to a value's tensor, whatever that holds.
 macro_rules! rearrange {
@@ -58,6 +58,7 @@ pub fn convert(node: &Node) -> Result<Value, Problem> {
                 .and_then(|one| one.broadcast(&dims)))
         }
         "Shape" => {
+            require(!matches!(value, Value::Flow(flow) if flow.is_padded()), "a padded input")?;
             let ends =
                 [node.int("start", 0), node.int("end", i64::MAX)].map(|end| within(end, dims.len(), 0));
             Ok(Value::Whole(Tensor::list(
@@ -152,7 +153,7 @@ fn whole_numbers(node: &Node) -> Result<Tensor<i64>, Problem> {
                 return Err("other than a run along the first axis".into());
             };
             let back = i64::from(step.is_some_and(|step| step == [-1]));
-            let [start, end] = [start, end].map(|end| within(end, rows, back));
+            let (start, end) = (within(start, rows, back).max(0), within(end, rows, back));
             let indices: Vec<i64> =
                 if back == 1 { (end + 1..=start).rev().collect() } else { (start..end).collect() };
             let count = indices.len();

@@ -1,10 +1,11 @@
 //! Convolutions, pools and padding. A signal's window is a single row.
 
-use super::super::graph::{Channels, Flow, Graph};
-use super::super::padding::{Sides, narrow};
-use super::super::tensor::{axis, dimension};
-use super::super::{Problem, require};
 use super::node::Node;
+use crate::model::exchange::flow::{Channels, Flow};
+use crate::model::exchange::graph::Graph;
+use crate::model::exchange::padding::{NO_SIDES, Sides, narrow};
+use crate::model::exchange::tensor::{axis, dimension};
+use crate::model::exchange::{Problem, require};
 use crate::model::parts::Part;
 use crate::{Kind, Layer, Method, Padding, Window};
 
@@ -44,7 +45,7 @@ fn window(node: &Node, kernel: &[usize], cells: [usize; 2]) -> Result<(Window, S
     let (before, after) = (pair(&pads[..kernel.len()], 0)?, pair(&pads[kernel.len()..], 0)?);
     let sides = match node.proto.attribute("auto_pad").map_or(&b""[..], |attribute| &attribute.text) {
         b"" | b"NOTSET" => [[before[0], after[0]], [before[1], after[1]]],
-        b"VALID" => [[0; 2]; 2],
+        b"VALID" => NO_SIDES,
         b"SAME_UPPER" => same,
         b"SAME_LOWER" => same.map(|[before, after]| [after, before]),
         other => return Err(format!("auto_pad = {}", String::from_utf8_lossy(other))),
@@ -61,7 +62,7 @@ fn cells(flow: &Flow) -> Result<[usize; 2], Problem> {
 /// The window with this padding, under its plainest name.
 fn padded(window: Window, sides: Sides, cells: [usize; 2]) -> Result<Window, Problem> {
     let padding = match sides {
-        [[0, 0], [0, 0]] => Padding::Valid,
+        NO_SIDES => Padding::Valid,
         _ if sides == [0, 1].map(|axis| window.padding_along(axis, cells[axis])) => Padding::Same,
         _ => Padding::Cells(narrow(sides)?),
     };
@@ -105,7 +106,7 @@ pub fn pool(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
         }
     }
     let mut window = padded(window, sides, cells)?;
-    if counts_padding && asked != [[0; 2]; 2] {
+    if counts_padding && asked != NO_SIDES {
         require(sides == asked, "both ceil_mode and count_include_pad")?;
         window.padding = Padding::Zeros(narrow(sides)?);
     }

@@ -10,7 +10,8 @@ use std::collections::{BTreeSet, HashMap};
 use self::operators::Operator;
 use self::schema::{Table, model, operator, subgraph};
 use self::tensors::Tensors;
-use super::graph::{Channels, Flow, Graph};
+use super::flow::{Channels, Flow};
+use super::graph::Graph;
 use super::{Problem, refuse, require, unsupported};
 use crate::{Error, Model, Result};
 
@@ -41,16 +42,31 @@ struct File<'a> {
     outputs: Vec<i32>,
 }
 
+/// Weights that were made smaller pass through a DEQUANTIZE. Their readers get them as they are stored.
+fn skip_widening(operators: &mut Vec<Operator>, tensors: &Tensors) {
+    let widens = |operator: &mut Operator| {
+        let is_constant = |index| tensors.bytes(index).is_ok_and(|bytes| !bytes.is_empty());
+        operator.name == "DEQUANTIZE" && matches!(operator.inputs[..], [only] if is_constant(only))
+    };
+    let stored: HashMap<_, _> =
+        operators.extract_if(.., widens).map(|operator| (operator.output, operator.inputs[0])).collect();
+    for input in operators.iter_mut().flat_map(|operator| &mut operator.inputs) {
+        *input = *stored.get(input).unwrap_or(input);
+    }
+}
+
 impl<'a> File<'a> {
     fn read(bytes: &'a [u8]) -> Result<Self, Problem> {
         let root = Table::root(bytes)?;
+        let version = root.or(model::VERSION, 0_u32)?;
+        require(version == 3, format_args!("its schema has version {version}, not 3"))?;
         let (main, codes) = (
             *root.tables(model::SUBGRAPHS)?.first().ok_or("it has no graph")?,
             root.tables(model::OPERATOR_CODES)?,
         );
         let (operators, tensors) = (
             main.tables(subgraph::OPERATORS)?,
-            Tensors::new(main.tables(subgraph::TENSORS)?, root.tables(model::BUFFERS)?),
+            Tensors::new(bytes, main.tables(subgraph::TENSORS)?, root.tables(model::BUFFERS)?),
         );
         require(
             operators.len() <= MOST_OPERATORS,
@@ -72,6 +88,7 @@ impl<'a> File<'a> {
             })
         };
         let mut operators = operators.iter().map(read).collect::<Result<_, Problem>>()?;
+        skip_widening(&mut operators, &tensors);
         dilation::restore(&mut operators, &tensors);
         Ok(Self {
             tensors,

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use picnn_core::Affine;
 
-use super::super::graph::{Channels, Flow, Graph};
-use super::super::tensor::{axis, dimension};
-use super::super::{Problem, require};
 use super::dilation::Dilation;
 use super::schema::{Table, tensor};
 use super::tensors::Tensors;
+use crate::model::exchange::flow::{Channels, Flow};
+use crate::model::exchange::graph::Graph;
+use crate::model::exchange::tensor::{axis, dimension};
+use crate::model::exchange::{Problem, require};
 use crate::model::parts::{Part, Quantisation};
 use crate::{Activation, Kind, Layer, Method, Padding, Window};
 
@@ -224,6 +225,7 @@ impl<'a> Operator<'a> {
             "LOGISTIC" => Activation::Sigmoid,
             "SOFTMAX" => Activation::Softmax,
             "LOG_SOFTMAX" => Activation::LogSoftmax,
+            "LEAKY_RELU" if self.option(0, 0.0_f32)? == 0.0 => Activation::Relu,
             "LEAKY_RELU" => {
                 layer.leak = self.option(0, 0.0)?;
                 Activation::LeakyRelu

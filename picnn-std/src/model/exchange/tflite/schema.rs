@@ -3,7 +3,7 @@
 use planus::errors::ErrorKind;
 use planus::{SliceWithStartOffset, TableRead, Vector, VectorRead};
 
-use super::super::Problem;
+use crate::model::exchange::Problem;
 
 #[derive(Clone, Copy)]
 pub struct Table<'a>(planus::table_reader::Table<'a>);
@@ -57,9 +57,16 @@ impl<'a> Table<'a> {
 }
 
 pub mod model {
+    pub const VERSION: usize = 0;
     pub const OPERATOR_CODES: usize = 1;
     pub const SUBGRAPHS: usize = 2;
     pub const BUFFERS: usize = 4;
+}
+
+pub mod buffer {
+    pub const DATA: usize = 0;
+    pub const OFFSET: usize = 1;
+    pub const SIZE: usize = 2;
 }
 
 pub mod subgraph {
@@ -84,6 +91,7 @@ pub mod tensor {
     pub const SPARSITY: usize = 6;
 
     pub const FLOAT32: i8 = 0;
+    pub const FLOAT16: i8 = 1;
     pub const INT32: i8 = 2;
     pub const UINT8: i8 = 3;
     pub const INT64: i8 = 4;
@@ -93,6 +101,7 @@ pub mod tensor {
 pub mod quantization {
     pub const SCALES: usize = 2;
     pub const ZEROS: usize = 3;
+    pub const DETAILS_KIND: usize = 4;
     pub const AXIS: usize = 6;
 }
 

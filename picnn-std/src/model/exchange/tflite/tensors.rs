@@ -5,20 +5,31 @@ use std::cell::Cell;
 use bytemuck::pod_collect_to_vec;
 use picnn_core::Affine;
 
-use super::super::tensor::{Tensor, dimension, size};
-use super::super::{Problem, require};
-use super::schema::{Table, quantization, tensor};
+use super::schema::{Table, buffer, quantization, tensor};
+use crate::model::exchange::tensor::{Tensor, dimension, size};
+use crate::model::exchange::{Problem, require};
 
 pub struct Tensors<'a> {
+    file: &'a [u8],
     tensors: Vec<Table<'a>>,
     buffers: Vec<Table<'a>>,
     /// The constant values read so far. Many operators may share one buffer.
     read: Cell<usize>,
 }
 
+fn from_float16(bits: u16) -> f64 {
+    let (exponent, fraction) = (i32::from(bits >> 10 & 31), f64::from(bits & 1023));
+    let size = match exponent {
+        0 => fraction * 2_f64.powi(-24),
+        31 => f64::INFINITY,
+        _ => (1024.0 + fraction) * 2_f64.powi(exponent - 25),
+    };
+    if bits >> 15 == 1 { -size } else { size }
+}
+
 impl<'a> Tensors<'a> {
-    pub fn new(tensors: Vec<Table<'a>>, buffers: Vec<Table<'a>>) -> Self {
-        Self { tensors, buffers, read: Cell::new(0) }
+    pub fn new(file: &'a [u8], tensors: Vec<Table<'a>>, buffers: Vec<Table<'a>>) -> Self {
+        Self { file, tensors, buffers, read: Cell::new(0) }
     }
 
     fn table(&self, index: i32) -> Result<&Table<'a>, Problem> {
@@ -41,6 +52,7 @@ impl<'a> Tensors<'a> {
         let Some(table) = self.table(index)?.get::<Table>(tensor::QUANTIZATION)? else {
             return Ok((vec![], vec![], 0));
         };
+        require(table.or(quantization::DETAILS_KIND, 0_u8)? == 0, "blockwise or custom quantisation")?;
         let scales = table.list::<f32>(quantization::SCALES)?;
         require(scales.iter().all(|scale| *scale > 0.0 && scale.is_finite()), "a scale that is not above 0")?;
         Ok((scales, table.list(quantization::ZEROS)?, table.or(quantization::AXIS, 0)?))
@@ -61,26 +73,37 @@ impl<'a> Tensors<'a> {
         }
     }
 
+    /// A constant's bytes, which are in its buffer or else after the tables. A computed tensor has none.
+    pub fn bytes(&self, index: i32) -> Result<&'a [u8], Problem> {
+        let number = self.table(index)?.or(tensor::BUFFER, 0_u32)?;
+        let table = self.buffers.get(number as usize).ok_or("a missing buffer")?;
+        let (offset @ 2.., len) = (table.or(buffer::OFFSET, 0_u64)?, table.or(buffer::SIZE, 0_u64)?) else {
+            return table.or(buffer::DATA, &[][..]);
+        };
+        let within = || self.file.get(offset.try_into().ok()?..)?.get(..len.try_into().ok()?);
+        within().ok_or_else(|| "weights past the end of the file, which was cut short".into())
+    }
+
     /// The numbers as they are stored.
     pub fn stored(&self, index: i32) -> Result<Tensor<f64>, Problem> {
         let table = self.table(index)?;
         require(table.get::<Table>(tensor::SPARSITY)?.is_none(), "sparse weights")?;
-        let buffer = self.buffers.get(table.or(tensor::BUFFER, 0_u32)? as usize).ok_or("a missing buffer")?;
-        let bytes = buffer
-            .get::<&[u8]>(0)?
-            .filter(|bytes| !bytes.is_empty())
-            .ok_or("a computed input where a constant must be")?;
+        let bytes = self.bytes(index)?;
+        require(!bytes.is_empty(), "a computed input where a constant must be")?;
         self.read.set(self.read.get().saturating_add(bytes.len()));
         require(self.read.get() <= picnn_core::MAX_VALUES, "more than 256 MiB of weights")?;
         let values = match self.kind(index)? {
             tensor::FLOAT32 => pod_collect_to_vec::<_, f32>(bytes).into_iter().map(f64::from).collect(),
+            tensor::FLOAT16 => pod_collect_to_vec(bytes).into_iter().map(from_float16).collect(),
             tensor::INT32 => pod_collect_to_vec::<_, i32>(bytes).into_iter().map(f64::from).collect(),
             tensor::INT64 => {
                 pod_collect_to_vec::<_, i64>(bytes).into_iter().map(|value| value as f64).collect()
             }
             tensor::INT8 => bytes.iter().map(|&byte| f64::from(byte as i8)).collect(),
             kind => {
-                return Err(format!("constants of type {kind}, which is not float32, int8, int32 or int64"));
+                return Err(format!(
+                    "constants of type {kind}, which is not float32, float16, int8, int32 or int64"
+                ));
             }
         };
         Tensor::new(self.dims(index)?, values)
@@ -89,8 +112,9 @@ impl<'a> Tensors<'a> {
     /// The real numbers that a constant stands for.
     pub fn real(&self, index: i32) -> Result<Tensor<f32>, Problem> {
         let (Tensor { dims, values }, (mut scales, zeros, axis)) = (self.stored(index)?, self.scales(index)?);
-        if self.kind(index)? == tensor::FLOAT32 {
-            scales.clear();
+        match self.kind(index)? {
+            tensor::FLOAT32 | tensor::FLOAT16 => scales.clear(),
+            kind => require(kind != tensor::INT8 || !scales.is_empty(), "int8 weights that have no scale")?,
         }
         // Some converters give a list of biases the axis of its weights.
         let axis = if dims.len() == 1 { 0 } else { axis as usize };
