@@ -65,7 +65,7 @@ impl Camera {
         let [width, height] = options.size.unwrap_or([640, 480]);
         let format = YuvFormat { width, height, chroma: Chroma::C420, limited: false };
         let (sender, last_words) = mpsc::channel();
-        let mut camera = Self { child: spawn(&arguments(options, format))?, last_words };
+        let mut camera = Self { child: spawn(&arguments(options, format)?)?, last_words };
         let pipes = camera.child.stdout.take().zip(camera.child.stderr.take());
         let (mut frames, log) = pipes.context("rpicam-vid started without its pipes")?;
 
@@ -107,11 +107,22 @@ impl Drop for Camera {
     }
 }
 
-fn arguments(options: &CameraOptions, format: YuvFormat) -> Vec<String> {
+/// It holds the frame rate whatever happens, and silently cuts an exposure that is longer than a frame.
+fn frame_rate(options: &CameraOptions) -> Result<f32> {
+    let most = options.exposure.map_or(f32::INFINITY, |milliseconds| 1000.0 / milliseconds);
+    match options.fps {
+        Some(fps) if fps > most => {
+            bail!("that --exposure allows at most {most:.1} frames a second; lower --fps")
+        }
+        fps => Ok(fps.unwrap_or(most.min(30.0))),
+    }
+}
+
+fn arguments(options: &CameraOptions, format: YuvFormat) -> Result<Vec<String>> {
     let settings = [
         ("--width", Some(format.width.to_string())),
         ("--height", Some(format.height.to_string())),
-        ("--framerate", Some(options.fps.unwrap_or(30.0).to_string())),
+        ("--framerate", Some(frame_rate(options)?.to_string())),
         ("--camera", options.camera.map(|number| number.to_string())),
         ("--lens-position", options.focus.map(|centimetres| (100.0 / centimetres).to_string())),
         ("--shutter", options.exposure.map(|milliseconds| format!("{:.0}", 1000.0 * milliseconds))),
@@ -120,7 +131,7 @@ fn arguments(options: &CameraOptions, format: YuvFormat) -> Vec<String> {
     ];
     let always = "--timeout 0 --nopreview --codec yuv420 --flush --output -".split(' ').map(String::from);
     let chosen = settings.into_iter().filter_map(|(name, value)| Some([name.into(), value?])).flatten();
-    always.chain(chosen).chain(options.camera_arg.iter().cloned()).collect()
+    Ok(always.chain(chosen).chain(options.camera_arg.iter().cloned()).collect())
 }
 
 fn spawn(arguments: &[String]) -> Result<Child> {

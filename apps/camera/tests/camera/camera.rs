@@ -32,6 +32,14 @@ fn settings_reach_the_camera_in_its_units() {
 }
 
 #[test]
+fn a_long_exposure_gets_frames_that_are_long_enough() {
+    let rig = Rig::filming("");
+    rig.run("--frames 1 --exposure 50").succeeded();
+    assert!(fs::read_to_string(rig.path("camera.args")).unwrap().contains("--framerate 20 "));
+    rig.run("--exposure 50 --fps 25").failed("at most 20.0 frames");
+}
+
+#[test]
 fn frames_that_would_be_garbled_are_refused() {
     let rig = Rig::filming("7");
     rig.run("--size 800x600").failed("multiple of 128");
