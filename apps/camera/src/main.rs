@@ -20,13 +20,24 @@ mod steady;
 #[cfg_attr(not(target_os = "linux"), path = "system/other.rs")]
 mod system;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use crate::options::Options;
+
+fn print_completions(shell: clap_complete::Shell) -> Result<ExitCode> {
+    // Written apart, since the generator panics on a closed pipe.
+    let mut script = vec![];
+    clap_complete::generate(shell, &mut Options::command(), "picnn-camera", &mut script);
+    Ok(io::stdout().write_all(&script).map(|()| ExitCode::SUCCESS)?)
+}
 
 fn main() -> ExitCode {
-    run::run(&options::Options::parse()).unwrap_or_else(|error| {
+    let options = Options::parse();
+    options.completions.map_or_else(|| run::run(&options), print_completions).unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }

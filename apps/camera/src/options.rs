@@ -59,6 +59,9 @@ pub struct Options {
     /// Drop no frame of a pipe or of the demo, and take them as fast as they can be read
     #[arg(long)]
     pub every_frame: bool,
+    /// Print a script that completes these options in a shell
+    #[arg(long, value_name = "SHELL", exclusive = true)]
+    pub completions: Option<clap_complete::Shell>,
     #[command(flatten)]
     pub outputs: OutputOptions,
     #[command(flatten)]
@@ -123,7 +126,7 @@ pub struct CameraOptions {
     /// The frame's size [default: 640x480]
     #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = size)]
     pub size: Option<[u16; 2]>,
-    /// Frames a second [default: 30]
+    /// Frames a second [default: 30, or as many as --exposure allows]
     #[arg(long, value_name = "N", value_parser = within(1.0..=240.0_f32))]
     pub fps: Option<f32>,
     /// Fix the focus at this distance

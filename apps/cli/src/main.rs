@@ -1,9 +1,11 @@
 //! The `picnn` command. Each subcommand parses its options, then calls picnn-std.
 
 mod bench;
+mod completions;
 mod convert;
 mod data;
 mod eval;
+mod examples;
 mod fetch;
 mod guard;
 mod info;
@@ -18,21 +20,14 @@ use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use picnn_std::Threads;
 
 use crate::output::{Output, note};
 
-const EXAMPLES: &str = "Examples:
-  picnn train                          learn the built-in sample of digits
-  picnn show photos                    see what is read from a folder or a file
-  picnn train photos --out pets.picnn  learn from a folder with a folder for each class
-  picnn predict pets.picnn new.jpg     name what is in a picture
-  picnn info lenet                     show a network's layers and memory";
-
 /// Trains, tests and runs convolutional networks.
 #[derive(Parser)]
-#[command(version, after_help = EXAMPLES)]
+#[command(version, after_help = examples::GENERAL)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -50,23 +45,35 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Train a model, test it and save it
+    #[command(after_help = examples::TRAIN)]
     Train(Box<train::Train>),
     /// Test a model on labelled data
+    #[command(after_help = examples::EVAL)]
     Eval(eval::Eval),
     /// Run a model on pictures, tables or arrays
+    #[command(after_help = examples::PREDICT)]
     Predict(predict::Predict),
     /// Draw a few samples with their labels, as they were read
+    #[command(after_help = examples::SHOW)]
     Show(show::Show),
     /// Download MNIST or Fashion-MNIST, and print where it is
+    #[command(after_help = examples::FETCH)]
     Fetch(fetch::Fetch),
     /// Show the layers of a model or a network, and the memory that it needs
+    #[command(after_help = examples::INFO)]
     Info(info::Info),
     /// Time inference and training
+    #[command(after_help = examples::BENCH)]
     Bench(bench::Bench),
     /// Make an int8 model of a float one, for a microcontroller
+    #[command(after_help = examples::QUANTIZE)]
     Quantize(quantize::Quantize),
     /// Bring a model in from ONNX or TensorFlow Lite, or save one as .picnn, .xml or .onnx
+    #[command(after_help = examples::CONVERT)]
     Convert(convert::Convert),
+    /// Print a script that completes commands and options in a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(completions::Completions),
 }
 
 fn run(Arguments { command, json, threads, pin }: Arguments) -> Result<ExitCode> {
@@ -87,6 +94,7 @@ fn run(Arguments { command, json, threads, pin }: Arguments) -> Result<ExitCode>
             Command::Bench(bench) => bench.run(out)?,
             Command::Quantize(quantize) => quantize.run(out)?,
             Command::Convert(convert) => convert.run(out)?,
+            Command::Completions(completions) => completions.run(Arguments::command(), out)?,
         }
         out.flush().map(|()| ExitCode::SUCCESS)
     })?

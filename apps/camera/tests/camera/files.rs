@@ -10,6 +10,12 @@ use crate::support::pictures::page;
 use crate::support::rig::Rig;
 
 #[test]
+fn completions_name_the_options() {
+    let output = std::process::Command::new(crate::support::rig::PROGRAM).arg("--completions=bash").output();
+    assert!(String::from_utf8(output.unwrap().stdout).unwrap().contains("--active-low"));
+}
+
+#[test]
 fn each_is_read_by_itself_and_a_bad_one_stops_no_other() {
     let rig = Rig::new();
     for (name, text) in [("a.png", "307"), ("b.jpg", ""), ("c.png", "7")] {

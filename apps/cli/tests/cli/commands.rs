@@ -7,6 +7,12 @@ use crate::made::{bars, with_flowers};
 use crate::scratch::{Scratch, assert_within, number};
 
 #[test]
+fn completions_name_commands_and_options() {
+    let script = crate::scratch::Scratch::new().ok("completions fish").out;
+    assert!(script.contains("quantize") && script.contains("-l label-column"), "{script}");
+}
+
+#[test]
 fn train_with_no_data_learns_the_sample_digits() {
     let scratch = Scratch::new();
     let lines = scratch.ok("train --epochs 2 --json").says("4,000 samples of 28x28x1, 10 classes").lines();

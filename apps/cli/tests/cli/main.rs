@@ -8,6 +8,8 @@ mod exchange;
 mod fetch;
 mod files;
 mod learning;
+#[cfg(target_os = "linux")]
+mod limits;
 mod made;
 mod mnist;
 mod report;

@@ -4,6 +4,8 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command};
 use std::time::Duration;
 
+use picnn_std::Model;
+
 use crate::made::{flowers, pictures, with_flowers};
 use crate::scratch::{Run, Scratch};
 
@@ -50,18 +52,27 @@ fn a_signal_saves_and_resuming_gives_the_same_bytes() {
     assert!(!scratch.listing().contains("checkpoint"));
 }
 
+/// A run that ends before its kill is started afresh, so that every kill meets a live one.
 #[test]
-fn kills_at_any_moment_change_nothing() {
+fn two_hundred_kills_at_any_moment_change_nothing() {
     let scratch = Scratch::new();
     pictures(&scratch, "photos", &["a", "b", "c"], 20);
     let (line, mut random) = ("train photos --epochs 150 --threads 2", fastrand::Rng::with_seed(1));
     scratch.ok(&format!("{line} --out whole.picnn"));
-    let line = format!("{line} --out broken.picnn --resume");
-    for round in 0..12 {
-        let mut child = if round % 2 == 0 { scratch.spawn(&line) } else { after_an_epoch(&scratch, &line) };
+    let (line, mut kills) = (format!("{line} --out broken.picnn --resume"), 0);
+    while kills < 200 {
+        let mut child = if kills % 2 == 0 { scratch.spawn(&line) } else { after_an_epoch(&scratch, &line) };
         std::thread::sleep(Duration::from_micros(random.u64(..20_000)));
         child.kill().unwrap();
-        assert!(matches!(Run::from(child).code, None | Some(0)));
+        let Run { code, messages, .. } = child.into();
+        assert!(matches!(code, None | Some(0)), "{messages}");
+        kills += usize::from(code.is_none());
+        if scratch.path("broken.picnn.checkpoint").exists() {
+            Model::load(scratch.path("broken.picnn.checkpoint")).unwrap();
+        }
+        if scratch.path("broken.picnn").exists() {
+            assert!(scratch.read("broken.picnn") == scratch.read("whole.picnn"));
+        }
     }
     scratch.ok(&line);
     assert!(scratch.read("broken.picnn") == scratch.read("whole.picnn"));
@@ -90,9 +101,14 @@ fn stopping_or_forgetting_to_resume_loses_nothing() {
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let scratch = with_flowers();
-    for line in
-        ["train flowers.csv --epochs 2", "predict model.picnn more.csv --csv", "show more.csv", "info lenet"]
-    {
+    for line in [
+        "train flowers.csv --epochs 2",
+        "predict model.picnn more.csv --csv",
+        "show more.csv",
+        "info lenet",
+        "completions bash",
+        "--help",
+    ] {
         let (_, writer) = std::io::pipe().unwrap();
         let run = Run::from(scratch.command(line).stdout(writer).spawn().unwrap()).succeeded();
         assert!(!run.messages.contains("error"), "{}", run.messages);

@@ -1,0 +1,82 @@
+//! Too little memory, and a full disk.
+
+use std::process::Command;
+
+use crate::made::{flowers, gzip, idx, with_flowers};
+use crate::scratch::{Run, Scratch};
+
+/// Runs a shell script in which `$0` is `picnn`.
+fn script(scratch: &Scratch, shell: &[&str], text: &str) -> Run {
+    let picnn = scratch.command("");
+    let mut command = Command::new(shell[0]);
+    command.args(&shell[1..]).args(["-c", text]).arg(picnn.get_program());
+    command.current_dir(picnn.get_current_dir().unwrap()).output().unwrap().into()
+}
+
+#[test]
+fn what_claims_too_much_is_refused_within_200_mb() {
+    let scratch = with_flowers();
+    let dense = |input, units| format!("input = [{input}]\nlayers = [{{ type = 'dense', units = {units} }}]");
+    scratch.write("past.toml", dense(100_000, 100_000));
+    scratch.write("within.toml", dense(10_000, 20_000));
+    scratch.write("deep.toml", format!("input = [1]\nlayers = [{}]", "{ type = 'flatten' },".repeat(257)));
+    scratch.write("long.toml", " ".repeat(1 << 20) + &dense(1, 1));
+    let layer = r#"<layer type="dense" units="20000"><weights>1</weights></layer>"#;
+    let input = r#"<input rows="100" columns="100" channels="1" pictures="no"/>"#;
+    scratch.write("claims.xml", format!(r#"<picnn version="1">{input}{layer}</picnn>"#));
+    let mut model = scratch.read("flowers.picnn");
+    model[16..20].fill(0xff);
+    scratch.write("claims.picnn", model);
+    for name in ["long.onnx", "long.tflite", "long.xml"] {
+        std::fs::File::create(scratch.path(name)).unwrap().set_len((1 << 30) + 1).unwrap();
+    }
+    scratch.write("many.idx", idx(&[u32::MAX, 28, 28], &[0; 784]));
+    scratch.write("wide.idx", idx(&[1, 60_000, 60_000], &[0; 784]));
+    scratch.write("many.idx.gz", gzip(idx(&[u32::MAX, 28, 28], &[0; 784])));
+    // A bitmap's header, for 30,000 by 30,000 pixels.
+    let sizes = [54, 0, 54, 40, 30_000, 30_000, 1 | 24 << 16, 0, 0, 0, 0, 0, 0].map(u32::to_le_bytes);
+    scratch.write("wide.bmp", [b"BM", sizes.as_flattened()].concat());
+    for (line, words) in [
+        ("info past.toml", "268435456"),
+        ("info within.toml", "no room in memory"),
+        ("info deep.toml", "256"),
+        ("info long.toml", "the limit"),
+        ("info claims.xml", "should have 200000000"),
+        ("info claims.picnn", "cut short"),
+        ("info long.onnx", "the limit"),
+        ("info long.tflite", "the limit"),
+        ("info long.xml", "the limit"),
+        ("show many.idx", "many.idx"),
+        ("show wide.idx", "wide.idx"),
+        ("show many.idx.gz", "many.idx.gz"),
+        ("show wide.bmp", "268435456"),
+    ] {
+        let run = script(&scratch, &["sh"], &format!("ulimit -v 200000 && exec $0 {line} --threads 1"));
+        assert_eq!(run.code, Some(1), "{line}: {}", run.messages);
+        run.says(words);
+    }
+}
+
+#[test]
+#[ignore = "needs user namespaces, to mount a small disk"]
+fn a_full_disk_leaves_the_last_good_file() {
+    let scratch = with_flowers();
+    scratch.write("other.csv", flowers(40, 3));
+    scratch.ok("train other.csv --epochs 1 --out other.picnn");
+    for line in [
+        "train other.csv --epochs 2 --out disk/kept.picnn",
+        "quantize other.picnn other.csv --out disk/kept.picnn",
+        "convert other.picnn disk/kept.picnn",
+    ] {
+        // One page is left free, so that the save starts and fails halfway.
+        let text = format!(
+            "mkdir -p disk && mount -t tmpfs -o size=1M none disk && cp flowers.picnn disk/kept.picnn || exit 9
+             cat /dev/zero >disk/filler 2>/dev/null; truncate -s -4096 disk/filler
+             $0 {line} >&2; status=$?
+             ls -A disk; cp disk/kept.picnn after.picnn; exit $status"
+        );
+        let run = script(&scratch, &["unshare", "-Urm", "sh"], &text).says("No space left");
+        assert_eq!((run.code, &*run.out), (Some(1), "filler\nkept.picnn\n"), "{line}");
+        assert!(scratch.read("after.picnn") == scratch.read("flowers.picnn"), "{line}");
+    }
+}
