@@ -43,6 +43,7 @@ mod int8;
 mod layers;
 mod learn;
 mod network;
+mod peers;
 mod plan;
 mod runner;
 mod sample;
@@ -61,6 +62,7 @@ pub use learn::{
     check_gradient, class_of,
 };
 pub use network::{Activation, Kind, Layer, Method, Padding, Window};
+pub use peers::Sum;
 pub use plan::{FixedPlan, Job, MAX_LAYERS, MAX_VALUES, Plan, Step};
 pub use runner::{Batch, Lesson, Observer, Runner};
 pub use sample::Sample;

@@ -88,19 +88,21 @@ fn moments<const OF_DEVIATION: bool>(pass: &Pass, u: &[f32], centre: &[f32], sum
 /// Fills the memo. Measuring from the first sample's mean keeps a small variance from cancelling.
 fn measure(pass: &Pass, memo: &mut [f32], sums: &mut [f32]) {
     let channels = pass.step.input().channels;
-    memo[2 * channels] = (pass.x.len() / channels) as f32;
-    let (mean, variance) = memo[..2 * channels].split_at_mut(channels);
+    let (mean, variance) = memo.split_at_mut(channels);
     mean.fill(0.0);
     for samples in [1, pass.samples] {
         let x = of_samples(pass.x, &(0..samples), pass.samples);
-        let count = (x.len() / channels) as f32;
         moments::<true>(&Pass { samples, x, ..*pass }, x, mean, sums);
+        sums[2 * channels] = (x.len() / channels) as f32;
+        pass.peers.sum(&mut sums[..=2 * channels]);
+        let count = sums[2 * channels];
         for channel in 0..channels {
             let shift = sums[channel] / count;
             mean[channel] += shift;
             variance[channel] = (sums[channels + channel] / count - shift * shift).max(0.0);
         }
     }
+    memo[2 * channels] = sums[2 * channels];
 }
 
 fn forward(Forward { pass, limits, y, memo, scratch, .. }: Forward) {
@@ -133,10 +135,13 @@ fn backward(Backward { pass, dy, memo, dx, gradient, scratch }: Backward) {
     let (factors, sums) = scratch.split_at_mut(3 * channels);
     moments::<false>(&pass, dy, mean, sums);
     for channel in 0..channels {
+        gradient[channel] += sums[channels + channel] * sharpness(pass.step, variance[channel]);
+        gradient[channels + channel] += sums[channel];
+    }
+    pass.peers.sum(&mut sums[..2 * channels]);
+    for channel in 0..channels {
         let sharpness = sharpness(pass.step, variance[channel]);
         let (of_beta, of_gamma) = (sums[channel], sums[channels + channel] * sharpness);
-        gradient[channel] += of_gamma;
-        gradient[channels + channel] += of_beta;
         // dx is this sum of dy, of x's deviation and of 1.
         let scale = pass.weights()[channel] * sharpness;
         factors[channel] = scale;

@@ -18,6 +18,7 @@ pub(crate) use geometry::Geometry;
 pub(crate) use pool::each_window;
 
 use crate::error::{Misfit, tri};
+use crate::peers::Peers;
 use crate::plan::MAX_VALUES;
 use crate::threads::Threads;
 use crate::{Job, Kind, Shape, Step};
@@ -167,6 +168,7 @@ pub(crate) struct Pass<'a> {
     /// The lanes in use.
     pub lanes: usize,
     pub threads: Threads,
+    pub peers: Peers<'a>,
     /// While training, the seed of the first sample's randomness. The next sample has the next number.
     pub noise: Option<u64>,
     /// Its weights and biases, and its statistics.

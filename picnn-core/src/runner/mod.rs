@@ -7,9 +7,10 @@ use core::ops::Range;
 pub use batch::{Batch, Lesson, Observer};
 
 use crate::layers::Pass;
+use crate::peers::Peers;
 use crate::plan::{Role, Totals};
 use crate::threads::Threads;
-use crate::{Error, Join, Plan, Sample, Scaling, Step, simd};
+use crate::{Error, Join, Plan, Sample, Scaling, Step, Sum, simd};
 
 /// The least work that is worth a thread, in vector multiply-adds over the lanes squared. Wider vectors
 /// come on faster cores whose caches are further apart: this is some tens of microseconds on either.
@@ -25,6 +26,7 @@ pub struct Runner<'a> {
     work: &'a mut [f32],
     scaling: Scaling<'a>,
     join: Option<Join>,
+    peers: Peers<'a>,
 }
 
 /// θ as its frozen part and the rest, which need not be in the same memory.
@@ -152,6 +154,7 @@ impl<'a> Runner<'a> {
             work,
             scaling: Scaling::NONE,
             join: None,
+            peers: Peers::new(None),
         })
     }
 
@@ -164,6 +167,13 @@ impl<'a> Runner<'a> {
     /// forward by rows of the feature maps, backward by feature map and by sample.
     pub fn joining(self, join: Join) -> Self {
         Self { join: Some(join), ..self }
+    }
+
+    /// Makes its samples a share of a batch whose rest is on other machines. While it learns, batch
+    /// normalisation calls `sum` for its statistics and their gradients, so all must run the same passes.
+    /// The gradient that it gives is still its own share's.
+    pub fn summing(self, sum: Option<Sum<'a>>) -> Self {
+        Self { peers: Peers::new(sum), ..self }
     }
 
     /// The last layer's outputs for one sample.
@@ -217,7 +227,7 @@ impl<'a> Runner<'a> {
 
     /// What step `index`'s kernels read, but for their input.
     fn pass(&self, index: usize, samples: usize, noise: Option<u64>) -> Pass<'a> {
-        let (step, &Self { lanes, theta, join, .. }) = (&self.steps[index], self);
+        let (step, &Self { lanes, theta, join, peers, .. }) = (&self.steps[index], self);
         let mut threads = Threads { count: 1, join };
         if Threads::POSSIBLE && join.is_some() && self.totals.job.threads > 1 {
             let moved = (step.input().size() + step.output().size()) as u64;
@@ -231,6 +241,6 @@ impl<'a> Runner<'a> {
         } else {
             learned
         };
-        Pass { step, samples, lanes, threads, noise, learned, statistics, packed, x: &[] }
+        Pass { step, samples, lanes, threads, peers, noise, learned, statistics, packed, x: &[] }
     }
 }

@@ -1,5 +1,6 @@
 //! One training step at a time.
 
+use super::objective::Share;
 use super::{Example, Objective, Setup};
 use crate::{Error, Model, Optimizer, Result, Update};
 
@@ -37,13 +38,19 @@ impl<O: Optimizer> Learner<O> {
     /// Moves the weights once, at the learning rate `rate`. Returns the batch's mean cost from before.
     /// If that is not finite it gives [`Error::Diverged`], and moves nothing.
     pub fn step(&mut self, batch: &[Example], rate: f32) -> Result<f32> {
+        self.step_with(batch, rate, None)
+    }
+
+    /// With `ranks`, `batch` is a share of a larger one, and the step is that one's.
+    pub(super) fn step_with(&mut self, batch: &[Example], rate: f32, ranks: Option<Share>) -> Result<f32> {
         Error::require(rate >= 0.0 && rate.is_finite(), "the learning rate", rate, "a number from 0 up")?;
         let trainable = self.objective.trainable();
-        let (cost, gradient) = self.objective.evaluate_from(self.seen, self.model.theta(), batch)?;
+        let (cost, gradient) = self.objective.evaluate_from(self.seen, self.model.theta(), batch, ranks)?;
         if !cost.is_finite() {
             return Err(Error::Diverged { step: self.steps + 1, rate });
         }
-        (self.steps, self.seen) = (self.steps + 1, self.seen + batch.len() as u64);
+        self.seen += ranks.map_or(batch.len(), |share| share.whole) as u64;
+        self.steps += 1;
         let theta = self.model.theta_mut();
         self.optimizer.step(Update {
             theta: &mut theta[trainable],

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use picnn_core::{GradientCheck, Job, Lesson, MAX_LANES, Runner, Scaling, check_gradient, lanes};
+use picnn_core::{GradientCheck, Job, Lesson, MAX_LANES, Runner, Scaling, Sum, check_gradient, lanes};
 use rayon::prelude::*;
 
 use crate::{Augment, Cost, Error, Model, Network, Plan, Result, Sample, Target, threads};
@@ -37,6 +37,18 @@ impl Setup {
     pub fn new(batch: usize) -> Self {
         Self { batch, threads: 0, cost: None, augment: None, seed: 0 }
     }
+}
+
+/// Where some examples stand in a batch whose rest is on other ranks.
+#[derive(Clone, Copy)]
+pub(super) struct Share<'a> {
+    /// How many of the batch's examples come before them, and how many it has in all.
+    pub before: usize,
+    pub whole: usize,
+    /// For batch normalisation.
+    pub sum: Sum<'a>,
+    /// Turns their part of the mean cost and of its gradient into the whole batch's, which it returns.
+    pub combine: &'a dyn Fn(f32, &mut [f32]) -> f32,
 }
 
 /// How many samples to take in one pass: as many as stay in the cache, or more where the weights would not
@@ -106,7 +118,7 @@ impl Objective {
 
     /// The batch's mean cost at `theta`, and its gradient. Dropout and augmentation are the same each time.
     pub fn evaluate(&mut self, theta: &[f32], batch: &[Example]) -> Result<(f32, &[f32])> {
-        self.evaluate_from(0, theta, batch)
+        self.evaluate_from(0, theta, batch, None)
     }
 
     /// Compares the gradient with finite differences over every trainable weight.
@@ -125,15 +137,17 @@ impl Objective {
         seen: u64,
         theta: &[f32],
         batch: &[Example],
+        ranks: Option<Share>,
     ) -> Result<(f32, &[f32])> {
         if batch.is_empty() || batch.len() > self.setup.batch {
             return Err(picnn_core::Error::Samples { most: self.setup.batch, found: batch.len() }.into());
         }
         self.plan.pack(theta, &mut self.packed)?;
-        let noise = fastrand::Rng::with_seed(self.setup.seed).u64(..).wrapping_add(seen);
+        let (before, whole) = ranks.map_or((0, batch.len()), |share| (share.before, share.whole));
+        let noise = fastrand::Rng::with_seed(self.setup.seed).u64(..).wrapping_add(seen + before as u64);
         let lesson = Lesson {
             cost: self.costs[usize::from(matches!(batch[0].1, Target::Class(_)))],
-            weight: 1.0 / batch.len() as f32,
+            weight: 1.0 / whole as f32,
             noise,
         };
         let shared = Shared {
@@ -142,6 +156,7 @@ impl Objective {
             packed: &self.packed,
             scaling: Scaling(&self.scaling),
             augment: self.setup.augment,
+            sum: ranks.map(|share| share.sum),
         };
         let share = batch.len().div_ceil(self.workers.len());
         let busy = &mut self.workers[..batch.len().div_ceil(share)];
@@ -149,7 +164,8 @@ impl Objective {
             shared.spread(busy, batch, share, lesson)
         });
         let total = busy.iter().map(|worker| worker.total).sum::<Result<f64, _>>()?;
-        Ok(((total / batch.len() as f64) as f32, &busy[0].gradient))
+        let (cost, gradient) = ((total / whole as f64) as f32, &mut busy[0].gradient);
+        Ok((ranks.map_or(cost, |share| (share.combine)(cost, gradient)), gradient))
     }
 
     pub(super) fn gradient(&self) -> &[f32] {
@@ -198,6 +214,7 @@ struct Shared<'a> {
     packed: &'a [f32],
     scaling: Scaling<'a>,
     augment: Option<Augment>,
+    sum: Option<Sum<'a>>,
 }
 
 impl Shared<'_> {
@@ -224,7 +241,7 @@ impl Shared<'_> {
     ) -> Result<f64, picnn_core::Error> {
         let runner = Runner::sharing(self.plan, self.theta, self.packed, &mut worker.work)?;
         let (mut runner, shape, mut total) =
-            (runner.scaling(self.scaling).joining(threads::join), self.plan.input(), 0.0);
+            (runner.scaling(self.scaling).joining(threads::join).summing(self.sum), self.plan.input(), 0.0);
         worker.gradient.fill(0.0);
         for group in examples.chunks(self.plan.job().samples) {
             let batch = match self.augment {
