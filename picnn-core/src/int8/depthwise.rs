@@ -1,9 +1,7 @@
 //! int8 depthwise convolution. The body has every map's bias, with the input's zero folded in, then the
 //! two words of their factors, then the weights by tap.
-//!
-//! A few maps are taken together in plain arrays, which the compiler turns into vector code.
 
-use super::dot::{Dot, OneLane, with_dot};
+use super::dot::apart;
 use super::record::{Head, Record};
 use super::rescale;
 use crate::layers::{Forward, Geometry};
@@ -22,34 +20,26 @@ struct Kernels<'a> {
 }
 
 pub(super) fn forward(mut work: Forward) {
-    let (lanes, g, Record { head, body, .. }) =
-        (work.pass.lanes, work.pass.geometry(), Record::of(&work.pass));
+    let (g, Record { head, body, .. }) = (work.pass.geometry(), Record::of(&work.pass));
     let maps = g.input.channels;
     let factors = core::array::from_fn(|part| &body[part * maps..][..maps]);
     let kernels = Kernels { g, head, factors, weights: bytemuck::cast_slice(&body[3 * maps..]) };
-    // Vectors wider than the maps would be left to plain code.
-    let lanes = if maps.is_multiple_of(16) { lanes } else { lanes.min(8) };
-    work.each_sample(|x, y, _| with_dot!(lanes, dot => kernels.convolve(dot, x, y)));
+    work.each_sample(|x, y, _| kernels.convolve(x, y));
 }
 
 impl Kernels<'_> {
     #[inline(always)]
-    fn convolve<D: Dot>(&self, dot: D, x: &[i8], y: &mut [i8]) {
+    fn convolve(&self, x: &[i8], y: &mut [i8]) {
         let (maps, mut map) = (self.g.input.channels, 0);
         while map < maps {
-            map += match maps - map {
-                16.. if D::LANES > 1 => self.maps::<D, 16>(dot, map, x, y),
-                8.. if D::LANES > 1 => self.maps::<D, 8>(dot, map, x, y),
-                4.. => self.maps::<D, 4>(dot, map, x, y),
-                _ => self.maps::<D, 1>(dot, map, x, y),
-            };
+            map += if maps - map >= 4 { self.maps::<4>(map, x, y) } else { self.maps::<1>(map, x, y) };
         }
     }
 
     /// Every pixel of the `W` maps from `first`. Returns `W`.
     #[inline(always)]
-    fn maps<D: Dot, const W: usize>(&self, dot: D, first: usize, x: &[i8], y: &mut [i8]) -> usize {
-        dot.enter(
+    fn maps<const W: usize>(&self, first: usize, x: &[i8], y: &mut [i8]) -> usize {
+        apart(
             #[inline(always)]
             || {
                 let (g, head, maps) = (self.g, self.head, self.g.input.channels);
@@ -69,10 +59,8 @@ impl Kernels<'_> {
                             self.anywhere(biases, x, weights, [top, left])
                         };
                         let y = &mut y[to..][..W];
-                        if W >= D::LANES {
-                            finish(dot, &sums, [&fractions, &powers], head.sum_zero, y);
-                        } else {
-                            finish(OneLane, &sums, [&fractions, &powers], head.sum_zero, y);
+                        for map in 0..W {
+                            y[map] = head.byte(rescale::twice(sums[map], fractions[map], powers[map]));
                         }
                         to += maps;
                     }
@@ -101,21 +89,6 @@ impl Kernels<'_> {
             }
         }
         sums
-    }
-}
-
-#[inline(always)]
-fn finish<D: Dot, const W: usize>(
-    dot: D,
-    sums: &[i32; W],
-    [fractions, powers]: [&[i32; W]; 2],
-    zero: i32,
-    y: &mut [i8],
-) {
-    for vector in 0..W / D::LANES {
-        let at = vector * D::LANES;
-        let bytes = dot.bytes(dot.load(&sums[at..]), [&fractions[at..], &powers[at..]], zero);
-        y[at..][..D::LANES].copy_from_slice(&bytes[..D::LANES]);
     }
 }
 

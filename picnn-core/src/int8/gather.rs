@@ -1,12 +1,15 @@
-//! Copies the patches of a few windows side by side, in the form that a [`Dot`] multiplies.
+//! Copies the patches of a few windows side by side, ready to multiply.
 //!
 //! Rows of a patch are read in whole words. What lies past a row's end meets weights of zero.
 
 use core::ops::Range;
 
 use super::conv::row_words;
-use super::dot::Dot;
+use super::dot::{self, Quad};
 use crate::layers::Geometry;
+
+/// The windows that are taken together: a pooled pixel's worth.
+pub(super) const M: usize = 4;
 
 /// Goes through a sample's windows in the order of its outputs, those of a merged pool together.
 pub(super) struct Gather<'a> {
@@ -26,7 +29,7 @@ impl<'a> Gather<'a> {
 
     /// Fills `patches` from the next `M` windows. Past the last, it repeats some.
     #[inline(always)]
-    pub fn next<D: Dot, const M: usize>(&mut self, dot: D, x: &[i8], patches: &mut [[D::Quad; M]]) {
+    pub fn next(&mut self, x: &[i8], patches: &mut [[Quad; M]]) {
         let (g, mut corners, mut inside) = (self.g, [[0; 2]; M], true);
         let mut advance = || {
             let pixel = [self.row, self.column];
@@ -57,26 +60,21 @@ impl<'a> Gather<'a> {
                 .wrapping_mul(g.input.channels);
             match x.get(start..).and_then(|rest| rest.get(..reach)) {
                 Some(run) if inside => runs[m] = run,
-                _ => return self.at_edge(dot, x, &corners, patches),
+                _ => return self.at_edge(x, &corners, patches),
             }
         }
         let (mut at, mut left) = (0, words);
         for quads in patches {
             for m in 0..M {
-                quads[m] = dot.quad(bytemuck::pod_read_unaligned(bytemuck::cast_slice(&runs[m][at..at + 4])));
+                quads[m] =
+                    dot::inputs(bytemuck::pod_read_unaligned(bytemuck::cast_slice(&runs[m][at..at + 4])));
             }
             (at, left) = if left > 1 { (at + 4, left - 1) } else { (at + 4 + line - 4 * words, words) };
         }
     }
 
     #[inline(always)]
-    fn at_edge<D: Dot, const M: usize>(
-        &self,
-        dot: D,
-        x: &[i8],
-        corners: &[[usize; 2]; M],
-        patches: &mut [[D::Quad; M]],
-    ) {
+    fn at_edge(&self, x: &[i8], corners: &[[usize; 2]; M], patches: &mut [[Quad; M]]) {
         let (g, padding) = (self.g, [self.zero; 4]);
         let (line, words) = (g.input.columns * g.input.channels, row_words(g));
         for (slot, &[mut row, column]) in corners.iter().enumerate() {
@@ -86,7 +84,7 @@ impl<'a> Gather<'a> {
                 let mut at = column.wrapping_mul(g.input.channels);
                 for quads in quads {
                     quads[slot] =
-                        dot.quad(bytemuck::cast(match from.get(at..).and_then(<[i8]>::first_chunk) {
+                        dot::inputs(bytemuck::cast(match from.get(at..).and_then(<[i8]>::first_chunk) {
                             Some(&bytes) => bytes,
                             None if at.wrapping_add(3) >= from.len() + 3 => padding,
                             None => core::array::from_fn(|byte| {

@@ -37,6 +37,9 @@ pub(crate) fn load(pass: &Pass, scaling: Scaling, sample: Sample, inputs: &mut [
     let (affine, channels) = Record::of(pass).input.split_at(2);
     let channels = channels.as_chunks().0;
     match sample {
+        Sample::Bytes(raw) if crate::MAX_LANES > 1 && channels.iter().all(only_centres) => {
+            dispatch!(pass.lanes, _simd => to.iter_mut().zip(raw).for_each(|(to, &raw)| *to = (raw ^ 0x80) as i8))
+        }
         Sample::Bytes(raw) => dispatch!(pass.lanes, _simd => whole(channels, raw, to)),
         Sample::Shorts(raw) => dispatch!(pass.lanes, _simd => whole(channels, raw, to)),
         Sample::Floats(raw) => {
@@ -45,9 +48,21 @@ pub(crate) fn load(pass: &Pass, scaling: Scaling, sample: Sample, inputs: &mut [
     }
 }
 
-/// Grey pixels have a loop of their own, as has whatever else the compiler can turn into vector code.
+/// Whether a rule just takes 128 from every byte, as it does for pixels that use their whole range. It is a
+/// line, so its ends decide.
+fn only_centres(&[factor, offset, shift]: &[i32; 3]) -> bool {
+    let top = factor.checked_mul(255).and_then(|product| product.checked_add(offset));
+    offset.wrapping_shr(shift as u32) == -128 && top.is_some_and(|top| top.wrapping_shr(shift as u32) == 127)
+}
+
+/// Grey pixels have a loop of their own.
 #[inline(always)]
-fn by_channel<Rule: Copy, T: Copy>(rules: &[Rule], raw: &[T], to: &mut [i8], apply: impl Fn(Rule, T) -> i32) {
+fn by_channel<Word: Copy, const K: usize, T: Copy>(
+    rules: &[[Word; K]],
+    mut raw: &[T],
+    mut to: &mut [i8],
+    apply: impl Fn([Word; K], T) -> i32,
+) {
     #[inline(always)]
     fn pixels<Rule: Copy, T: Copy>(rules: &[Rule], raw: &[T], to: &mut [i8], apply: impl Fn(Rule, T) -> i32) {
         for (raw, to) in raw.chunks_exact(rules.len()).zip(to.chunks_exact_mut(rules.len())) {
@@ -56,9 +71,23 @@ fn by_channel<Rule: Copy, T: Copy>(rules: &[Rule], raw: &[T], to: &mut [i8], app
             }
         }
     }
+    // With the rules repeated to fill whole vectors, the compiler turns a run into vector code.
+    const RUN: usize = 48;
+    if crate::MAX_LANES > 1 && rules.len() > 1 && RUN.is_multiple_of(rules.len()) {
+        let mut words = rules[0].map(|word| [word; RUN]);
+        for (at, rule) in rules.iter().cycle().take(RUN).enumerate() {
+            (0..K).for_each(|part| words[part][at] = rule[part]);
+        }
+        let (runs, outputs);
+        ((runs, raw), (outputs, to)) = (raw.as_chunks::<RUN>(), to.as_chunks_mut::<RUN>());
+        for (raw, to) in runs.iter().zip(outputs) {
+            for at in 0..RUN {
+                to[at] = apply(core::array::from_fn(|part| words[part][at]), raw[at]).clamp(-128, 127) as i8;
+            }
+        }
+    }
     match *rules {
         [all] if crate::MAX_LANES > 1 || size_of::<T>() == 1 => pixels(&[all], raw, to, apply),
-        [red, green, blue] if crate::MAX_LANES > 1 => pixels(&[red, green, blue], raw, to, apply),
         _ => pixels(rules, raw, to, apply),
     }
 }

@@ -15,6 +15,8 @@ mod record;
 mod rescale;
 mod simple;
 mod table;
+#[cfg(simd)]
+mod vector;
 
 pub use encode::{Affine, Scales};
 pub(crate) use input::load;
@@ -40,19 +42,14 @@ pub(crate) const fn recipe(layer: Layer, first: bool, setting: Setting) -> Resul
         quantised: weights + biases,
         ..Recipe::new(geometry.input, output)
     };
-    let (kernel, body): (fn(Forward), usize) = match layer.kind {
-        Kind::Conv { .. } => (conv::forward, conv::body_len(&geometry)),
-        Kind::Dense { .. } => (conv::dense, conv::body_len(&geometry)),
-        Kind::Depthwise(_) => (depthwise::forward, depthwise::body_len(&geometry)),
-        Kind::MaxPool(_) => (pool::max, 0),
-        Kind::AvgPool(_) => (pool::average, 0),
-        Kind::GlobalAvgPool => (pool::global_average, rescale::WORDS),
-        Kind::Add { .. } => (simple::add, simple::ADD_WORDS),
-        Kind::RadialBasis { units } => {
-            (simple::radial, simple::radial_unit_len(geometry.input.size()).saturating_mul(units))
-        }
-        Kind::Input { .. } | Kind::Flatten | Kind::Dropout { .. } | Kind::Activation => (simple::spread, 0),
+    let body = match layer.kind {
+        Kind::Conv { .. } | Kind::Dense { .. } => conv::body_len(&geometry),
+        Kind::Depthwise(_) => depthwise::body_len(&geometry),
+        Kind::GlobalAvgPool => rescale::WORDS,
+        Kind::Add { .. } => simple::ADD_WORDS,
+        Kind::RadialBasis { units } => simple::radial_unit_len(geometry.input.size()).saturating_mul(units),
         Kind::BatchNorm { .. } => return Err(Misfit::NoInt8),
+        _ => 0,
     };
     let words =
         record::Layout::new(layer, if first { setting.input.channels } else { 0 }).body.saturating_add(body);
@@ -65,11 +62,29 @@ pub(crate) const fn recipe(layer: Layer, first: bool, setting: Setting) -> Resul
         _ if record::has_table(layer) => Some(table::look_up as _),
         _ => None,
     };
-    let recipe = Recipe { weights: words, forward: Some(kernel), activate, ..bare };
-    Ok(match layer.kind {
+    let recipe = Recipe { weights: words, forward: Some(kernel(layer.kind)), activate, ..bare };
+    let recipe = match layer.kind {
         Kind::Conv { .. } | Kind::Dense { .. } => {
             conv::with_memory(recipe, setting, matches!(layer.kind, Kind::Dense { .. }))
         }
         _ => recipe,
-    })
+    };
+    #[cfg(simd)]
+    let recipe = vector::recipe(layer, recipe, setting.job);
+    Ok(recipe)
+}
+
+/// The kernel that needs no vectors.
+const fn kernel(kind: Kind) -> fn(Forward) {
+    match kind {
+        Kind::Conv { .. } => conv::forward,
+        Kind::Dense { .. } => conv::dense,
+        Kind::Depthwise(_) => depthwise::forward,
+        Kind::MaxPool(_) => pool::max,
+        Kind::AvgPool(_) => pool::average,
+        Kind::GlobalAvgPool => pool::global_average,
+        Kind::Add { .. } => simple::add,
+        Kind::RadialBasis { .. } => simple::radial,
+        _ => simple::spread,
+    }
 }

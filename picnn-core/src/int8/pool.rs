@@ -1,32 +1,39 @@
 //! int8 pooling. Only the global average changes the scale, by the one factor in its body.
 
+use super::dot::apart;
 use super::record::Record;
 use super::rescale;
 use crate::layers::{Forward, each_window};
-use crate::simd::dispatch;
-
-/// Channels that are taken together, in plain loops that the compiler turns into vector code.
-const TOGETHER: usize = if crate::MAX_LANES > 1 { 16 } else { 1 };
 
 /// Folds each window with `step`, and gives the result and the number of its cells to `finish`.
 #[inline(always)]
 fn pool(mut work: Forward, start: i32, step: impl Fn(i32, i32) -> i32, finish: impl Fn(i32, i32) -> i8) {
-    let (lanes, g) = (work.pass.lanes, work.pass.geometry());
+    let g = work.pass.geometry();
     work.each_sample(|x, y, _| {
-        dispatch!(lanes, _simd => each_window(g, 0..g.output.rows, #[inline(always)] |to, from, cells| {
-            for (chunk, y) in y[to..][..g.input.channels].chunks_mut(TOGETHER).enumerate() {
-                let mut results = [start; TOGETHER];
-                cells.each(#[inline(always)] |offset, _| {
-                    let values = &x[from + offset + chunk * TOGETHER..];
-                    let mut fold = |values: &[i8]| results.iter_mut().zip(values).for_each(|(result, &value)| *result = step(*result, value.into()));
-                    match values.first_chunk::<TOGETHER>() {
-                        Some(whole) => fold(whole),
-                        None => fold(values),
-                    }
-                });
-                y.iter_mut().zip(results).for_each(|(y, result)| *y = finish(result, cells.count() as i32));
-            }
-        }));
+        apart(
+            #[inline(always)]
+            || {
+                each_window(
+                    g,
+                    0..g.output.rows,
+                    #[inline(always)]
+                    |to, from, cells| {
+                        for (map, y) in y[to..][..g.input.channels].iter_mut().enumerate() {
+                            let mut result = start;
+                            cells.each(
+                                #[inline(always)]
+                                |offset, _| {
+                                    if let Some(&value) = x[from + offset + map..].first() {
+                                        result = step(result, value.into())
+                                    }
+                                },
+                            );
+                            *y = finish(result, cells.count() as i32);
+                        }
+                    },
+                )
+            },
+        );
     });
 }
 

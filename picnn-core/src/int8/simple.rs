@@ -1,9 +1,9 @@
 //! The int8 layers that take a few lines: copies, sums and radial basis units.
 
+use super::dot::apart;
 use super::record::Record;
 use super::rescale;
 use crate::layers::Forward;
-use crate::simd::dispatch;
 
 /// Copies its input, as often as its output has room for each pixel.
 pub(super) fn spread(mut work: Forward) {
@@ -30,16 +30,20 @@ pub(super) const ADD_BITS: u32 = 20;
 
 /// The first input waits in the output until the second comes.
 pub(super) fn add(mut work: Forward) {
-    let (lanes, second_input, Record { head, body, .. }) =
-        (work.pass.lanes, work.second_input, Record::of(&work.pass));
+    let (second_input, Record { head, body, .. }) = (work.second_input, Record::of(&work.pass));
     let body: [i32; ADD_WORDS] = core::array::from_fn(|at| body[at]);
     let scaled =
         |value: i32, factor: usize| rescale::twice(value, body[1 + 2 * factor], body[2 + 2 * factor]);
     let fine = |byte: i8, zero: i32| i32::from(byte).wrapping_sub(zero).wrapping_shl(ADD_BITS);
     work.each_sample(|x, y, _| match second_input {
         false => y.copy_from_slice(x),
-        true => dispatch!(lanes, _simd => for (y, &x) in y.iter_mut().zip(x) {
-            *y = head.byte(scaled(scaled(fine(*y, head.input_zero), 0).wrapping_add(scaled(fine(x, body[0]), 1)), 2));
+        true => apart(|| {
+            for (y, &x) in y.iter_mut().zip(x) {
+                *y = head.byte(scaled(
+                    scaled(fine(*y, head.input_zero), 0).wrapping_add(scaled(fine(x, body[0]), 1)),
+                    2,
+                ));
+            }
         }),
     });
 }

@@ -6,14 +6,19 @@ use super::record::Record;
 use crate::Activation;
 use crate::layers::Pass;
 
-fn bytes<'y>(pass: &Pass, y: &'y mut [f32]) -> &'y mut [i8] {
+pub(super) fn bytes<'y>(pass: &Pass, y: &'y mut [f32]) -> &'y mut [i8] {
     &mut cast_slice_mut(y)[..pass.samples * pass.geometry().output.size()]
 }
 
 /// The table has the output for each byte, from −128 up.
 pub(super) fn look_up(pass: &Pass, y: &mut [f32]) {
+    look_up_each(pass, bytes(pass, y));
+}
+
+#[inline(always)]
+pub(super) fn look_up_each(pass: &Pass, y: &mut [i8]) {
     let table = &cast_slice::<_, i8>(Record::of(pass).table)[..256];
-    bytes(pass, y).iter_mut().for_each(|y| *y = table[usize::from(*y as u8 ^ 0x80)]);
+    y.iter_mut().for_each(|y| *y = table[usize::from(*y as u8 ^ 0x80)]);
 }
 
 /// The table has 65535 e⁻ᵈ for each distance d below the largest logit. Outputs are in 256ths, from −128.

@@ -81,6 +81,74 @@ fn every_instruction_set_gives_the_same_bytes_near_the_floats() {
     assert!(count > 250 && close * 10 > count * 8, "{close} of {count}");
 }
 
+/// Frames of several bands, and scales from so coarse that every output is zero to so fine that sums overflow.
+#[test]
+fn large_frames_and_extreme_scales_give_the_same_bytes() {
+    for seed in 0..400 {
+        let random = &mut Rng::with_seed(seed);
+        let (few, many) = (random.usize(1..=9), random.usize(1..=70));
+        let [channels, maps] = if random.bool() { [few, many] } else { [random.usize(1..=many), few] };
+        let (input, size) = (
+            Shape::new(random.usize(9..50), random.usize(9..50), channels),
+            [(); 2].map(|()| random.usize(1..=6)),
+        );
+        let layer = match seed % 8 {
+            0..3 => Layer::conv_rect(maps, size),
+            3..5 => Layer::depthwise_rect(size),
+            5 => random.choice([Layer::max_pool_rect(size), Layer::avg_pool_rect(size)]).unwrap(),
+            6 => random.choice([Layer::global_avg_pool(), Layer::dense(maps)]).unwrap(),
+            _ => Layer::add(0),
+        };
+        let layer = layer.strides([(); 2].map(|()| random.choice([1, 1, 1, 2, 2, 3, 4]).unwrap()));
+        let layer = if random.bool() { layer.same() } else { layer };
+        let layers = match seed % 8 {
+            0 => vec![layer.same(), Layer::max_pool(2)],
+            7 => vec![Layer::depthwise(1), layer],
+            _ => vec![layer],
+        };
+        let layers: Vec<_> = layers.into_iter().map(|layer| Layer { int8: true, ..layer }).collect();
+        let one_lane = plan(input, &layers, Job::infer().lanes(1));
+        let mut theta = vec![0.0; one_lane.parameters()];
+        for step in one_lane.steps() {
+            let mut affine = |powers| Affine {
+                scale: (1.0 + random.f32()) * 2_f32.powi(random.i32(powers)),
+                zero: if random.bool() { -128 } else { random.i32(-128..128) },
+            };
+            let (inputs, sums) =
+                ([affine(-9..-5), affine(-9..-5)], affine(if seed % 3 == 0 { -40..20 } else { -7..-2 }));
+            let scales = Scales { inputs, sums, output: sums, weights: &[], biases: &[] };
+            step.quantise(&values(random, step.parameters()), &scales, Scaling::NONE, &mut theta).unwrap();
+        }
+        let x = values(random, input.size());
+        let expected = predict(&one_lane, &theta, &x);
+        for &lanes in &levels()[1..] {
+            let found = predict(&plan(input, &layers, Job::infer().lanes(lanes)), &theta, &x);
+            assert!(found == expected, "seed {seed}, {lanes} lanes: {input} {layers:?}");
+        }
+    }
+}
+
+#[test]
+fn bytes_are_scaled_as_shorts_are() {
+    for channels in [1, 2, 3, 5] {
+        for top in [0.9, 0.998, 1.0, 1.002, 1.1] {
+            let (input, scaling) = (Shape::new(1, 257, channels), Scaling(&[[1.0 / 255.0, 0.0]]));
+            let (int8, theta, _) =
+                quantise(input, &[Layer::flatten()], &[], &vec![top; input.size()], scaling);
+            let plan = plan(input, &int8, Job::infer());
+            let mut arena = arena(&plan);
+            let mut runner = Runner::new(&plan, &theta, &mut arena).unwrap();
+            let bytes: Vec<u8> = (0..input.size()).map(|at| at as u8).collect();
+            let shorts: Vec<i16> = bytes.iter().map(|&byte| byte.into()).collect();
+            let found = runner.predict(&bytes[..]).unwrap().to_vec();
+            assert_eq!(found, runner.predict(&shorts[..]).unwrap());
+            let is_near =
+                |(&byte, found): (&u8, f32)| ((f32::from(byte) / 255.0).min(top) - found).abs() < 0.003;
+            assert!(bytes.iter().zip(found).all(is_near), "{channels} channels up to {top}");
+        }
+    }
+}
+
 /// A sum of 0.5 steps less a little: rounding twice takes it up, and rounding once down.
 #[test]
 fn convolutions_round_twice_and_dense_layers_once() {

@@ -2,7 +2,7 @@
 
 #![expect(unsafe_code, reason = "only `asm!` can keep the sums in the high registers")]
 
-/// What [`Dot::tile`](super::Dot::tile) gives for four patches and one kernel.
+/// The sums of four patches with one kernel.
 #[inline(always)]
 pub fn four_patches(bias: i32, kernel: &[i32], patches: &[[[i32; 2]; 4]]) -> [i32; 4] {
     let (mut sums, kernel) = ([bias; 4], kernel[..patches.len()].as_ptr_range());
