@@ -55,6 +55,9 @@ pub enum Error {
     /// The system refused so many bytes of memory.
     #[error("there is no room in memory for {0} more bytes: use a smaller network, input or batch")]
     Memory(usize),
+    /// Ranks that cannot train together.
+    #[error("{0}")]
+    Cluster(String),
     /// The system would not start threads.
     #[error("cannot start the threads: {0}; ask for fewer")]
     Threads(String),

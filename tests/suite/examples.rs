@@ -24,8 +24,9 @@ fn last_numbers(output: &str) -> Vec<f32> {
 fn every_example_is_a_program_of_this_package() {
     for example in fs::read_dir(in_repository("picnn-std/examples")).unwrap() {
         let path = format!("examples/{}", example.unwrap().file_name().display());
-        // Training the shipped digit model takes minutes.
-        let is_run = include_str!("../Cargo.toml").contains(&path) || path == "examples/train_digits";
+        // Training the shipped digit model takes minutes, and the command's tests run the cluster under MPI.
+        let elsewhere = ["examples/train_digits", "examples/cluster.rs"];
+        let is_run = include_str!("../Cargo.toml").contains(&path) || elsewhere.contains(&&*path);
         assert!(is_run, "no test runs {path}");
     }
 }

@@ -80,9 +80,9 @@ fn run(Arguments { command, json, threads, pin }: Arguments) -> Result<ExitCode>
     let count = if matches!(&command, Command::Bench(bench) if bench.only_counts()) {
         1
     } else {
-        threads.unwrap_or(0)
+        threads.map(usize::from).or_else(picnn_std::cluster::own_cores).unwrap_or(0)
     };
-    Threads { count: count.into(), pin }.run(|| {
+    Threads { count, pin }.run(|| {
         let out = &mut Output::new(json);
         match command {
             Command::Train(train) => train.run(out)?,

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -27,9 +28,23 @@ impl Output {
     }
 }
 
+static MUTED: AtomicBool = AtomicBool::new(false);
+
+/// Does `work` without its notes.
+#[cfg(feature = "mpi")]
+pub fn mute<T>(work: impl FnOnce() -> T) -> T {
+    MUTED.store(true, Ordering::Relaxed);
+    let result = work();
+    MUTED.store(false, Ordering::Relaxed);
+    result
+}
+
 /// Tells the user something. There is nowhere to report it if that fails.
 pub fn note(message: impl Display) {
-    writeln!(io::stderr(), "{}", printable(message)).ok();
+    if !MUTED.load(Ordering::Relaxed) {
+        // In one write, since other ranks may share the stream.
+        io::stderr().write_all((printable(message) + "\n").as_bytes()).ok();
+    }
 }
 
 /// Names come from users' files, and must not steer the terminal.

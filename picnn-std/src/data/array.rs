@@ -148,13 +148,14 @@ pub fn read_samples(mut array: Array, options: &Reader) -> Result<Dataset> {
     let Header { element, big_endian, fortran_order, len: start, .. } = array.header;
     let is_bytes = element == Element::Unsigned(1);
     let is_native = is_bytes || element == Element::Float(4) && big_endian == cfg!(target_endian = "big");
-    let in_place = is_native && !fortran_order && !options.transpose && array.bytes > budget as u64;
+    let in_place =
+        is_native && !fortran_order && !options.transpose && array.bytes > budget.resident() as u64;
     let file = array.input.file.take().filter(|_| in_place);
 
     let mut sink = Sink::new(budget);
     let mut floats = Vec::new();
     if !(is_bytes && file.is_some()) {
-        array.for_each_row(rows, budget, |header, row, index| {
+        array.for_each_row(rows, budget.bytes, |header, row, index| {
             if is_bytes {
                 return sink.push(Sample::Bytes(&options.upright(row, shape)));
             }

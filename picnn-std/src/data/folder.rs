@@ -146,8 +146,9 @@ pub fn read_pictures(files: Vec<PathBuf>, options: &Reader) -> Result<Dataset> {
     let facts = facts.into_iter().collect::<Result<Vec<_>>>()?;
     let budget = options.budget();
     let largest = facts.iter().map(|facts| facts.bytes).max().unwrap_or(0);
-    let at_once =
-        |sample: usize| (DECODING.min(budget as u64 / 2) / (largest + sample as u64)).clamp(1, 256) as usize;
+    let at_once = |sample: usize| {
+        (DECODING.min(budget.bytes as u64 / 2) / (largest + sample as u64)).clamp(1, 256) as usize
+    };
 
     let shape = match options.wanted() {
         Some(shape) => options.settle(shape).at(files[0].display())?,

@@ -132,13 +132,17 @@ impl Dataset {
         self.with_rows(order)
     }
 
-    /// How many samples are read, and shuffled, together.
+    /// How many samples are shuffled together.
     pub(super) fn window(&self) -> usize {
         let bytes = match &self.store {
             Store::Memory(_) => WINDOW,
+            // One machine would have these in memory.
+            Store::Disk(disk) if self.stored.saturating_mul(self.sample_bytes()) <= disk.budget.bytes => {
+                WINDOW
+            }
             // The rest is for labels, indices and what the allocator keeps, which fill most of a small budget.
-            Store::Disk(disk) if disk.budget < SMALL_BUDGET => disk.budget / 8,
-            Store::Disk(disk) => WINDOW.min(disk.budget / 2),
+            Store::Disk(disk) if disk.budget.bytes < SMALL_BUDGET => disk.budget.bytes / 8,
+            Store::Disk(disk) => WINDOW.min(disk.budget.bytes / 2),
         };
         (bytes / self.sample_bytes()).max(1)
     }

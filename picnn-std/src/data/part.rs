@@ -59,7 +59,13 @@ impl Dataset {
     /// the memory budget. The length of each but the last is a multiple of `multiple`, such as a batch size.
     pub fn parts(&self, multiple: usize) -> impl Iterator<Item = Result<Part, DataError>> + use<> {
         let (data, len, multiple) = (self.clone(), self.len(), multiple.max(1));
-        let step = if self.is_streamed() { (self.window() / multiple).max(1) * multiple } else { len.max(1) };
+        let step = match &self.store {
+            Store::Disk(disk) => {
+                let most = self.window().min(self.stored.next_multiple_of(multiple)) / disk.budget.ranks;
+                (most / multiple).max(1) * multiple
+            }
+            Store::Memory(_) => len.max(1),
+        };
         (0..len).step_by(step).map(move |start| data.part(start..start + step.min(len - start)))
     }
 

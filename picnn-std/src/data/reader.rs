@@ -11,6 +11,7 @@ use super::array::{self, Array};
 use super::input::{Format, Input};
 use super::labels::{Labels, doubts};
 use super::origin::Origins;
+use super::store::Budget;
 use super::{DataError, Dataset, Problem, Result, beside, folder, idx, system, table};
 
 /// Which columns of a table are its labels.
@@ -61,6 +62,7 @@ pub struct Reader {
     pub(super) regression: bool,
     pub(super) transpose: bool,
     pub(super) memory: Option<usize>,
+    pub(super) ranks: usize,
     pub(super) expecting: Option<Shape>,
     pub(super) columns: Vec<String>,
 }
@@ -117,6 +119,12 @@ impl Reader {
     /// Streams samples that take more than `bytes`. The default is up to half of the available memory.
     pub fn memory(self, bytes: usize) -> Self {
         Self { memory: Some(bytes), ..self }
+    }
+
+    /// Reads data for one of so many ranks of a [cluster](crate::cluster). Samples of more than 1 MiB stay on
+    /// disk, and only a rank's share of them is in memory at a time. Their order does not change.
+    pub fn ranks(self, ranks: usize) -> Self {
+        Self { ranks, ..self }
     }
 
     /// Reads data for a model with this input. It settles the shape, whether a table has a column of
@@ -226,8 +234,8 @@ impl Reader {
         data.with_labels(labels, &origins, self)
     }
 
-    pub(super) fn budget(&self) -> usize {
-        self.memory.unwrap_or_else(system::default_budget)
+    pub(super) fn budget(&self) -> Budget {
+        Budget { bytes: self.memory.unwrap_or_else(system::default_budget), ranks: self.ranks.max(1) }
     }
 
     /// The shape that the options ask for.

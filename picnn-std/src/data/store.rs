@@ -13,6 +13,24 @@ use super::{Result, system};
 /// The bytes in one read or write.
 pub const CHUNK: usize = 64 << 10;
 
+/// The most that a rank keeps in memory whole, when it needs only a share.
+const SMALL: usize = 1 << 20;
+
+/// The memory that samples may take.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub bytes: usize,
+    /// How many ranks share the samples out.
+    pub ranks: usize,
+}
+
+impl Budget {
+    /// The most bytes that are kept in memory. More are streamed.
+    pub fn resident(self) -> usize {
+        if self.ranks > 1 { self.bytes.min(SMALL) } else { self.bytes }
+    }
+}
+
 /// The values of some samples, end to end.
 pub enum Values {
     Bytes(Vec<u8>),
@@ -78,7 +96,7 @@ pub struct Disk {
     pub name: String,
     pub start: u64,
     pub is_bytes: bool,
-    pub budget: usize,
+    pub budget: Budget,
 }
 
 impl Disk {
@@ -111,7 +129,7 @@ impl Disk {
 
 /// Collects values into a [`Store`], moving to a nameless file when they outgrow the budget.
 pub struct Sink {
-    budget: usize,
+    budget: Budget,
     /// What has not been written to `spill`.
     held: Values,
     spill: Option<BufWriter<File>>,
@@ -119,7 +137,7 @@ pub struct Sink {
 
 impl Sink {
     /// It keeps bytes until it is given a float.
-    pub fn new(budget: usize) -> Self {
+    pub fn new(budget: Budget) -> Self {
         Self { budget, held: Values::Bytes(Vec::new()), spill: None }
     }
 
@@ -162,7 +180,7 @@ impl Sink {
             (Values::Bytes(_), _) => return self.widen().and_then(|()| self.append(values)),
         }
         let held = raw(self.held.all());
-        if self.spill.is_none() && held.len() > self.budget {
+        if self.spill.is_none() && held.len() > self.budget.resident() {
             fs::create_dir_all(system::cache_folder())?;
             self.spill =
                 Some(BufWriter::with_capacity(CHUNK, tempfile::tempfile_in(system::cache_folder())?));

@@ -9,6 +9,7 @@ use bytemuck::Pod;
 use picnn_core::ModelFile;
 use twox_hash::XxHash64;
 
+use super::rounds::Round;
 use super::{Epoch, Learner, Trainer, Validation};
 use crate::{Dataset, Error, Model, Optimizer, Result, write_atomically};
 
@@ -18,7 +19,7 @@ const VERSION: u64 = 1;
 /// What a run has done, and what it was started with.
 pub(super) struct Journal {
     /// A line for each thing that decides the result: its name, a colon and its value.
-    description: String,
+    pub description: String,
     /// The pieces that batches are cut into. A resumed run keeps them, on however many threads.
     pub threads: usize,
     pub epochs: Vec<Epoch>,
@@ -39,10 +40,10 @@ pub(super) struct OpenEpoch {
 }
 
 impl OpenEpoch {
-    pub fn add(&mut self, samples: usize, cost: f32, rate: f32, time: Duration) {
-        self.samples += samples;
-        self.cost += f64::from(cost) * samples as f64;
-        self.rate += f64::from(rate) * samples as f64;
+    pub fn add(&mut self, round: Round, time: Duration) {
+        self.samples += round.samples;
+        self.cost += round.cost;
+        self.rate += round.rate;
         self.seconds += time.as_secs_f64();
     }
 }
@@ -102,16 +103,18 @@ impl Journal {
     }
 
     fn check_same(&self, earlier: &str) -> Result<()> {
-        let Some((now, then)) = self.description.lines().zip(earlier.lines()).find(|(now, then)| now != then)
-        else {
-            return Ok(());
-        };
-        let ((name, now), (_, then)) =
-            (now.split_once(": ").unwrap_or_default(), then.split_once(": ").unwrap_or_default());
+        let Some((name, [now, then])) = first_difference(&self.description, earlier) else { return Ok(()) };
         Err(Error::Checkpoint(format!(
             "{name} was {then} and is now {now}; use the same data and options, or start afresh"
         )))
     }
+}
+
+/// The first thing that two descriptions give different values, and those.
+pub(super) fn first_difference<'a>(one: &'a str, other: &'a str) -> Option<(&'a str, [&'a str; 2])> {
+    let (one, other) = one.lines().zip(other.lines()).find(|(one, other)| one != other)?;
+    let [(name, one), (_, other)] = [one, other].map(|line| line.split_once(": ").unwrap_or_default());
+    Some((name, [one, other]))
 }
 
 /// A learner's own state.
@@ -203,8 +206,7 @@ impl Checkpoint {
     }
 
     /// Refuses one that was not started as `wanted` is.
-    pub fn load(path: &Path, wanted: &Journal) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
+    pub fn parse(bytes: &[u8], wanted: &Journal) -> Result<Self> {
         let (contents, checksum) = bytes.split_last_chunk().ok_or_else(damaged)?;
         let model = ModelFile::parse(contents)
             .ok()

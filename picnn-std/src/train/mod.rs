@@ -6,7 +6,9 @@ mod checkpoint;
 mod history;
 mod learner;
 mod objective;
+mod rounds;
 mod run;
+mod team;
 mod trainer;
 mod units;
 

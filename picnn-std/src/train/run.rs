@@ -1,13 +1,16 @@
 //! The loop over epochs and batches.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use picnn_core::Progress;
 
 use super::checkpoint::{Checkpoint, Journal};
+use super::rounds::{Round, Rounds, Stride};
+use super::team::Team;
 use super::units::{self, Units};
-use super::{Epoch, History, Learner, Setup, Stop, Trainer, Validation};
+use super::{Epoch, Example, History, Learner, Setup, Stop, Trainer};
 use crate::{Adam, Cost, Dataset, Error, Model, Normalise, Optimizer, Result, Sgd};
 
 /// A cost this many times both the first batch's and the largest target's square will not come back.
@@ -18,6 +21,8 @@ const CHECKPOINT_EVERY: Duration = Duration::from_secs(60);
 
 struct Run<'a, 'o> {
     trainer: Trainer<'a>,
+    team: Team<'a>,
+    rounds: Rounds<'a>,
     learner: Learner<&'o dyn Optimizer>,
     /// With standardised targets, as the learner sees them.
     training: Dataset,
@@ -87,19 +92,24 @@ impl<'a, 'o> Run<'a, 'o> {
             trainer.epochs.unwrap_or(Trainer::usual_epochs(data.len())),
             trainer.rate.unwrap_or(optimizer.usual_rate()),
         );
-        let batch = trainer.batch.min(training.len());
+        let team = Team(trainer.peers);
         let mut journal = Journal::new(rayon::current_num_threads());
-        let mut resumed = None;
-        if let Some(path) = &trainer.checkpoint {
+        if trainer.checkpoint.is_some() || !team.is_alone() {
             journal.describe(&trainer, (epochs, rate, optimizer), &model, &data, &training)?;
-            if trainer.resume && path.exists() {
-                let checkpoint = Checkpoint::load(path, &journal).map_err(|error| error.in_file(path))?;
-                resumed = Some(checkpoint.learner);
-                journal = checkpoint.journal;
-            }
+            team.agree(&journal.description, &model, trainer.exchange)?;
         }
+        let (path, mut resumed) = (trainer.checkpoint.as_deref().filter(|_| trainer.resume), None);
+        if let Some(bytes) = team.read(path)? {
+            let checkpoint = Checkpoint::parse(&bytes, &journal)
+                .map_err(|error| path.into_iter().fold(error, Error::in_file))?;
+            // A cluster's machines may differ from one another, and from those that began the run.
+            let threads = if team.is_alone() { checkpoint.journal.threads } else { journal.threads };
+            (resumed, journal) = (Some(checkpoint.learner), Journal { threads, ..checkpoint.journal });
+        }
+        let rounds =
+            Rounds::new(team, trainer.exchange, trainer.batch, training.len(), trainer.least_gradient);
         let setup = Setup {
-            batch,
+            batch: rounds.batch(),
             threads: journal.threads,
             cost: Some(cost),
             augment: trainer.augment,
@@ -111,7 +121,21 @@ impl<'a, 'o> Run<'a, 'o> {
         }
         let (training, saved) = (units.standardise(&training)?, (Instant::now(), Duration::ZERO));
         let scale = units::values(&training).fold(1.0, |scale: f32, target| scale.max(target * target));
-        Ok(Self { trainer, learner, training, validation, units, cost, scale, rate, epochs, journal, saved })
+        Ok(Self {
+            trainer,
+            team,
+            rounds,
+            learner,
+            training,
+            validation,
+            units,
+            cost,
+            scale,
+            rate,
+            epochs,
+            journal,
+            saved,
+        })
     }
 
     fn reason_to_stop(&self) -> Option<Stop> {
@@ -130,63 +154,67 @@ impl<'a, 'o> Run<'a, 'o> {
 
     /// Learns what is left of the open epoch. Returns `false` if it was interrupted.
     fn train_epoch(&mut self) -> Result<bool> {
-        let (len, batch_size) = (self.training.len(), self.trainer.batch.min(self.training.len()));
+        let (len, done, batch) = (self.training.len(), self.journal.open.samples, self.rounds.batch());
         let seed = fastrand::Rng::with_seed(self.trainer.seed)
             .u64(..)
             .wrapping_add(self.journal.epochs.len() as u64);
-        let mut order =
-            if self.trainer.shuffle { self.training.shuffled(seed) } else { self.training.clone() };
-        if self.journal.open.samples > 0 {
-            order = order.select(&(self.journal.open.samples as u32..len as u32).collect::<Vec<_>>());
-        }
-        let accuracy = self.journal.epochs.last().and_then(|epoch| epoch.validation?.accuracy).unwrap_or(0.0);
-        let progress = Progress {
-            step: 0,
-            steps_per_epoch: len.div_ceil(batch_size) as u64,
-            epochs: self.epochs as u64,
-            accuracy,
-        };
-        let mut clock = Instant::now();
-        for part in order.parts(batch_size) {
+        let order = if self.trainer.shuffle { self.training.shuffled(seed) } else { self.training.clone() };
+        let (mut strides, mut clock) = (self.rounds.strides(done..len), Instant::now());
+        for part in self.rounds.own_samples(order, done).parts(batch) {
             let part = part?;
-            let (mut examples, mut batch) = (part.examples(), Vec::with_capacity(batch_size));
-            for _ in 0..part.len().div_ceil(batch_size) {
-                if self.trainer.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
-                    return Ok(false);
+            let (mut examples, mut own) = (part.examples(), Vec::with_capacity(batch));
+            for samples in strides.by_ref().take(part.len().div_ceil(batch)) {
+                own.clear();
+                own.extend(examples.by_ref().take(batch));
+                let Some(round) = self.step(samples, &own)? else { continue };
+                let since = std::mem::replace(&mut clock, Instant::now());
+                self.journal.open.add(round, clock - since);
+                if round.samples > 0 {
+                    (self.trainer.on_step)(
+                        self.learner.seen,
+                        (len as u64).saturating_mul(self.epochs as u64),
+                    );
+                }
+                self.journal.gradient_vanished = round.gradient_vanished;
+                if round.gradient_vanished || round.interrupted {
+                    return Ok(round.gradient_vanished);
                 }
                 if clock.saturating_duration_since(self.saved.0) > CHECKPOINT_EVERY {
                     self.save()?;
-                }
-                batch.clear();
-                batch.extend(examples.by_ref().take(batch_size));
-                let rate = self.rate
-                    * self.trainer.schedule.share(Progress { step: self.learner.steps, ..progress });
-                let cost = self.learner.step(&batch, rate)?;
-                if cost > BLOWN_UP * self.journal.first_cost.get_or_insert(cost).max(self.scale) {
-                    return Err(Error::Diverged { step: self.learner.steps, rate });
-                }
-                let since = std::mem::replace(&mut clock, Instant::now());
-                self.journal.open.add(batch.len(), cost, rate, clock - since);
-                (self.trainer.on_step)(self.learner.seen, (len as u64).saturating_mul(self.epochs as u64));
-                if self.trainer.least_gradient.is_some_and(|least| self.learner.gradient_size() < least) {
-                    self.journal.gradient_vanished = true;
-                    return Ok(true);
                 }
             }
         }
         Ok(true)
     }
 
+    /// Learns these `samples` of the epoch, of which this rank has `own`. Returns the round, if that ends it.
+    fn step(&mut self, samples: Range<usize>, own: &[Example]) -> Result<Option<Round>> {
+        let (len, batch) = (self.training.len(), self.trainer.batch);
+        // The schedule counts one machine's steps, so it does not depend on the ranks.
+        let steps_per_epoch = len.div_ceil(batch) as u64;
+        let progress = Progress {
+            step: self.journal.epochs.len() as u64 * steps_per_epoch + (samples.start / batch) as u64,
+            steps_per_epoch,
+            epochs: self.epochs as u64,
+            accuracy: self.journal.epochs.last().and_then(|epoch| epoch.validation?.accuracy).unwrap_or(0.0),
+        };
+        let rate = self.rate * self.trainer.schedule.share(progress);
+        let interrupted = self.trainer.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed));
+        let stride = Stride { len: samples.len(), own, rate, ends_epoch: samples.end == len, interrupted };
+        let (cost, round) = self.rounds.step(&mut self.learner, &stride)?;
+        if cost
+            .is_some_and(|cost| cost > BLOWN_UP * self.journal.first_cost.get_or_insert(cost).max(self.scale))
+        {
+            return Err(Error::Diverged { step: self.learner.steps, rate });
+        }
+        Ok(round)
+    }
+
     fn close_epoch(&mut self) -> Result<()> {
         let model = self.real_model(self.learner.model().theta())?;
-        let tested = (!self.validation.is_empty())
-            .then(|| model.evaluate_by(&self.validation, self.cost))
+        let validation = (!self.validation.is_empty())
+            .then(|| self.team.validate(&model, &self.validation, self.cost))
             .transpose()?;
-        let validation = tested.map(|tested| Validation {
-            loss: tested.loss,
-            accuracy: tested.accuracy().map(|share| share as f32),
-            rmse: tested.rmse,
-        });
         if validation.is_some_and(|validation| !validation.loss.is_finite()) {
             return Err(Error::Diverged { step: self.learner.steps, rate: self.rate });
         }

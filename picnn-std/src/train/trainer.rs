@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 
 use super::{Epoch, History, run};
+use crate::cluster::{Alone, Exchange, Peers};
 use crate::{
     Activation, Augment, Cost, Dataset, Error, Model, Normalise, Optimizer, Result, Schedule, Threads,
 };
@@ -24,6 +25,8 @@ pub struct Trainer<'a> {
     pub(super) shuffle: bool,
     pub(super) seed: u64,
     pub(super) threads: Option<Threads>,
+    pub(super) peers: &'a dyn Peers,
+    pub(super) exchange: Exchange,
     pub(super) target_error: Option<f32>,
     pub(super) least_gradient: Option<f32>,
     pub(super) patience: Option<usize>,
@@ -56,6 +59,8 @@ impl<'a> Trainer<'a> {
             shuffle: true,
             seed: 0,
             threads: None,
+            peers: &Alone,
+            exchange: Exchange::default(),
             target_error: None,
             least_gradient: None,
             patience: None,
@@ -143,6 +148,17 @@ impl<'a> Trainer<'a> {
         Self { threads: Some(Threads { pin, ..self.threads.unwrap_or_default() }), ..self }
     }
 
+    /// Trains together with the other ranks, which give their trainers the same settings, model and data. All
+    /// end with the same model. Rank 0 alone calls the callbacks, and writes and reads the checkpoint.
+    pub fn cluster(self, peers: &'a dyn Peers) -> Self {
+        Self { peers, ..self }
+    }
+
+    /// How the ranks of a [cluster](Trainer::cluster) keep to one model.
+    pub fn exchange(self, exchange: Exchange) -> Self {
+        Self { exchange, ..self }
+    }
+
     /// Stops once an epoch's training error is at most this.
     pub fn target_error(self, error: f32) -> Self {
         Self { target_error: Some(error), ..self }
@@ -194,7 +210,11 @@ impl<'a> Trainer<'a> {
     }
 
     /// Trains `model` on `data`. On an error the model is left as it was.
-    pub fn fit(self, model: &mut Model, data: &Dataset) -> Result<History> {
+    pub fn fit(mut self, model: &mut Model, data: &Dataset) -> Result<History> {
+        if self.peers.rank() > 0 {
+            (self.checkpoint, self.resume) = (None, false);
+            self = self.on_epoch(|_| ()).on_step(|_, _| ());
+        }
         self.check()?;
         let threads = self.threads;
         let fit = || run::fit(self, model, data);
@@ -218,7 +238,9 @@ impl<'a> Trainer<'a> {
         for (setting, value) in amounts.into_iter().filter_map(|(setting, value)| Some((setting, value?))) {
             Error::require(value > 0.0 && value.is_finite(), setting, value, "a number above 0")?;
         }
+        let local_steps = if let Exchange::Weights { every } = self.exchange { Some(every) } else { None };
         let counts = [
+            ("the number of local steps", local_steps),
             ("the batch size", Some(self.batch)),
             ("the patience", self.patience),
             ("the number of epochs between falls of the rate", every),

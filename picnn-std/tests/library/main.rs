@@ -1,6 +1,7 @@
 //! What picnn-std promises, through its public interface.
 
 mod augmenting;
+mod cluster;
 mod fine_tuning;
 mod model_files;
 mod network_files;

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use picnn_std::cluster::launched_rank;
 use picnn_std::{Error, Model};
 
 use super::Train;
@@ -14,6 +15,7 @@ use crate::output::note;
 pub struct Files {
     model: PathBuf,
     pub checkpoint: PathBuf,
+    pub report: Option<PathBuf>,
     /// Whether the user named the model's file.
     named: bool,
 }
@@ -22,9 +24,19 @@ fn checkpoint_of(model: &Path) -> PathBuf {
     model.with_added_extension("checkpoint")
 }
 
+/// Ranks that train apart, without `--cluster`, must not write one another's files.
+fn of_this_rank(path: &Path) -> PathBuf {
+    match launched_rank() {
+        Some(rank @ 1..) => path
+            .with_extension(format!("rank-{rank}"))
+            .with_added_extension(path.extension().unwrap_or_default()),
+        _ => path.into(),
+    }
+}
+
 fn default_names() -> impl Iterator<Item = PathBuf> {
-    (1..)
-        .map(|number| if number == 1 { "model.picnn".into() } else { format!("model-{number}.picnn").into() })
+    let name = |number| if number == 1 { "model.picnn".into() } else { format!("model-{number}.picnn") };
+    (1..).map(move |number| of_this_rank(name(number).as_ref()))
 }
 
 /// Even a broken link takes a name.
@@ -45,11 +57,18 @@ impl Files {
         let resumable = || train.resume.then(last_stopped).flatten();
         let model = train
             .out
-            .clone()
+            .as_deref()
+            .map(of_this_rank)
             .or_else(resumable)
             .or_else(|| default_names().find(|name| !is_taken(name)))
             .unwrap_or_default();
-        let checkpoint = checkpoint_of(&model);
+        let (checkpoint, report) = (checkpoint_of(&model), train.report.as_deref().map(of_this_rank));
+        if let Some(rank @ 1..) = launched_rank() {
+            note(format_args!(
+                "note: without --cluster, rank {rank} trains a model of its own, {}",
+                model.display()
+            ));
+        }
         let data = [&train.data, &train.test].into_iter().flatten();
         let inputs = || {
             let others = [&train.options.labels, &train.test_labels, &train.origin.net];
@@ -60,7 +79,7 @@ impl Files {
         // The model that the run starts from may be replaced by the new one, but by nothing else.
         check_output(&model, inputs())?;
         check_output(&checkpoint, inputs())?;
-        if let Some(report) = &train.report {
+        if let Some(report) = &report {
             check_output(report, inputs().chain(train.origin.from.clone()))?;
         }
         if train.resume && !checkpoint.exists() {
@@ -81,7 +100,7 @@ impl Files {
                 checkpoint.display()
             ));
         }
-        Ok(Self { model, checkpoint, named: train.out.is_some() })
+        Ok(Self { model, checkpoint, report, named: train.out.is_some() })
     }
 
     /// Saves the model, and returns where it is. The checkpoint of a finished run is then removed.

@@ -1,5 +1,6 @@
 //! `picnn train`.
 
+mod cluster;
 mod files;
 mod recipe;
 mod start;
@@ -10,11 +11,13 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
+use picnn_std::cluster::Peers;
 use picnn_std::report::Report;
-use picnn_std::{Dataset, Epoch, History, Stop, Trainer};
+use picnn_std::{Dataset, Epoch, History, Model, Stop, Trainer};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use self::cluster::Ranks;
 use self::files::Files;
 use self::recipe::Recipe;
 use self::start::{Origin, Start};
@@ -52,35 +55,63 @@ pub struct Train {
     recipe: Recipe,
     #[command(flatten)]
     options: DataOptions,
+    #[command(flatten)]
+    ranks: Ranks,
+}
+
+/// A run whose model is saved.
+struct Trained {
+    model: Model,
+    history: History,
+    saved: PathBuf,
+    test: Option<Dataset>,
+    /// The report's file, its samples and what it calls them.
+    report: Option<(PathBuf, (&'static str, Dataset))>,
 }
 
 impl Train {
     pub fn run(self, out: &mut Output) -> Result<()> {
-        let files = Files::choose(&self)?;
-        let Start { mut model, data, test } = Start::prepare(&self)?;
+        // The other ranks are let go first, since they would take a long test for a silence.
+        self.ranks.run(|peers| self.learn(peers, out))?.map_or(Ok(()), |trained| trained.present(out))
+    }
+
+    /// Only rank 0 has files, and a result.
+    fn learn(&self, peers: &dyn Peers, out: &mut Output) -> Result<Option<Trained>> {
+        let files = (peers.rank() == 0).then(|| Files::choose(self)).transpose()?;
+        let Start { mut model, data, test } = Start::prepare(self, peers)?;
         let (interrupt, bar) = (Arc::new(AtomicBool::new(false)), progress_bar()?);
         let trainer = self.recipe.trainer(&data, self.origin.is_automatic())?;
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, interrupt.clone())?;
         }
         let trainer =
-            trainer.seed(self.seed).checkpoint(&files.checkpoint).resume(self.resume).interrupt(&interrupt);
+            trainer.seed(self.seed).interrupt(&interrupt).cluster(peers).exchange(self.ranks.exchange());
+        let Some(files) = files else { return Ok(trainer.fit(&mut model, &data).map(|_| None)?) };
+        let trainer = trainer.checkpoint(&files.checkpoint).resume(self.resume);
         let trainer = trainer.on_step(|done, all| bar.set_position(done * 1000 / all.max(1)));
-        let reported = self.report.as_ref().map(|_| most_telling(&trainer, &data, &test)).transpose()?;
+        let reported = files.report.as_ref().map(|_| most_telling(&trainer, &data, &test)).transpose()?;
         // A reader that has gone away must not cost the user the model.
         let history =
             trainer.on_epoch(|epoch| drop(bar.suspend(|| print_epoch(out, epoch)))).fit(&mut model, &data);
         bar.finish_and_clear();
         let history = history?;
         explain_stop(&history, &files);
+        let saved = files.save(&model, history.stop == Stop::Interrupted)?;
+        Ok(Some(Trained { model, history, saved, test, report: files.report.zip(reported) }))
+    }
+}
+
+impl Trained {
+    /// Tests the model, and writes the report and the last result.
+    fn present(self, out: &mut Output) -> Result<()> {
+        let Self { model, history, saved, test, report } = self;
         let finished = history.stop != Stop::Interrupted;
-        let saved = files.save(&model, !finished)?;
         let tested = test.filter(|_| finished).map(|test| model.evaluate(&test)).transpose()?;
-        if let Some((path, (name, data))) = self.report.as_ref().zip(reported).filter(|_| finished) {
+        if let Some((path, (name, data))) = report.filter(|_| finished) {
             Report::new(&saved.to_string_lossy(), &model)
                 .history(&history)
                 .tested_on(name, &data)
-                .save(path)?;
+                .save(&path)?;
             note(format_args!("report: {}", path.display()));
         }
         let mut json = json!({ "samples_per_s": history.samples_per_second, "model": saved.to_string_lossy(), "stop": stop_name(history.stop) });

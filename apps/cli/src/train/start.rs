@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
+use picnn_std::cluster::Peers;
 use picnn_std::{Dataset, Model, Network};
 
 use super::Train;
@@ -98,8 +99,9 @@ pub struct Start {
 
 impl Start {
     /// Reads the test data too, so that a fault in it shows before the training and not after.
-    pub fn prepare(train: &Train) -> Result<Self> {
-        let (fixed, mut reader) = (train.origin.fixed_model(train.seed)?, train.options.reader());
+    pub fn prepare(train: &Train, peers: &dyn Peers) -> Result<Self> {
+        let (fixed, mut reader) =
+            (train.origin.fixed_model(train.seed)?, train.options.reader().ranks(peers.ranks()));
         if let Some(model) = &fixed {
             reader = reader.expecting(model.input()).expecting_columns(model.column_names());
         }
@@ -123,11 +125,13 @@ impl Start {
         if train.origin.from.is_some() && !train.recipe.normalises() {
             crate::predict::check_inputs(&model, &data).with_context(place)?;
         }
-        let like_data =
-            |options: &DataOptions| options.reader_for(&model).expecting_columns(data.column_names());
+        let like_data = |options: &DataOptions| {
+            options.reader_for(&model).expecting_columns(data.column_names()).ranks(peers.ranks())
+        };
         let mut options = train.options.clone();
         options.labels.clone_from(&train.test_labels);
         match (&train.test, &train.data) {
+            _ if peers.rank() > 0 => {}
             (Some(path), _) => test = Some(like_data(&options).open_test(path)?),
             (None, Some(path)) => test = like_data(&options).companion_test(path)?,
             (None, None) => {}

@@ -1,6 +1,7 @@
 //! The real `picnn` command, run in scratch folders.
 
 mod bad_input;
+mod cluster;
 mod commands;
 mod copies;
 mod defaults;
