@@ -44,7 +44,7 @@ pub(super) fn max(work: Forward) {
 /// Ties go away from zero.
 pub(super) fn average(work: Forward) {
     pool(work, 0, i32::wrapping_add, |sum, cells| {
-        (sum.saturating_add(if sum > 0 { cells / 2 } else { -(cells / 2) }) / cells) as i8
+        (sum.saturating_add(if sum > 0 { cells / 2 } else { -(cells / 2) }) / cells.max(1)) as i8
     });
 }
 

@@ -23,6 +23,22 @@ impl Set for Neon {
         unsafe { vqrdmulhq_s32(a.into(), b.into()) }.simd_into(self)
     }
 
+    /// The fractions, and the shifts to the left.
+    type Rectifier = [i32x4<Self>; 2];
+
+    #[inline(always)]
+    fn rectifier(self, fractions: i32x4<Self>, down: i32x4<Self>) -> Self::Rectifier {
+        [fractions, -down]
+    }
+
+    #[inline(always)]
+    fn rectify(self, sums: i32x4<Self>, &[fractions, left]: &Self::Rectifier) -> i32x4<Self> {
+        // SAFETY: `self` proves NEON.
+        let scaled: i32x4<Self> =
+            unsafe { vrshlq_s32(self.times_fraction(sums, fractions).into(), left.into()) }.simd_into(self);
+        scaled - 128
+    }
+
     #[inline(always)]
     fn narrow<const N: usize>(self, vectors: [i32x4<Self>; N], to: &mut [i8]) {
         // SAFETY: `self` proves NEON.

@@ -26,7 +26,6 @@ pub struct Tiles<'a, D: Dot, const N: usize> {
     pub biases: [Words<D>; N],
     pub kernels: &'a [i8],
     pub factors: Factors<D::Set, N>,
-    pub zero: i32,
     /// Whether only the largest of each four windows is kept.
     pub pooled: bool,
 }
@@ -101,7 +100,7 @@ impl<D: Dot, const N: usize> Tiles<'_, D, N> {
                     self.factors.apply(
                         pixels,
                         #[inline(always)]
-                        |pixel, mut sums| {
+                        |pixel, sums| {
                             // SAFETY: no target passes its reach, and `output` has `written` bytes beyond that.
                             let to = unsafe {
                                 from_raw_parts_mut(
@@ -109,9 +108,6 @@ impl<D: Dot, const N: usize> Tiles<'_, D, N> {
                                     written,
                                 )
                             };
-                            for sum in &mut sums {
-                                *sum += self.zero;
-                            }
                             dot.set().narrow(sums, to);
                         },
                     );

@@ -111,8 +111,8 @@ impl<'a> Panel<'a> {
             || {
                 let ([biases, fractions, powers], kernels) = self.parts::<D, N>(dot);
                 let (zero, pooled) = (self.head.sum_zero, self.pooled);
-                let factors = Factors::new(dot.set(), fractions, powers, zero > -128);
-                Tiles { biases, kernels, factors, zero, pooled }.run::<M, EACH>(
+                let factors = Factors::new(dot.set(), fractions, powers, zero);
+                Tiles { biases, kernels, factors, pooled }.run::<M, EACH>(
                     dot,
                     *self.places,
                     self.input,

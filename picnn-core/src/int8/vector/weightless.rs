@@ -26,8 +26,8 @@ pub const fn pool_scratch_len(g: &Geometry) -> usize {
 }
 
 #[inline(always)]
-fn factor<S: Set>(set: S, words: &[i32], signed: bool) -> Factors<S, 1> {
-    Factors::new(set, [S::i32s::splat(set, words[0])], [S::i32s::splat(set, words[1])], signed)
+fn factor<S: Set>(set: S, words: &[i32], zero: i32) -> Factors<S, 1> {
+    Factors::new(set, [S::i32s::splat(set, words[0])], [S::i32s::splat(set, words[1])], zero)
 }
 
 pub fn pool<D: Dot>(dot: D, mut work: Forward) {
@@ -60,12 +60,12 @@ pub fn pool<D: Dot>(dot: D, mut work: Forward) {
                     #[inline(always)]
                     |sum, cells| {
                         let mut mean = sum - head.input_zero.wrapping_mul(cells);
-                        factor(set, body, true).apply(
+                        factor(set, body, head.sum_zero).apply(
                             &mut [[mean]],
                             #[inline(always)]
                             |_, [scaled]| mean = scaled,
                         );
-                        mean + head.sum_zero
+                        mean
                     },
                 ),
             },
@@ -149,9 +149,9 @@ fn add_runs<D: Dot>(dot: D, &Record { head, body, .. }: &Record, x: &[i8], y: &m
         || {
             let (set, zeros, run) = (dot.set(), [head.input_zero, body[0]], ADDED * D::LANES);
             let factors = [
-                factor(set, &body[1..], true),
-                factor(set, &body[3..], true),
-                factor(set, &body[5..], head.sum_zero > -128),
+                factor(set, &body[1..], 0),
+                factor(set, &body[3..], 0),
+                factor(set, &body[5..], head.sum_zero),
             ];
             // The factor of the input with the coarser scale is always a half.
             let halves = [1, 3].map(|at| body[at..][..2] == [1 << 30, 0]);
@@ -183,7 +183,7 @@ fn add_runs<D: Dot>(dot: D, &Record { head, body, .. }: &Record, x: &[i8], y: &m
                 factors[2].apply(
                     &mut sums,
                     #[inline(always)]
-                    |m, [scaled]| results[m] = scaled + head.sum_zero,
+                    |m, [scaled]| results[m] = scaled,
                 );
                 for (&pair, y) in results.as_chunks::<2>().0.iter().zip(y.chunks_exact_mut(2 * D::LANES)) {
                     set.narrow(pair, y);

@@ -8,7 +8,7 @@
 use core::arch::x86_64::*;
 
 use bytemuck::cast;
-use fearless_simd::{Avx2, Avx512, SimdBase, SimdInto, i32x8, i32x16};
+use fearless_simd::{Avx2, Avx512, Bytes, Simd, SimdBase, SimdInto, i32x8, i32x16};
 
 use super::dot::{Dot, Form, Set};
 use crate::simd::wide::Wide;
@@ -16,6 +16,29 @@ use crate::simd::wide::Wide;
 #[inline(always)]
 fn first_16(bytes: &[i8]) -> __m128i {
     bytemuck::pod_read_unaligned(bytemuck::cast_slice(&bytes[..16]))
+}
+
+/// Both roundings and the zero are one addition to the 64-bit product. Pairs are for the even lanes and the odd.
+#[derive(Clone, Copy)]
+pub struct Rectifier<S: Simd> {
+    fractions: [S::i64s; 2],
+    added: [S::i64s; 2],
+    /// What is left to shift out of the upper half.
+    down: S::i32s,
+}
+
+impl<S: Simd> Rectifier<S> {
+    #[inline(always)]
+    fn new(set: S, fractions: S::i32s, down: S::i32s) -> Self {
+        // Half a step and the zero, in units of 2³⁰.
+        let added: S::i64s = (S::i32s::splat(set, 1 - 2 * 128) << down).bitcast();
+        let (fractions, half): (S::i64s, _) = (fractions.bitcast(), S::i64s::splat(set, 1 << 30));
+        Self {
+            fractions: [fractions, fractions >> 32],
+            added: [(added << 32 >> 2) + half, (added >> 32 << 30) + half],
+            down: down - 1,
+        }
+    }
 }
 
 impl Set for Avx512 {
@@ -32,6 +55,28 @@ impl Set for Avx512 {
             _mm512_mask_blend_epi32(0xaaaa, _mm512_srli_epi64(even, 31), _mm512_add_epi64(odd, odd))
                 .simd_into(self)
         }
+    }
+
+    type Rectifier = Rectifier<Self>;
+
+    #[inline(always)]
+    fn rectifier(self, fractions: i32x16<Self>, down: i32x16<Self>) -> Rectifier<Self> {
+        Rectifier::new(self, fractions, down)
+    }
+
+    #[inline(always)]
+    fn rectify(self, sums: i32x16<Self>, with: &Rectifier<Self>) -> i32x16<Self> {
+        // SAFETY: `self` proves AVX-512.
+        let upper: i32x16<Self> = unsafe {
+            let even = _mm512_add_epi64(
+                _mm512_mul_epi32(sums.into(), with.fractions[0].into()),
+                with.added[0].into(),
+            );
+            let odd = _mm512_mul_epi32(_mm512_shuffle_epi32(sums.into(), 0xf5), with.fractions[1].into());
+            let odd = _mm512_add_epi64(odd, with.added[1].into());
+            _mm512_mask_shuffle_epi32(odd, 0x5555, even, 0xf5).simd_into(self)
+        };
+        upper >> with.down
     }
 
     #[inline(always)]
@@ -101,6 +146,28 @@ impl Set for Avx2 {
                 _mm256_add_epi64(_mm256_mul_epi32(_mm256_srli_epi64(a, 32), _mm256_srli_epi64(b, 32)), half);
             _mm256_blend_epi32(_mm256_srli_epi64(even, 31), _mm256_add_epi64(odd, odd), 0xaa).simd_into(self)
         }
+    }
+
+    type Rectifier = Rectifier<Self>;
+
+    #[inline(always)]
+    fn rectifier(self, fractions: i32x8<Self>, down: i32x8<Self>) -> Rectifier<Self> {
+        Rectifier::new(self, fractions, down)
+    }
+
+    #[inline(always)]
+    fn rectify(self, sums: i32x8<Self>, with: &Rectifier<Self>) -> i32x8<Self> {
+        // SAFETY: `self` proves AVX2.
+        let upper: i32x8<Self> = unsafe {
+            let even = _mm256_add_epi64(
+                _mm256_mul_epi32(sums.into(), with.fractions[0].into()),
+                with.added[0].into(),
+            );
+            let odd = _mm256_mul_epi32(_mm256_shuffle_epi32(sums.into(), 0xf5), with.fractions[1].into());
+            let odd = _mm256_add_epi64(odd, with.added[1].into());
+            _mm256_blend_epi32(_mm256_shuffle_epi32(even, 0xf5), odd, 0xaa).simd_into(self)
+        };
+        upper >> with.down
     }
 
     #[inline(always)]
