@@ -33,6 +33,11 @@ impl Shape {
     pub const fn pixels(self) -> usize {
         self.rows.saturating_mul(self.columns)
     }
+
+    /// With each channel repeated.
+    pub(crate) const fn widened(self, times: usize) -> Self {
+        Self { channels: self.channels.saturating_mul(times), ..self }
+    }
 }
 
 impl From<[usize; 3]> for Shape {

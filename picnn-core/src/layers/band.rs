@@ -6,15 +6,16 @@ use core::ops::Range;
 
 use super::Geometry;
 use crate::Job;
+use crate::simd::dispatch;
 use crate::simd::walk::{Axis, Walk};
 
 /// Some rows of one sample's output, or all the rows of some samples.
 pub(super) struct Band<'a> {
     pub geometry: &'a Geometry,
-    sample: usize,
-    samples: usize,
-    row: usize,
-    rows: usize,
+    pub sample: usize,
+    pub samples: usize,
+    pub row: usize,
+    pub rows: usize,
 }
 
 impl Geometry {
@@ -28,7 +29,7 @@ impl Geometry {
         }
         let fitting = values / self.moves()[0].saturating_mul(self.fold).saturating_add(self.row_len());
         let worthwhile = windows.div_ceil(columns * self.fold * self.fold);
-        self.with_band(if fitting > worthwhile { fitting } else { worthwhile }, job.samples)
+        self.with_band(super::larger(fitting, worthwhile), job.samples)
     }
 
     /// Gives it bands of about so many rows: whole samples, or equal parts of one.
@@ -102,22 +103,6 @@ impl Band<'_> {
         Walk::new([samples, rows, Axis::new(g.output.columns, g.fold * g.moves()[1], g.output.channels)])
     }
 
-    /// Lets `work` add to its part of `dx`, laid out as [`Padder::input`] is.
-    #[inline(always)]
-    pub fn add_to_input(&self, dx: &mut [f32], scratch: &mut [f32], work: impl FnOnce(&mut [f32])) {
-        let padded = self.geometry.is_padded() && !dx.is_empty();
-        if padded {
-            scratch.fill(0.0);
-        }
-        work(if padded { scratch } else { dx.get_mut(self.start()..).unwrap_or_default() });
-        if padded {
-            self.each_input_row(
-                #[inline(always)]
-                |padded, target| super::pointwise::accumulate(&mut dx[target], &scratch[padded]),
-            );
-        }
-    }
-
     fn start(&self) -> usize {
         let g = self.geometry;
         self.sample * g.input.size() + self.row * g.fold * g.moves()[0]
@@ -176,7 +161,54 @@ impl<'a> Padder<'a> {
     }
 }
 
-impl super::Forward<'_> {
+/// The reverse of a [`Padder`], for the input's gradient.
+pub(super) struct Unpadder<'a> {
+    lanes: usize,
+    dx: &'a mut [f32],
+    /// How much of `dx` has values. The rest is zeroed as bands come to it, and so is in the cache for them.
+    begun: usize,
+    scratch: &'a mut [f32],
+}
+
+impl<'a> Unpadder<'a> {
+    pub fn new(lanes: usize, dx: &'a mut [f32], adds: bool, scratch: &'a mut [f32]) -> Self {
+        Self { lanes, begun: if adds { dx.len() } else { 0 }, dx, scratch }
+    }
+
+    /// Lets `work` add to the band's part of `dx`, laid out as [`Padder::input`] is.
+    pub fn add(&mut self, band: &Band, work: &mut dyn FnMut(&mut [f32])) {
+        let (g, dx, scratch) = (band.geometry, &mut *self.dx, &mut *self.scratch);
+        if dx.is_empty() {
+            return work(dx);
+        }
+        let rows = g.rows_read(band.row + band.rows).saturating_sub(g.padding[0][0]).min(g.input.rows);
+        let end =
+            ((band.sample + band.samples - 1) * g.input.rows + rows) * g.input.columns * g.input.channels;
+        dx[self.begun.min(end)..end].fill(0.0);
+        self.begun = self.begun.max(end);
+        if !g.is_padded() {
+            return work(&mut dx[band.start()..]);
+        }
+        scratch.fill(0.0);
+        work(scratch);
+        dispatch!(self.lanes, _simd => band.each_input_row(#[inline(always)] |padded, target| {
+            super::pointwise::accumulate(&mut dx[target], &scratch[padded]);
+        }));
+    }
+
+    /// Zeroes what no window reached.
+    pub fn finish(self) {
+        self.dx[self.begun..].fill(0.0);
+    }
+}
+
+impl<'a> super::Forward<'a> {
+    /// Takes the scratch memory that [`Forward::in_bands`](Self::in_bands) does not need.
+    pub(super) fn spare(&mut self) -> &'a mut [f32] {
+        let needed = self.pass.geometry().padded_len(self.pass.lanes) * self.pass.threads.count;
+        self.scratch.split_off_mut(needed..).unwrap_or_default()
+    }
+
     /// Shares the output's rows among the threads, and calls `kernel` with each band, its padded input,
     /// its output and its memo.
     pub(super) fn in_bands(self, kernel: &(impl Fn(&Band, &[f32], &mut [f32], &mut [f32]) + Sync)) {

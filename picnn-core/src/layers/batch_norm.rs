@@ -2,14 +2,12 @@
 //!
 //! Training uses the mean and variance of the pass, and inference their running means, kept in θ.
 
-use core::ops::Range;
-
-use super::split::of_samples;
+use super::split;
 use super::{Backward, Forward, Memo, Pass, Recipe, Setting};
 use crate::error::Misfit;
 use crate::plan::Role;
-use crate::simd::{Simd, dispatch};
-use crate::{Activation, Error, Kind, Plan, Step};
+use crate::simd::{MAX_LANES, Simd, dispatch};
+use crate::{Activation, Error, Kind, Plan, Shape, Step};
 
 /// How far the running statistics move towards each pass's: PyTorch's default.
 const MOMENTUM: f32 = 0.1;
@@ -19,9 +17,10 @@ pub(super) const fn recipe(epsilon: f32, Setting { input, job, .. }: Setting) ->
         return Err(Misfit::Epsilon(epsilon));
     }
     let channels = input.channels;
-    // Three factors for each channel, then two sums for each channel of each sample.
-    let scratch =
-        job.samples.saturating_mul(2).saturating_add(3).saturating_mul(channels).div_ceil(job.threads);
+    // Two totals for each channel and a count, four rows of factors, and two rows of sums for each part.
+    let row = row_len(input, job.samples, job.lanes);
+    let rows = row.saturating_mul(4 + 2 * parts(job.samples));
+    let scratch = rows.saturating_add(2 * channels + 1).div_ceil(job.threads);
     Ok(Recipe {
         weights: channels,
         biases: channels,
@@ -41,123 +40,176 @@ fn sharpness(step: &Step, variance: f32) -> f32 {
     1.0 / libm::sqrtf(variance + epsilon)
 }
 
-/// Calls `work` with each vector's channel and width, and the places of some pixels' values of it. The
-/// pixels come in blocks that stay in the cache until all their channels are done.
-#[inline(always)]
-fn each_block<S: Simd>(
-    simd: S,
-    len: usize,
-    channels: usize,
-    mut work: impl FnMut(usize, usize, core::iter::StepBy<Range<usize>>),
-) {
-    for start in (0..len).step_by(32 * channels) {
-        let end = len.min(start + 32 * channels);
-        simd.cover(
-            channels,
-            #[inline(always)]
-            |channel, width| work(channel, width, (start + channel..end).step_by(channels)),
-        );
+/// Samples are worked through in rows of this many values: whole pixels and, where that is worth it, whole
+/// vectors. A table with a row's factors then serves for every row, and memory is read in order.
+const fn row_len(input: Shape, samples: usize, lanes: usize) -> usize {
+    let (pixel, pixels) = (input.channels, input.pixels());
+    let whole =
+        lanes >> if pixel.trailing_zeros() < lanes.ilog2() { pixel.trailing_zeros() } else { lanes.ilog2() };
+    let whole = if pixels.saturating_mul(samples) < 8 * whole { 1 } else { whole };
+    let long = (8 * lanes).div_ceil(pixel).next_multiple_of(whole);
+    pixel.saturating_mul(if long < pixels { long } else { pixels })
+}
+
+/// The samples are summed in a few parts, so that the result does not depend on the threads.
+const fn parts(samples: usize) -> usize {
+    if samples < 8 { samples } else { 8 }
+}
+
+/// A step's scratch memory.
+struct Tables<'a> {
+    totals: &'a mut [f32],
+    rows: [&'a mut [f32]; 4],
+    sums: &'a mut [f32],
+}
+
+impl<'a> Tables<'a> {
+    fn new(pass: &Pass, scratch: &'a mut [f32]) -> Self {
+        let row = row_len(pass.geometry().input, pass.samples, pass.lanes);
+        let (rows, rest) = scratch.split_at_mut(4 * row);
+        let (sums, totals) = rest.split_at_mut(2 * row * parts(pass.samples));
+        let mut rows = rows.chunks_exact_mut(row);
+        let rows = core::array::from_fn(|_| rows.next().unwrap_or_default());
+        Self { totals: &mut totals[..2 * pass.biases().len() + 1], rows, sums }
     }
 }
 
-/// For each channel, Σ u and Σ u (x − centre). They end up at the front of `sums`. Samples are summed
-/// apart, so that the result does not depend on the threads.
-fn moments<const OF_DEVIATION: bool>(pass: &Pass, u: &[f32], centre: &[f32], sums: &mut [f32]) {
-    let (channels, len) = (centre.len(), pass.step.input().size());
-    let sums = &mut sums[..pass.samples * 2 * channels];
-    pass.threads.share(0..pass.samples, [sums], &mut [], &|samples, [sums], _| {
-        sums.fill(0.0);
-        for (sample, sums) in samples.zip(sums.chunks_exact_mut(2 * channels)) {
-            let (x, u) = (&pass.x[sample * len..][..len], &u[sample * len..][..len]);
-            dispatch!(pass.lanes, simd => each_block(simd, len, channels, #[inline(always)] |channel, width, places| {
-                let (centre, mut first, mut second) = (simd.get(centre, channel, width), simd.zero(), simd.zero());
-                for at in places {
-                    let deviation = simd.get(x, at, width) - centre;
-                    let u = if OF_DEVIATION { deviation } else { simd.get(u, at, width) };
-                    (first, second) = (first + u, simd.mul_add(u, deviation, second));
-                }
-                simd.add_to(first, sums, channel, width);
-                simd.add_to(second, sums, channels + channel, width);
-            }));
-        }
-    });
-    let (total, others) = sums.split_at_mut(2 * channels);
-    others.chunks_exact(2 * channels).for_each(|sample| super::pointwise::accumulate(total, sample));
+/// Fills a row with each channel's value.
+fn spread(pass: &Pass, row: &mut [f32], of_channel: impl Fn(usize) -> f32) {
+    let (first, others) = row.split_at_mut(pass.geometry().input.channels);
+    for (channel, lanes) in first.chunks_exact_mut(pass.step.recipe.bundle()).enumerate() {
+        lanes.fill(of_channel(channel));
+    }
+    others.chunks_exact_mut(first.len()).for_each(|pixel| pixel.copy_from_slice(first));
 }
 
-/// Fills the memo. Measuring from the first sample's mean keeps a small variance from cancelling.
-fn measure(pass: &Pass, memo: &mut [f32], sums: &mut [f32]) {
-    let channels = pass.step.input().channels;
-    let (mean, variance) = memo.split_at_mut(channels);
+/// One in the lanes of a sample or bundle that count, else zero.
+#[inline(always)]
+fn live_lanes<S: Simd>(simd: S, pass: &Pass, sample: usize) -> S::Vector {
+    let idle = pass.step.recipe.bundle() - pass.live(sample);
+    simd.load(&core::array::from_fn::<_, MAX_LANES, _>(|lane| f32::from(lane + idle < S::LANES)))
+}
+
+/// For each channel Σ u, then for each Σ u (x − centre), then how many values each is of. The centres are
+/// in the first row.
+fn moments<const OF_DEVIATION: bool>(pass: &Pass, u: &[f32], tables: &mut Tables) {
+    let (centre, len, parts) = (&*tables.rows[0], u.len() / pass.samples, parts(pass.samples));
+    let (row, sums) = (centre.len(), &mut tables.sums[..2 * centre.len() * parts]);
+    pass.threads.share(0..parts, [sums], &mut [], &|some, [sums], _| {
+        sums.fill(0.0);
+        for (part, sums) in some.zip(sums.chunks_exact_mut(2 * row)) {
+            let (firsts, seconds) = sums.split_at_mut(row);
+            dispatch!(pass.lanes, simd => for sample in part * pass.samples / parts..(part + 1) * pass.samples / parts {
+                let live = live_lanes(simd, pass, sample);
+                for (x, u) in pass.x[sample * len..][..len].chunks(row).zip(u[sample * len..][..len].chunks(row)) {
+                    let [centre, u] = [centre, u].map(|values| &values[..x.len()]);
+                    let (firsts, seconds) = (&mut firsts[..x.len()], &mut seconds[..x.len()]);
+                    simd.cover(x.len(), #[inline(always)] |at, width| {
+                        let deviation = simd.get(x, at, width) - simd.get(centre, at, width);
+                        let u = if OF_DEVIATION { deviation * live } else { simd.get(u, at, width) };
+                        simd.add_to(u, firsts, at, width);
+                        simd.put(simd.mul_add(u, deviation, simd.get(seconds, at, width)), seconds, at, width);
+                    });
+                }
+            });
+        }
+    });
+    let (channels, pixel, bundle) =
+        (pass.biases().len(), pass.geometry().input.channels, pass.step.recipe.bundle());
+    let (first, others) = sums.split_at_mut(2 * row);
+    tables.totals.fill(0.0);
+    dispatch!(pass.lanes, simd => {
+        others.chunks_exact(2 * row).for_each(#[inline(always)] |part| super::pointwise::accumulate(first, part));
+        for (totals, sums) in tables.totals.chunks_exact_mut(channels).zip(first.chunks_exact(row)) {
+            split::add_columns(simd, sums, totals, bundle);
+        }
+    });
+    tables.totals[2 * channels] = ((pass.samples * bundle - usize::from(pass.idle)) * (len / pixel)) as f32;
+}
+
+/// Fills the memo. Measuring from the mean of the first few values keeps a small variance from cancelling.
+fn measure(pass: &Pass, memo: &mut [f32], tables: &mut Tables) {
+    let (channels, input, live) = (pass.biases().len(), pass.geometry().input, pass.live(0));
+    let (mean, rest) = memo.split_at_mut(channels);
     mean.fill(0.0);
-    for samples in [1, pass.samples] {
-        let x = of_samples(pass.x, &(0..samples), pass.samples);
-        moments::<true>(&Pass { samples, x, ..*pass }, x, mean, sums);
-        sums[2 * channels] = (x.len() / channels) as f32;
-        pass.peers.sum(&mut sums[..=2 * channels]);
-        let count = sums[2 * channels];
+    let (x, idle) =
+        (&pass.x[..input.pixels().min(256 / live) * input.channels], pass.step.recipe.bundle() - live);
+    for pass in [&Pass { samples: 1, idle: idle as u8, x, ..*pass }, pass] {
+        spread(pass, tables.rows[0], |channel| mean[channel]);
+        moments::<true>(pass, pass.x, tables);
+        pass.peers.sum(tables.totals);
+        let (sums, count) = (&*tables.totals, tables.totals[2 * channels]);
         for channel in 0..channels {
             let shift = sums[channel] / count;
             mean[channel] += shift;
-            variance[channel] = (sums[channels + channel] / count - shift * shift).max(0.0);
+            rest[channel] = (sums[channels + channel] / count - shift * shift).max(0.0);
         }
+        rest[channels] = count;
     }
-    memo[2 * channels] = sums[2 * channels];
 }
 
 fn forward(Forward { pass, limits, y, memo, scratch, .. }: Forward) {
-    let channels = pass.step.input().channels;
-    let (scale, sums) = scratch.split_at_mut(channels);
+    let (channels, len, mut tables) =
+        (pass.biases().len(), pass.geometry().input.size(), Tables::new(&pass, scratch));
     let (mean, variance) = if pass.noise.is_some() && !memo.is_empty() {
-        measure(&pass, memo, sums);
+        measure(&pass, memo, &mut tables);
         memo.split_at(channels)
     } else {
         pass.statistics.split_at(channels)
     };
-    for ((scale, gamma), &variance) in scale.iter_mut().zip(pass.weights()).zip(variance) {
-        *scale = gamma * sharpness(pass.step, variance);
-    }
+    let [centre, scale, beta, _] = tables.rows;
+    spread(&pass, centre, |channel| mean[channel]);
+    spread(&pass, scale, |channel| pass.weights()[channel] * sharpness(pass.step, variance[channel]));
+    spread(&pass, beta, |channel| pass.biases()[channel]);
+    let rows = [&*centre, scale, beta];
     pass.threads.share(0..pass.samples, [y], &mut [], &|samples, [y], _| {
-        let x = of_samples(pass.x, &samples, pass.samples);
-        dispatch!(pass.lanes, simd => each_block(simd, x.len(), channels, #[inline(always)] |channel, width, places| {
-            let (mean, scale) = (simd.get(mean, channel, width), simd.get(scale, channel, width));
-            let beta = simd.get(pass.biases(), channel, width);
-            for at in places {
-                simd.put(simd.clamp(simd.mul_add(simd.get(x, at, width) - mean, scale, beta), limits), y, at, width);
+        dispatch!(pass.lanes, simd => for (x, y) in pass.x[samples.start * len..].chunks(len).zip(y.chunks_mut(len)) {
+            for (x, y) in x.chunks(rows[0].len()).zip(y.chunks_mut(rows[0].len())) {
+                let ([centre, scale, beta], y) = (rows.map(|row| &row[..x.len()]), &mut y[..x.len()]);
+                simd.cover(x.len(), #[inline(always)] |at, width| {
+                    let deviation = simd.get(x, at, width) - simd.get(centre, at, width);
+                    let normal = simd.mul_add(deviation, simd.get(scale, at, width), simd.get(beta, at, width));
+                    simd.put(simd.clamp(normal, limits), y, at, width);
+                });
             }
-        }));
+        });
     });
 }
 
-fn backward(Backward { pass, dy, memo, dx, gradient, scratch }: Backward) {
-    let channels = pass.step.input().channels;
+fn backward(Backward { pass, dy, memo, dx, adds, gradient, scratch }: Backward) {
+    let (channels, len, mut tables) =
+        (pass.biases().len(), pass.geometry().input.size(), Tables::new(&pass, scratch));
     let ((mean, variance), count) = (memo.split_at(channels), memo[2 * channels]);
-    let (factors, sums) = scratch.split_at_mut(3 * channels);
-    moments::<false>(&pass, dy, mean, sums);
+    let sharpness = |channel: usize| sharpness(pass.step, variance[channel]);
+    spread(&pass, tables.rows[0], |channel| mean[channel]);
+    moments::<false>(&pass, dy, &mut tables);
+    let Tables { totals, rows: [centre, of_dy, of_x, constant], .. } = tables;
     for channel in 0..channels {
-        gradient[channel] += sums[channels + channel] * sharpness(pass.step, variance[channel]);
-        gradient[channels + channel] += sums[channel];
+        gradient[channel] += totals[channels + channel] * sharpness(channel);
+        gradient[channels + channel] += totals[channel];
     }
-    pass.peers.sum(&mut sums[..2 * channels]);
-    for channel in 0..channels {
-        let sharpness = sharpness(pass.step, variance[channel]);
-        let (of_beta, of_gamma) = (sums[channel], sums[channels + channel] * sharpness);
-        // dx is this sum of dy, of x's deviation and of 1.
-        let scale = pass.weights()[channel] * sharpness;
-        factors[channel] = scale;
-        factors[channels + channel] = -scale * sharpness * of_gamma / count;
-        factors[2 * channels + channel] = -scale * of_beta / count;
-    }
+    pass.peers.sum(&mut totals[..2 * channels]);
+    // dx is this sum of dy, of x's deviation and of 1.
+    let scale = |channel: usize| pass.weights()[channel] * sharpness(channel);
+    spread(&pass, of_dy, scale);
+    spread(&pass, of_x, |channel| {
+        -scale(channel) * totals[channels + channel] * sharpness(channel) * sharpness(channel) / count
+    });
+    spread(&pass, constant, |channel| -scale(channel) * totals[channel] / count);
+    let (row, rows) = (centre.len(), [&*centre, of_dy, of_x, constant]);
     pass.threads.share(0..pass.samples, [dx], &mut [], &|samples, [dx], _| {
-        let (x, dy) = (of_samples(pass.x, &samples, pass.samples), of_samples(dy, &samples, pass.samples));
-        dispatch!(pass.lanes, simd => each_block(simd, dx.len(), channels, #[inline(always)] |channel, width, places| {
-            let (mean, of_dy) = (simd.get(mean, channel, width), simd.get(factors, channel, width));
-            let (of_x, constant) = (simd.get(factors, channels + channel, width), simd.get(factors, 2 * channels + channel, width));
-            for at in places {
-                let pull = simd.mul_add(simd.get(x, at, width) - mean, of_x, constant);
-                simd.add_to(simd.mul_add(simd.get(dy, at, width), of_dy, pull), dx, at, width);
+        dispatch!(pass.lanes, simd => for (sample, dx) in samples.zip(dx.chunks_exact_mut(len)) {
+            let live = live_lanes(simd, &pass, sample);
+            for (start, dx) in (sample * len..).step_by(row).zip(dx.chunks_mut(row)) {
+                let [x, dy] = [pass.x, dy].map(|values| &values[start..][..dx.len()]);
+                let [centre, of_dy, of_x, constant] = rows.map(|row| &row[..dx.len()]);
+                simd.cover(dx.len(), #[inline(always)] |at, width| {
+                    let deviation = simd.get(x, at, width) - simd.get(centre, at, width);
+                    let pull = simd.mul_add(deviation, simd.get(of_x, at, width), simd.get(constant, at, width));
+                    simd.merge(simd.mul_add(simd.get(dy, at, width), simd.get(of_dy, at, width), pull * live), dx, at, width, adds);
+                });
             }
-        }));
+        });
     });
 }
 

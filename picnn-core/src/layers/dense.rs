@@ -1,13 +1,43 @@
-//! The dense layer. It reads θ in place, with the lanes along each unit's weights.
+//! The dense layer. The lanes hold a unit's inputs or, where that is faster, units or samples.
 
+use super::conv::{self, effort};
 use super::split::of_samples;
-use super::{Forward, Pass, Recipe, Setting, conv, count};
-use crate::Shape;
+use super::{Forward, Pass, Recipe, Setting, count};
 use crate::error::{Misfit, tri};
 use crate::plan::MAX_VALUES;
-use crate::simd::{Simd, dispatch};
+use crate::simd::depth::Line;
+use crate::simd::product::{Plain, Product, Repeat, vector_start};
+use crate::simd::tile::{add_lanes, dots, products, update};
+use crate::simd::walk::{Axis, Walk};
+use crate::simd::weave::{lines_of, unweave, weave};
+use crate::simd::{MAX_LANES, Simd, dispatch, dispatch_wide};
+use crate::{Job, Shape};
 
-pub(super) const fn recipe(units: usize, Setting { input, job, .. }: Setting) -> Result<Recipe, Misfit> {
+/// The most weights that are worth a packed copy. Larger layers wait for memory however they are laid out.
+const PACKED: usize = 1 << 18;
+
+/// The inputs of each sample that are woven at a time.
+const PIECE: usize = 512;
+
+pub(super) const fn recipe(units: usize, setting: Setting) -> Result<Recipe, Misfit> {
+    let (recipe, Job { samples, lanes, training, .. }) = (tri!(by_inputs(units, setting)), setting.job);
+    let len = setting.input.size();
+    if MAX_LANES == 1 || lanes == 1 {
+        return Ok(recipe);
+    }
+    if samples == 1 && !training && units > lanes && recipe.weights <= PACKED {
+        let packed = len * units.next_multiple_of(lanes);
+        return Ok(Recipe { packed, pack: Some(conv::pack), forward: Some(by_units), ..recipe });
+    }
+    let (weights, weaving) = (len as f32 * units as f32, effort::of_weaving(lanes) * (len + units) as f32);
+    let woven = samples.div_ceil(lanes) as f32 * (1.15 * weights + weaving);
+    let dotted =
+        samples.next_multiple_of(4) as f32 * units as f32 * (1.5 * len.div_ceil(lanes) as f32 + 10.0);
+    let forward_scratch = samples.next_multiple_of(lanes).saturating_mul(PIECE + units);
+    Ok(if woven < dotted { Recipe { forward_scratch, forward: Some(by_samples), ..recipe } } else { recipe })
+}
+
+pub(super) const fn by_inputs(units: usize, Setting { input, job, .. }: Setting) -> Result<Recipe, Misfit> {
     let output = Shape::flat(tri!(count("units", units, MAX_VALUES)));
     let flat = Recipe::new(Shape::flat(input.size()), output).with_weights(input.size());
     let geometry = flat.geometry.banded(job);
@@ -17,6 +47,79 @@ pub(super) const fn recipe(units: usize, Setting { input, job, .. }: Setting) ->
 
 fn forward(Forward { pass, y, .. }: Forward) {
     sum_over_inputs::<false>(pass, y);
+}
+
+/// For one sample: the lanes hold units, whose weights are packed as a convolution's are.
+fn by_units(work: Forward) {
+    if work.pass.lanes == 1 {
+        return forward(work);
+    }
+    let Forward { pass, y, .. } = work;
+    dispatch_wide!(pass.lanes, simd => match y.len().div_ceil(simd.lanes()) {
+        2 => some_units::<_, 2>(simd, &pass, y),
+        3 | 5 | 6 | 9 => some_units::<_, 3>(simd, &pass, y),
+        _ => some_units::<_, 4>(simd, &pass, y),
+    });
+}
+
+#[inline(always)]
+fn some_units<S: Simd, const N: usize>(simd: S, pass: &Pass, y: &mut [f32]) {
+    let (len, vectors) = (pass.x.len(), y.len().div_ceil(S::LANES));
+    for first in (0..vectors).step_by(N) {
+        let (mut panels, mut units, mut sums) = ([0; N], [0; N], [simd.zero(); N]);
+        for n in 0..N {
+            let vector = (first + n).min(vectors - 1);
+            (panels[n], units[n]) = (vector * len * S::LANES, vector_start(vector, y.len(), S::LANES));
+            sums[n] = simd.load(&pass.biases()[units[n]..]);
+        }
+        let [sums] = products(
+            simd,
+            (pass.x, [0]),
+            (pass.packed, panels),
+            &Line { count: len, step: S::LANES },
+            [sums],
+        );
+        for n in 0..N {
+            simd.store(sums[n], &mut y[units[n]..]);
+        }
+    }
+}
+
+/// For many samples: the lanes hold those, and the weights are broadcast from θ.
+fn by_samples(work: Forward) {
+    if work.pass.lanes == 1 {
+        return forward(work);
+    }
+    let Forward { pass, y, scratch, .. } = work;
+    let (lanes, units, len) = (pass.lanes, pass.biases().len(), pass.step.input().size());
+    let all = 0..pass.samples.div_ceil(lanes);
+    pass.threads.share_unevenly(all, &|bundle| bundle * lanes * units, [y], scratch, &|bundles, [y], scratch| {
+        let x = &pass.x[bundles.start * lanes * len..][..y.len() / units * len];
+        // Unit, then sample.
+        let (columns, stride) = (bundles.len() * lanes, PIECE * lanes);
+        let (sums, woven) = scratch.split_at_mut(units * columns);
+        sums.chunks_exact_mut(columns).zip(pass.biases()).for_each(|(sums, &bias)| sums.fill(bias));
+        for start in (0..len).step_by(PIECE) {
+            let count = PIECE.min(len - start);
+            for (x, woven) in x.chunks(lanes * len).zip(woven.chunks_mut(stride)) {
+                let lines = lines_of(x, len).map(|line| line.get(start..).unwrap_or_default());
+                weave(lanes, &lines, &mut woven[..count * lanes]);
+            }
+            let product = Product {
+                scalars: &pass.weights()[start..],
+                rows: Walk::line(Axis::new(units, len, columns)),
+                group: [0],
+                vectors: woven,
+                columns,
+                depth: Line { count, step: lanes },
+                repeat: Repeat::ONCE,
+            };
+            dispatch_wide!(lanes, simd => product.run_whole(simd, stride, Plain { values: sums, adds: true }));
+        }
+        for (bundle, y) in y.chunks_mut(lanes * units).enumerate() {
+            unweave(lanes, &sums[bundle * lanes..], [units, columns], y);
+        }
+    });
 }
 
 /// For each sample and unit, its bias plus Σ x·w, or with `DISTANCE` just Σ (x − w)².
@@ -46,7 +149,7 @@ struct Units<'a, const DISTANCE: bool> {
 impl<const DISTANCE: bool> Units<'_, DISTANCE> {
     #[inline(always)]
     fn many<S: Simd>(&self, simd: S, x: &[f32], y: &mut [f32]) {
-        if S::ROOMY { self.tiles::<S, 4, 4>(simd, x, y) } else { self.tiles::<S, 2, 4>(simd, x, y) }
+        if const { S::ROOMY } { self.tiles::<S, 4, 4>(simd, x, y) } else { self.tiles::<S, 2, 4>(simd, x, y) }
     }
 
     /// Takes `M` samples and `N` units at a time. A tile that hangs over an edge repeats the last of them.
@@ -54,20 +157,19 @@ impl<const DISTANCE: bool> Units<'_, DISTANCE> {
     fn tiles<S: Simd, const M: usize, const N: usize>(&self, simd: S, x: &[f32], y: &mut [f32]) {
         let (units, len) = (self.biases.len(), self.weights.len() / self.biases.len());
         let samples = x.len() / len;
-        for unit in (0..units).step_by(N) {
-            let rows: [_; N] =
-                core::array::from_fn(|n| &self.weights[(unit + n).min(units - 1) * len..][..len]);
+        for (unit, biases) in (0..units).step_by(N).zip(self.biases.chunks(N)) {
+            let rows = core::array::from_fn(|n| (unit + n).min(units - 1) * len);
             for sample in (0..samples).step_by(M) {
-                let inputs: [_; M] =
-                    core::array::from_fn(|m| &x[(sample + m).min(samples - 1) * len..][..len]);
-                let totals = add_lanes(simd, Self::tile(simd, inputs, rows, len));
+                let inputs = core::array::from_fn(|m| (sample + m).min(samples - 1) * len);
+                let totals = add_lanes(simd, self.tile::<S, M, N>(simd, x, inputs, rows, len));
                 for m in 0..M.min(samples - sample) {
-                    let (y, totals) = (&mut y[(sample + m) * units..][..units], &totals[m * N..][..N]);
-                    for n in 0..N {
-                        if unit + n < units {
-                            y[unit + n] =
-                                if DISTANCE { totals[n] } else { self.biases[unit + n] + totals[n] };
+                    let (y, totals) =
+                        (&mut y[(sample + m) * units + unit..][..biases.len()], &totals[m * N..][..N]);
+                    match (y.as_mut_array::<N>(), biases.as_array::<N>()) {
+                        (Some(y), Some(biases)) => {
+                            *y = core::array::from_fn(|n| Self::output(biases[n], totals[n]))
                         }
+                        _ => (0..y.len()).for_each(|n| y[n] = Self::output(biases[n], totals[n])),
                     }
                 }
             }
@@ -75,64 +177,49 @@ impl<const DISTANCE: bool> Units<'_, DISTANCE> {
     }
 
     #[inline(always)]
+    fn output(bias: f32, total: f32) -> f32 {
+        if DISTANCE { total } else { bias + total }
+    }
+
+    #[inline(always)]
     fn tile<S: Simd, const M: usize, const N: usize>(
+        &self,
         simd: S,
-        inputs: [&[f32]; M],
-        rows: [&[f32]; N],
+        x: &[f32],
+        inputs: [usize; M],
+        rows: [usize; N],
         len: usize,
     ) -> [[S::Vector; N]; M] {
-        let mut sums = [[simd.zero(); N]; M];
-        // With one lane, four steps at a time share the work of moving the pointers.
-        let blocks = if S::LANES == 1 { len / 4 * 4 } else { 0 };
-        for at in (0..blocks).step_by(4) {
-            let (inputs, rows) = (inputs.map(|input| &input[at..at + 4]), rows.map(|row| &row[at..at + 4]));
-            (0..4).for_each(|at| Self::step(simd, &mut sums, inputs, rows, at, 1));
+        let (whole, left, mut sums) = (len / S::LANES, len % S::LANES, [[simd.zero(); N]; M]);
+        if whole > 0 {
+            let depth = Walk::line(Axis::new(whole, S::LANES, S::LANES));
+            sums = dots(
+                simd,
+                (x, inputs),
+                (self.weights, rows),
+                &depth,
+                #[inline(always)]
+                |x, w, sum| Self::term(simd, x, w, sum),
+            );
         }
-        simd.cover(
-            len - blocks,
-            #[inline(always)]
-            |at, width| Self::step(simd, &mut sums, inputs, rows, blocks + at, width),
-        );
+        if left > 0 {
+            update(
+                simd.zero(),
+                &mut sums,
+                #[inline(always)]
+                |m| simd.get(x, inputs[m] + len - left, left),
+                #[inline(always)]
+                |n| simd.get(self.weights, rows[n] + len - left, left),
+                #[inline(always)]
+                |x, w, sum| Self::term(simd, x, w, sum),
+            );
+        }
         sums
     }
 
     #[inline(always)]
-    fn step<S: Simd, const M: usize, const N: usize>(
-        simd: S,
-        sums: &mut [[S::Vector; N]; M],
-        inputs: [&[f32]; M],
-        rows: [&[f32]; N],
-        at: usize,
-        width: usize,
-    ) {
-        let mut x = [simd.zero(); M];
-        for m in 0..M {
-            x[m] = simd.get(inputs[m], at, width);
-        }
-        for n in 0..N {
-            let weights = simd.get(rows[n], at, width);
-            for m in 0..M {
-                let [a, b] = if DISTANCE { [x[m] - weights; 2] } else { [x[m], weights] };
-                sums[m][n] = simd.mul_add(a, b, sums[m][n]);
-            }
-        }
+    fn term<S: Simd>(simd: S, x: S::Vector, weights: S::Vector, sum: S::Vector) -> S::Vector {
+        let [a, b] = if DISTANCE { [x - weights; 2] } else { [x, weights] };
+        simd.mul_add(a, b, sum)
     }
-}
-
-/// The sum of each vector's lanes, for at most 16 vectors. Adding them in pairs shares the shuffles.
-#[inline(always)]
-fn add_lanes<S: Simd, const M: usize, const N: usize>(simd: S, mut sums: [[S::Vector; N]; M]) -> [f32; 16] {
-    let (vectors, mut totals) = (sums.as_flattened_mut(), [0.0; 16]);
-    for round in 0..S::LANES.ilog2() {
-        let count = ((M * N) >> round).max(1);
-        for pair in 0..M * N / 2 {
-            if 2 * pair < count {
-                vectors[pair] = simd.add_pairs(vectors[2 * pair], vectors[(2 * pair + 1).min(count - 1)]);
-            }
-        }
-    }
-    for index in 0..(M * N).div_ceil(S::LANES) {
-        simd.store(vectors[index], &mut totals[index * S::LANES..]);
-    }
-    totals
 }

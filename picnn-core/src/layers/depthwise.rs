@@ -1,34 +1,34 @@
 //! Depthwise convolution: the lanes hold maps, and where those are few, several pixels of them.
 
-use super::band::{Band, Padder};
+use super::band::Band;
 use super::split::{self, Piece};
 use super::{Backward, Forward, Geometry, Recipe, Setting};
 use crate::error::{Misfit, tri};
-use crate::simd::patch::{Patch, with_patch_size};
+use crate::simd::depth::Table;
+use crate::simd::tile::{each_step, put_row};
 use crate::simd::walk::{Axis, Walk};
 use crate::simd::{Simd, dispatch};
 use crate::{Activation, Step, Window};
 
-pub(super) const fn recipe(window: Window, Setting { input, job, .. }: Setting) -> Result<Recipe, Misfit> {
-    let geometry = tri!(Geometry::new(input, input.channels, window, "kernel")).banded(job);
-    let mut recipe =
-        Recipe::new(input, geometry.output).with_weights(geometry.taps()).with_kernels(forward, backward);
-    (recipe.geometry, recipe.limits) = (geometry, true);
-    recipe.forward_scratch = geometry.padded_len(job.lanes);
-    let gathering = if gathers(&geometry) { geometry.reversed().padded_len(job.lanes) } else { 0 };
-    recipe.backward_scratch =
-        if gathering > recipe.forward_scratch { gathering } else { recipe.forward_scratch };
-    if job.lanes > 1 {
-        recipe.packed =
-            geometry.taps().saturating_add(1).saturating_mul(input.channels.next_multiple_of(job.lanes));
-        recipe.pack = Some(pack);
-    }
-    Ok(recipe)
-}
+/// The pixels that share each load of a weight.
+const M: usize = 4;
 
-/// With a stride of 1 the input's gradient is a convolution too, which stores far less than scattering.
-const fn gathers(geometry: &Geometry) -> bool {
-    matches!(geometry.stride, [1, 1])
+pub(super) const fn recipe(window: Window, Setting { input, job, .. }: Setting) -> Result<Recipe, Misfit> {
+    let geometry = tri!(Geometry::new(input, input.channels, window, "kernel"));
+    // A band stays in the second cache while its regions take their turns.
+    let rows = 32_768 / geometry.moves()[0].saturating_add(geometry.row_len());
+    let geometry = geometry.with_band(super::larger(rows, M), job.samples);
+    let rows = geometry.taps().saturating_add(1).saturating_mul(input.channels.next_multiple_of(job.lanes));
+    let (table, is_wide) = (Table::room(geometry.taps(), job.lanes), job.lanes > 1);
+    Ok(Recipe {
+        geometry,
+        limits: true,
+        forward_scratch: table,
+        backward_scratch: table.saturating_add(rows),
+        packed: if is_wide { rows } else { 0 },
+        pack: if is_wide { Some(pack) } else { None },
+        ..Recipe::new(input, geometry.output).with_weights(geometry.taps()).with_kernels(forward, backward)
+    })
 }
 
 /// How many neighbouring pixels share a vector.
@@ -38,219 +38,248 @@ fn pixels_per_vector(g: &Geometry, lanes: usize) -> usize {
 
 /// Gives each tap, and then the biases, whole vectors. With one lane, that is θ's own order.
 fn pack(step: &Step, lanes: usize, learned: &[f32], packed: &mut [f32]) {
-    let (maps, copies) = (step.recipe.biases, pixels_per_vector(&step.recipe.geometry, lanes));
+    let (g, bundle) = (&step.recipe.geometry, step.recipe.bundle());
+    let (maps, copies) = (g.input.channels, pixels_per_vector(g, lanes));
     packed.fill(0.0);
-    for (tap, row) in learned.chunks_exact(maps).zip(packed.chunks_exact_mut(maps.next_multiple_of(lanes))) {
-        row.chunks_exact_mut(maps).take(copies).for_each(|copy| copy.copy_from_slice(tap));
+    for (tap, row) in
+        learned.chunks_exact(maps / bundle).zip(packed.chunks_exact_mut(maps.next_multiple_of(lanes)))
+    {
+        for copy in row.chunks_exact_mut(maps).take(copies) {
+            match bundle {
+                1 => copy.copy_from_slice(tap),
+                _ => copy.chunks_exact_mut(bundle).zip(tap).for_each(|(lanes, weight)| lanes.fill(*weight)),
+            }
+        }
     }
 }
 
-/// The vectors of a band that share their weights and their width.
-struct Strip {
-    /// Through the input and the output, both from `start`.
-    walk: Walk,
-    start: usize,
+/// One vector of each of `M` pixels.
+struct Tile<'a> {
+    /// Where they are in the input and in the band. Only the first `count` are new.
+    from: [usize; M],
+    to: [usize; M],
+    count: usize,
+    /// Where the vector is in its pixel.
     map: usize,
     width: usize,
+    /// Through the input and the packed weights.
+    taps: &'a Table<'a>,
 }
 
-/// Calls `kernel` with each strip and each `N` taps: the number of the first, and where they lie.
+/// `turned` kernels are read from their last tap to their first.
 #[inline(always)]
-fn each_strip<S: Simd, const N: usize>(band: &Band, mut kernel: impl FnMut(&Strip, usize, &Patch<N>)) {
-    let (g, [samples, rows]) = (band.geometry, band.lines());
+fn each_tile<S: Simd>(simd: S, band: &Band, turned: bool, room: &mut [f32], mut kernel: impl FnMut(&Tile)) {
+    let g = band.geometry;
     let (maps, together) = (g.input.channels, pixels_per_vector(g, S::LANES));
-    let (whole, left) = (g.output.columns / together, g.output.columns % together);
-    let along =
-        |count| Walk::new([samples, rows, Axis::new(count, together * g.moves()[1], together * maps)]);
-    let (mut row, mut column) = (0, 0);
-    for first in (0..g.taps()).step_by(N) {
-        let mut offsets = [0; N];
-        for offset in offsets.iter_mut().take(g.taps() - first) {
-            *offset = row * g.tap_steps()[0] + column * g.tap_steps()[1];
-            (row, column) = if column + 1 < g.size[1] { (row, column + 1) } else { (row + 1, 0) };
-        }
-        let patch = Patch::new::<S>(offsets);
-        let by_map =
-            (0..maps).step_by(S::LANES).map(|map| (whole, map, map, (together * maps - map).min(S::LANES)));
-        let ragged = (left.min(1), whole * together * maps, 0, left * maps);
-        for (count, start, map, width) in by_map.chain([ragged]) {
-            if count > 0 {
-                kernel(&Strip { walk: along(count), start, map, width }, first, &patch);
-            }
-        }
-    }
-}
-
-/// The packed weights, seen forward or turned half round.
-#[derive(Clone, Copy)]
-struct Kernels<'a> {
-    packed: &'a [f32],
-    geometry: &'a Geometry,
-    turned: bool,
-}
-
-impl Kernels<'_> {
-    #[inline(always)]
-    fn row<S: Simd>(&self, simd: S, row: usize, map: usize) -> S::Vector {
-        simd.load(&self.packed[row * self.geometry.input.channels.next_multiple_of(S::LANES) + map..])
-    }
-
-    /// Taps past the last have no weight.
-    #[inline(always)]
-    fn taps<S: Simd, const N: usize>(&self, simd: S, first: usize, map: usize) -> [S::Vector; N] {
-        let (taps, mut weights) = (self.geometry.taps(), [simd.zero(); N]);
-        for n in 0..N {
-            if first + n < taps {
-                weights[n] = self.row(simd, if self.turned { taps - 1 - first - n } else { first + n }, map);
-            }
-        }
-        weights
-    }
-}
-
-fn forward(work: Forward) {
-    let (pass, limits) = (work.pass, work.limits);
-    let kernels = Kernels { packed: pass.packed, geometry: pass.geometry(), turned: false };
-    work.in_bands(&|band, x, y, _| convolve(pass.lanes, band, kernels, limits, x, y));
-}
-
-/// Turned kernels add to `y`; the others start from their biases.
-fn convolve(lanes: usize, band: &Band, kernels: Kernels, limits: [f32; 2], x: &[f32], y: &mut [f32]) {
-    let taps = band.geometry.taps();
-    with_patch_size!(taps, N => dispatch!(lanes, simd => convolve_by::<_, N>(simd, band, kernels, limits, x, y)));
-}
-
-#[inline(always)]
-fn convolve_by<S: Simd, const N: usize>(
-    simd: S,
-    band: &Band,
-    kernels: Kernels,
-    limits: [f32; 2],
-    x: &[f32],
-    y: &mut [f32],
-) {
-    let taps = band.geometry.taps();
-    each_strip::<S, N>(
-        band,
+    let (row, [down, right]) = (maps.next_multiple_of(S::LANES), g.dilation.map(usize::from));
+    band.each_region(
         #[inline(always)]
-        |&Strip { walk, start, map, width }, first, patch| {
-            let (weights, bias) = (kernels.taps::<S, N>(simd, first, map), kernels.row(simd, taps, map));
-            let (adds, x, y) = (kernels.turned || first > 0, &x[start..], &mut y[start..]);
-            let limits = if first + N < taps { Activation::UNLIMITED } else { limits };
-            const M: usize = 4;
-            let (mut cursor, mut left) = (walk.cursor(), walk.count());
-            while left > 0 {
-                let (mut pixels, mut sums) = ([[0; 2]; M], [bias; M]);
-                cursor.take(&mut pixels);
-                if adds {
-                    for m in 0..M {
-                        sums[m] = simd.get(y, pixels[m][1], width);
-                    }
-                }
-                patch.weigh(
-                    simd,
-                    x,
-                    [pixels[0][0], pixels[1][0], pixels[2][0], pixels[3][0]],
-                    &weights,
-                    &mut sums,
+        |region| {
+            let ([rows, columns], [samples, lines, along]) = (&region.taps, region.axes);
+            let entries = rows.clone().flat_map(|i| columns.clone().map(move |j| (i, j))).map(|(i, j)| {
+                let (tap, cell) = (
+                    i * g.size[1] + j,
+                    (i - rows.start) * down * g.input.columns + (j - columns.start) * right,
                 );
-                for m in 0..M {
-                    if m < left {
-                        simd.put(simd.clamp(sums[m], limits), y, pixels[m][1], width);
-                    }
+                [cell * maps, row * if turned { g.taps() - 1 - tap } else { tap }]
+            });
+            let taps = &Table::listing(room, entries);
+            // The pixels that fill no vector are a strip of their own.
+            let (whole, left) = (along.count / together, along.count % together);
+            for (vectors, skipped, len) in
+                [(whole, 0, together * maps), (left.min(1), whole * together * maps, left * maps)]
+            {
+                let walk = Walk::new([
+                    samples,
+                    lines,
+                    Axis::new(vectors, together * along.steps[0], together * maps),
+                ]);
+                let mut cursor = walk.cursor();
+                for done in (0..walk.count()).step_by(M) {
+                    let (pixels, count) = (cursor.take::<M>(), walk.count() - done);
+                    simd.cover(
+                        len,
+                        #[inline(always)]
+                        |map, width| {
+                            let (mut from, mut to) = ([0; M], [0; M]);
+                            for m in 0..M {
+                                from[m] = region.start[0] + skipped + pixels[m][0] + map;
+                                to[m] = region.start[1] + skipped + pixels[m][1] + map;
+                            }
+                            kernel(&Tile { from, to, count, map, width, taps });
+                        },
+                    );
                 }
-                left = left.saturating_sub(M);
             }
         },
     );
 }
 
-fn backward(work: Backward) {
-    split::backward(split::biases(work), 1, |Piece { pass, dy, dx, gradient, scratch, .. }| {
-        let g = pass.geometry();
-        let kernels = Kernels { packed: pass.packed, geometry: g, turned: gathers(g) };
-        let (rows, padded) = (0..pass.samples * g.output.rows, g.padded_len(pass.lanes));
-        if !gradient.is_empty() {
-            let mut padder = Padder::new(&mut scratch[..padded]);
-            with_patch_size!(g.taps(), N => dispatch!(pass.lanes, simd => for band in g.bands(rows.clone()) {
-                weight_gradient::<_, N>(simd, &band, padder.input(&band, pass.x), &dy[band.outputs(0)], gradient);
-            }));
-        }
-        if !dx.is_empty() && kernels.turned {
-            let g = g.reversed();
-            let mut padder = Padder::new(&mut scratch[..g.padded_len(pass.lanes)]);
-            for band in g.bands(0..pass.samples * g.output.rows) {
-                convolve(
-                    pass.lanes,
-                    &band,
-                    kernels,
-                    Activation::UNLIMITED,
-                    padder.input(&band, dy),
-                    &mut dx[band.outputs(0)],
-                );
-            }
-        } else if !dx.is_empty() {
-            with_patch_size!(g.taps(), N => dispatch!(pass.lanes, simd => for band in g.bands(rows) {
-                let dy = &dy[band.outputs(0)];
-                band.add_to_input(dx, &mut scratch[..padded], #[inline(always)] |dx| scatter::<_, N>(simd, &band, kernels, dy, dx));
-            }));
+fn forward(Forward { pass, limits, y, scratch, .. }: Forward) {
+    let g = pass.geometry();
+    let biases = &pass.packed[g.taps() * g.input.channels.next_multiple_of(pass.lanes)..];
+    let kernels = Kernels { packed: pass.packed, biases: Some(biases), limits, adds: false };
+    pass.threads.share(0..pass.samples * g.output.rows, [y], scratch, &|rows, [y], room| {
+        for band in g.bands(rows.clone()) {
+            kernels.convolve(pass.lanes, &band, pass.x, &mut y[band.outputs(rows.start)], room);
         }
     });
 }
 
+#[derive(Clone, Copy)]
+struct Kernels<'a> {
+    packed: &'a [f32],
+    /// None for kernels that are turned, to gather the input's gradient.
+    biases: Option<&'a [f32]>,
+    limits: [f32; 2],
+    /// Whether to add to the outputs.
+    adds: bool,
+}
+
+impl Kernels<'_> {
+    fn convolve(self, lanes: usize, band: &Band, x: &[f32], y: &mut [f32], room: &mut [f32]) {
+        dispatch!(lanes, simd => self.convolve_with(simd, band, x, y, room));
+    }
+
+    #[inline(always)]
+    fn convolve_with<S: Simd>(self, simd: S, band: &Band, x: &[f32], y: &mut [f32], room: &mut [f32]) {
+        let Self { packed, biases, limits, adds } = self;
+        each_tile(
+            simd,
+            band,
+            biases.is_none(),
+            room,
+            #[inline(always)]
+            |&Tile { from, to, count, map, width, taps }| {
+                let (weights, mut sums) = (&packed[map..], [simd.zero(); M]);
+                if let Some(biases) = biases {
+                    sums = [simd.load(&biases[map..]); M];
+                }
+                each_step(
+                    simd,
+                    (x, from),
+                    taps,
+                    width,
+                    #[inline(always)]
+                    |tap, values| {
+                        let weight = simd.load(&weights[tap..tap + S::LANES]);
+                        for m in 0..M {
+                            sums[m] = simd.mul_add(values[m], weight, sums[m]);
+                        }
+                    },
+                );
+                for m in 0..M {
+                    if m < count {
+                        put_row(simd, [simd.clamp(sums[m], limits)], y, [to[m], 0, width], adds);
+                    }
+                }
+            },
+        );
+    }
+}
+
+fn backward(work: Backward) {
+    split::backward(split::biases(work), 1, |Piece { pass, dy, dx, adds, gradient, scratch, .. }| {
+        let (g, lanes) = (pass.geometry(), pass.lanes);
+        let (room, scratch) = scratch.split_at_mut(Table::room(g.taps(), lanes));
+        // With a stride of 1 the input's gradient is a convolution too, which stores far less than scattering.
+        let scatters = !dx.is_empty() && g.stride != [1, 1];
+        if scatters {
+            super::begin(dx, adds);
+        } else if !dx.is_empty() {
+            let (g, kernels) = (
+                g.reversed(),
+                Kernels { packed: pass.packed, biases: None, limits: Activation::UNLIMITED, adds },
+            );
+            for band in g.bands(0..pass.samples * g.output.rows) {
+                kernels.convolve(lanes, &band, dy, &mut dx[band.outputs(0)], room);
+            }
+        }
+        // The weights' gradient, laid out as they are packed.
+        let row = g.input.channels.next_multiple_of(lanes);
+        let slopes = &mut scratch[..if gradient.is_empty() { 0 } else { g.taps() * row }];
+        slopes.fill(0.0);
+        for band in g.bands(0..pass.samples * g.output.rows) {
+            let dy = &dy[band.outputs(0)];
+            if !slopes.is_empty() {
+                dispatch!(lanes, simd => weight_gradient(simd, &band, pass.x, dy, slopes, room));
+            }
+            if scatters {
+                dispatch!(lanes, simd => scatter(simd, &band, pass.packed, dy, dx, room));
+            }
+        }
+        let (bundle, used) = (pass.step.recipe.bundle(), g.input.channels * pixels_per_vector(g, lanes));
+        for (tap, slopes) in gradient.chunks_exact_mut(pass.biases().len()).zip(slopes.chunks_exact(row)) {
+            for pixel in slopes[..used].chunks_exact(g.input.channels) {
+                dispatch!(lanes, simd => simd.cover(pixel.len(), #[inline(always)] |at, width| {
+                    simd.add_by_channel(simd.get(pixel, at, width), tap, at, width, bundle);
+                }));
+            }
+        }
+    });
+}
+
+/// A tile's part of `dy`, and zeros for the pixels that it repeats.
 #[inline(always)]
-fn weight_gradient<S: Simd, const N: usize>(
+fn slopes_of<S: Simd>(simd: S, tile: &Tile, dy: &[f32]) -> [S::Vector; M] {
+    let mut slopes = [simd.zero(); M];
+    for m in 0..M {
+        if m < tile.count {
+            slopes[m] = simd.get(dy, tile.to[m], tile.width);
+        }
+    }
+    slopes
+}
+
+#[inline(always)]
+fn weight_gradient<S: Simd>(
     simd: S,
     band: &Band,
     x: &[f32],
     dy: &[f32],
-    gradient: &mut [f32],
+    slopes: &mut [f32],
+    room: &mut [f32],
 ) {
-    let (maps, taps) = (band.geometry.input.channels, band.geometry.taps());
-    each_strip::<S, N>(
+    each_tile(
+        simd,
         band,
+        false,
+        room,
         #[inline(always)]
-        |&Strip { walk, start, map, width }, first, patch| {
-            let (mut sums, x, dy) = ([simd.zero(); N], &x[start..], &dy[start..]);
-            walk.each(
+        |tile| {
+            let (dy, slopes) = (slopes_of(simd, tile, dy), &mut slopes[tile.map..]);
+            each_step(
+                simd,
+                (x, tile.from),
+                tile.taps,
+                tile.width,
                 #[inline(always)]
-                |from, to| {
-                    let (x, dy) = (patch.load(simd, x, from), simd.get(dy, to, width));
-                    for n in 0..N {
-                        sums[n] = simd.mul_add(x[n], dy, sums[n]);
-                    }
+                |tap, x| {
+                    let sum =
+                        simd.mul_add(x[0], dy[0], x[1] * dy[1]) + simd.mul_add(x[2], dy[2], x[3] * dy[3]);
+                    simd.add_to(sum, &mut slopes[tap..tap + S::LANES], 0, S::LANES);
                 },
             );
-            for n in 0..N {
-                if first + n < taps && width <= maps {
-                    simd.add_to(sums[n], gradient, (first + n) * maps + map, width);
-                } else if first + n < taps {
-                    let mut lanes = [0.0; crate::MAX_LANES];
-                    simd.store(sums[n], &mut lanes);
-                    add_pixels(&lanes[..width], &mut gradient[(first + n) * maps..][..maps]);
-                }
-            }
         },
     );
 }
 
-/// Adds up the pixels that shared a vector.
-#[inline(never)]
-fn add_pixels(pixels: &[f32], sums: &mut [f32]) {
-    pixels.chunks(sums.len()).for_each(|pixel| super::pointwise::accumulate(sums, pixel));
-}
-
 #[inline(always)]
-fn scatter<S: Simd, const N: usize>(simd: S, band: &Band, kernels: Kernels, dy: &[f32], dx: &mut [f32]) {
-    each_strip::<S, N>(
+fn scatter<S: Simd>(simd: S, band: &Band, packed: &[f32], dy: &[f32], dx: &mut [f32], room: &mut [f32]) {
+    each_tile(
+        simd,
         band,
+        false,
+        room,
         #[inline(always)]
-        |&Strip { walk, start, map, width }, first, patch| {
-            let (weights, dx, dy) = (kernels.taps(simd, first, map), &mut dx[start..], &dy[start..]);
-            walk.each(
-                #[inline(always)]
-                |from, to| patch.add(simd, dx, from, simd.get(dy, to, width), &weights),
-            );
+        |tile| {
+            let (dy, weights) = (slopes_of(simd, tile, dy), &packed[tile.map..]);
+            for &[cell, tap] in tile.taps.singles() {
+                let weight = simd.load(&weights[tap as usize..tap as usize + S::LANES]);
+                for m in 0..M {
+                    put_row(simd, [dy[m] * weight], dx, [tile.from[m] + cell as usize, 0, tile.width], true);
+                }
+            }
         },
     );
 }

@@ -107,6 +107,22 @@ impl Geometry {
         }
     }
 
+    /// The weights in a convolution's kernel.
+    pub const fn patch(&self) -> usize {
+        self.taps().saturating_mul(self.group_channels())
+    }
+
+    /// The values in the innermost loop of [`Geometry::kernel`].
+    pub const fn run(&self) -> usize {
+        let joined = self.groups == 1 && self.dilation[1] == 1;
+        self.group_channels().saturating_mul(if joined { self.size[1] } else { 1 })
+    }
+
+    /// For bundles: each channel has a value for each of `lanes` samples.
+    pub const fn widened(self, lanes: usize) -> Self {
+        Self { input: self.input.widened(lanes), output: self.output.widened(lanes), ..self }
+    }
+
     /// With a 2x2 pool merged in.
     pub const fn folded(self) -> Self {
         let Shape { rows, columns, channels } = self.output;

@@ -1,17 +1,20 @@
 //! The layers. Each file has one kind's [`Recipe`] for the planner, and its forward and backward kernels.
 //!
-//! Every buffer is in the order sample, row, column, channel, and vectors run along the channels.
+//! Every buffer is in the order sample, row, column, channel, and vectors run along the channels. Where
+//! channels are few, the planner may bundle the samples: a bundle is laid out as one sample would be, with a
+//! vector of samples for each channel. Most kernels just take that for a sample with more channels.
 
 pub(crate) mod activation;
 mod band;
 mod batch_norm;
-mod conv;
+pub(crate) mod conv;
 mod dense;
 mod depthwise;
 mod geometry;
 mod pointwise;
 mod pool;
 mod radial;
+mod regions;
 mod split;
 
 pub(crate) use geometry::Geometry;
@@ -36,6 +39,8 @@ pub(crate) struct Setting {
     pub pools: bool,
     /// Whether no later layer reads its input.
     pub input_dies: bool,
+    /// Whether it works on bundles of `job.lanes` samples.
+    pub bundled: bool,
 }
 
 /// What a layer needs, and the kernels that compute it. Kernels are pointers, so that firmware links
@@ -63,6 +68,10 @@ pub(crate) struct Recipe {
     pub copies: bool,
     /// Whether `forward` applies an activation that only limits its outputs.
     pub limits: bool,
+    /// The samples in a bundle, by which its geometry is widened; else 1.
+    pub bundle: u8,
+    /// Whether it is the last to work on bundles, so that its output is stored a sample at a time.
+    pub unbundles: bool,
     pub pack: Option<Pack>,
     pub forward: Option<fn(Forward)>,
     /// What is done to the outputs in place, where `forward` leaves any of the activation to do.
@@ -114,10 +123,26 @@ impl Recipe {
             lead: None,
             copies: false,
             limits: false,
+            bundle: 1,
+            unbundles: false,
             pack: None,
             forward: None,
             backward: None,
         }
+    }
+
+    /// A constant where there are no vectors, so that firmware has no code for bundles.
+    pub const fn bundle(&self) -> usize {
+        if crate::MAX_LANES > 1 { self.bundle as usize } else { 1 }
+    }
+
+    pub const fn unbundles(&self) -> bool {
+        crate::MAX_LANES > 1 && self.unbundles
+    }
+
+    /// The values that its kernel gives for so many samples.
+    pub const fn computed_len(&self, samples: usize) -> usize {
+        self.geometry.output.size().saturating_mul(samples.div_ceil(self.bundle()))
     }
 
     const fn with_kernels(self, forward: fn(Forward), backward: fn(Backward)) -> Self {
@@ -133,6 +158,9 @@ impl Recipe {
 }
 
 pub(crate) const fn recipe(kind: Kind, setting: Setting) -> Result<Recipe, Misfit> {
+    if crate::MAX_LANES > 1 && setting.bundled && !matches!(kind, Kind::Conv { .. }) {
+        return widened(kind, setting);
+    }
     let recipe = tri!(match kind {
         Kind::Input { maps } => pointwise::spread(maps, setting),
         Kind::Conv { maps, window, groups, method } => conv::recipe(maps, window, groups, method, setting),
@@ -155,6 +183,29 @@ pub(crate) const fn recipe(kind: Kind, setting: Setting) -> Result<Recipe, Misfi
     }
 }
 
+/// The recipe for bundles of a layer that keeps its channels apart: that for samples with more channels.
+const fn widened(kind: Kind, setting: Setting) -> Result<Recipe, Misfit> {
+    let (lanes, job) =
+        (setting.job.lanes, setting.job.samples(setting.job.samples.div_ceil(setting.job.lanes)));
+    let kind =
+        if let Kind::Input { maps } = kind { Kind::Input { maps: maps.saturating_mul(lanes) } } else { kind };
+    let (input, other) = (setting.input.widened(lanes), setting.other.widened(lanes));
+    let wide = tri!(recipe(kind, Setting { input, other, job, bundled: false, ..setting }));
+    Ok(Recipe {
+        output: Shape { channels: wide.output.channels / lanes, ..wide.output },
+        macs: wide.macs / lanes as u64,
+        weights: wide.weights / lanes,
+        biases: wide.biases / lanes,
+        statistics: wide.statistics / lanes,
+        bundle: lanes as u8,
+        ..wide
+    })
+}
+
+pub(crate) const fn larger(a: usize, b: usize) -> usize {
+    if a > b { a } else { b }
+}
+
 /// Checks an option that counts something.
 const fn count(option: &'static str, found: usize, most: usize) -> Result<usize, Misfit> {
     if found == 0 || found > most { Err(Misfit::Size { option, found, most }) } else { Ok(found) }
@@ -164,7 +215,10 @@ const fn count(option: &'static str, found: usize, most: usize) -> Result<usize,
 #[derive(Clone, Copy)]
 pub(crate) struct Pass<'a> {
     pub step: &'a Step,
+    /// The samples, or the bundles of them.
     pub samples: usize,
+    /// The lanes of the last bundle that hold no sample. Their values are of no account, and their gradients zero.
+    pub idle: u8,
     /// The lanes in use.
     pub lanes: usize,
     pub threads: Threads,
@@ -183,6 +237,11 @@ pub(crate) struct Pass<'a> {
 impl<'a> Pass<'a> {
     pub fn geometry(&self) -> &'a Geometry {
         &self.step.recipe.geometry
+    }
+
+    /// How many samples are in a bundle, or 1 for a sample.
+    fn live(&self, bundle: usize) -> usize {
+        self.step.recipe.bundle() - if bundle + 1 == self.samples { self.idle.into() } else { 0 }
     }
 
     fn weights(&self) -> &'a [f32] {
@@ -206,13 +265,22 @@ pub(crate) struct Forward<'a> {
     pub scratch: &'a mut [f32],
 }
 
-/// Kernels add to `dx` and `gradient`.
+/// Zeroes `dx` unless it has values, for a kernel that can only add to it.
+fn begin(dx: &mut [f32], adds: bool) {
+    if !adds {
+        dx.fill(0.0);
+    }
+}
+
+/// Kernels add to `gradient`.
 pub(crate) struct Backward<'a> {
     pub pass: Pass<'a>,
     pub dy: &'a [f32],
     pub memo: &'a [f32],
     /// Empty where nothing before this layer learns.
     pub dx: &'a mut [f32],
+    /// Whether `dx` has a part of the gradient already. If not, it may hold anything.
+    pub adds: bool,
     /// For its weights and biases.
     pub gradient: &'a mut [f32],
     pub scratch: &'a mut [f32],

@@ -6,7 +6,7 @@ use super::split::of_samples;
 use super::{Backward, Forward, Pass, Recipe, Setting, count};
 use crate::error::{Misfit, tri};
 use crate::plan::MAX_VALUES;
-use crate::simd::dispatch;
+use crate::simd::{MAX_LANES, dispatch, dispatch_wide};
 use crate::{Kind, Shape};
 
 #[inline(always)]
@@ -28,15 +28,18 @@ pub(super) const fn add(Setting { input, other, .. }: Setting) -> Result<Recipe,
 }
 
 fn sum_forward(Forward { pass, second_input, y, .. }: Forward) {
-    if second_input {
-        dispatch!(pass.lanes, _simd => accumulate(y, pass.x));
-    } else {
-        y.copy_from_slice(pass.x);
-    }
+    merge(&pass, pass.x, y, second_input);
 }
 
-fn sum_backward(Backward { pass, dy, dx, .. }: Backward) {
-    dispatch!(pass.lanes, _simd => accumulate(dx, dy));
+fn sum_backward(Backward { pass, dy, dx, adds, .. }: Backward) {
+    merge(&pass, dy, dx, adds);
+}
+
+fn merge(pass: &Pass, from: &[f32], to: &mut [f32], adds: bool) {
+    pass.threads.share(0..pass.samples, [to], &mut [], &|samples, [to], _| {
+        let from = &of_samples(from, &samples, pass.samples)[..to.len()];
+        if adds { dispatch!(pass.lanes, _simd => accumulate(to, from)) } else { to.copy_from_slice(from) }
+    });
 }
 
 pub(super) const fn spread(maps: usize, Setting { input, .. }: Setting) -> Result<Recipe, Misfit> {
@@ -49,17 +52,18 @@ pub(super) const fn spread(maps: usize, Setting { input, .. }: Setting) -> Resul
 }
 
 fn spread_forward(Forward { pass, y, .. }: Forward) {
-    let (channels, maps) = (pass.step.input().channels, pass.step.output().channels);
+    let (channels, maps) = (pass.geometry().input.channels, pass.geometry().output.channels);
     for (pixel, spread) in pass.x.chunks_exact(channels).zip(y.chunks_exact_mut(maps)) {
         match pixel {
             [grey] => spread.fill(*grey),
-            _ => spread.iter_mut().zip(pixel.iter().cycle()).for_each(|(to, from)| *to = *from),
+            _ => spread.chunks_exact_mut(channels).for_each(|copy| copy.copy_from_slice(pixel)),
         }
     }
 }
 
-fn spread_backward(Backward { pass, dy, dx, .. }: Backward) {
-    let (channels, maps) = (pass.step.input().channels, pass.step.output().channels);
+fn spread_backward(Backward { pass, dy, dx, adds, .. }: Backward) {
+    super::begin(dx, adds);
+    let (channels, maps) = (pass.geometry().input.channels, pass.geometry().output.channels);
     for (pixel, spread) in dx.chunks_exact_mut(channels).zip(dy.chunks_exact(maps)) {
         spread.chunks_exact(channels).for_each(|copy| accumulate(pixel, copy));
     }
@@ -75,37 +79,58 @@ pub(super) const fn dropout(rate: f32, Setting { input, training, .. }: Setting)
 
 fn dropout_forward(work: Forward) {
     match work.pass.noise {
-        Some(noise) => drop_out::<false>(work.pass, noise, work.pass.x, work.y),
+        Some(noise) => drop_out(work.pass, noise, work.pass.x, work.y, false),
         None => sum_forward(work),
     }
 }
 
-fn dropout_backward(Backward { pass, dy, dx, .. }: Backward) {
-    drop_out::<true>(pass, pass.noise.unwrap_or(0), dy, dx);
+fn dropout_backward(Backward { pass, dy, dx, adds, .. }: Backward) {
+    drop_out(pass, pass.noise.unwrap_or(0), dy, dx, adds);
 }
 
 /// The mask is a hash of the sample's seed, the layer and the place. So it needs no memory, and does
-/// not depend on how a batch is divided among passes or threads.
-fn drop_out<const ADD: bool>(pass: Pass, noise: u64, from: &[f32], to: &mut [f32]) {
+/// not depend on how a batch is divided among passes, bundles or threads.
+fn drop_out(pass: Pass, noise: u64, from: &[f32], to: &mut [f32], adds: bool) {
     let Kind::Dropout { rate } = pass.step.layer.kind else { return };
-    let (threshold, scale, len) =
-        ((rate * u32::MAX as f32) as u32, 1.0 / (1.0 - rate), pass.step.input().size());
+    let (threshold, scale) = ((rate * u32::MAX as f32) as u32, 1.0 / (1.0 - rate));
+    let (len, bundle) = (pass.geometry().input.size(), pass.step.recipe.bundle());
+    let key = |sample: usize| {
+        fastrand::Rng::with_seed(noise.wrapping_add(sample as u64) ^ (pass.step.holder as u64) << 48).u32(..)
+    };
+    let mask = Mask { threshold, scale, adds };
     pass.threads.share(0..pass.samples, [to], &mut [], &|samples, [to], _| {
         let pairs = of_samples(from, &samples, pass.samples).chunks_exact(len).zip(to.chunks_exact_mut(len));
         for (sample, (from, to)) in samples.zip(pairs) {
-            let seed = noise.wrapping_add(sample as u64) ^ (pass.step.holder as u64) << 48;
-            let key = fastrand::Rng::with_seed(seed).u32(..);
-            dispatch!(pass.lanes, _simd => mask::<ADD>(key, threshold, scale, from, to));
+            if bundle == 1 {
+                dispatch!(pass.lanes, _simd => mask.apply(&[key(sample)], from, to));
+            } else {
+                let keys: [_; MAX_LANES] = core::array::from_fn(|lane| key(sample * bundle + lane));
+                dispatch_wide!(pass.lanes, simd => mask.apply(&keys[..simd.lanes()], from, to));
+            }
         }
     });
 }
 
-#[inline(always)]
-fn mask<const ADD: bool>(key: u32, threshold: u32, scale: f32, from: &[f32], to: &mut [f32]) {
-    for (index, (from, to)) in from.iter().zip(to).enumerate() {
-        let bits = scramble(key.wrapping_add((index as u32).wrapping_mul(0x9e37_79b9)));
-        let kept = from * if bits >= threshold { scale } else { 0.0 };
-        *to = if ADD { *to + kept } else { kept };
+#[derive(Clone, Copy)]
+struct Mask {
+    threshold: u32,
+    scale: f32,
+    adds: bool,
+}
+
+impl Mask {
+    /// The values are those of as many samples as there are keys, by turns.
+    #[inline(always)]
+    fn apply(self, keys: &[u32], from: &[f32], to: &mut [f32]) {
+        for (index, (from, to)) in
+            from.chunks_exact(keys.len()).zip(to.chunks_exact_mut(keys.len())).enumerate()
+        {
+            for ((key, from), to) in keys.iter().zip(from).zip(to) {
+                let bits = scramble(key.wrapping_add((index as u32).wrapping_mul(0x9e37_79b9)));
+                let kept = from * if bits >= self.threshold { self.scale } else { 0.0 };
+                *to = if self.adds { *to + kept } else { kept };
+            }
+        }
     }
 }
 

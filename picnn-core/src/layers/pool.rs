@@ -116,18 +116,22 @@ fn forward<const MAX: bool>(Forward { pass, y, memo, .. }: Forward) {
     });
 }
 
-fn backward<const MAX: bool>(Backward { pass, dy, memo, dx, .. }: Backward) {
+fn backward<const MAX: bool>(Backward { pass, dy, memo, dx, adds, .. }: Backward) {
     let g = pass.geometry();
+    let overlap =
+        (0..2).any(|axis| g.stride[axis] < g.size[axis] && [g.output.rows, g.output.columns][axis] > 1);
+    let tile = !overlap && !g.is_padded() && g.output.pixels() * g.taps() == g.input.pixels();
     pass.threads.share(0..pass.samples, [dx], &mut [], &|samples, [dx], _| {
         let (dy, memo) = (of_samples(dy, &samples, pass.samples), of_samples(memo, &samples, pass.samples));
         let rows = 0..samples.len() * g.output.rows;
+        super::begin(dx, adds || tile);
         dispatch!(pass.lanes, simd => each_vector(simd, g, rows, #[inline(always)] |to, width, from, cells| {
             let dy = simd.get(dy, to, width);
             let choice = if MAX { simd.get(memo, to, width) } else { simd.zero() };
             let even = dy * simd.splat(1.0 / divisor(&pass, cells));
             cells.each(#[inline(always)] |offset, cell| {
                 let share = if MAX { simd.if_equal(choice, cell as i32 as f32, dy) } else { even };
-                simd.add_to(share, dx, from + offset, width);
+                simd.merge(share, dx, from + offset, width, adds || overlap);
             });
         }));
     });

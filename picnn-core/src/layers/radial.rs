@@ -5,7 +5,7 @@ use crate::error::{Misfit, tri};
 use crate::simd::{Scalar, dispatch, math};
 
 pub(super) const fn recipe(units: usize, setting: Setting) -> Result<Recipe, Misfit> {
-    let dense = tri!(dense::recipe(units, setting));
+    let dense = tri!(dense::by_inputs(units, setting));
     let pulls = units.saturating_mul(setting.job.samples).div_ceil(setting.job.threads);
     let backward_scratch = dense.backward_scratch.saturating_add(pulls);
     Ok(Recipe { memo: Memo::PerSample(units), backward_scratch, ..dense.with_kernels(forward, backward) })
@@ -25,7 +25,8 @@ fn forward(Forward { pass, y, memo, .. }: Forward) {
 
 /// With a pull p = 2 eᵇ y dy, the gradients are Σ p (x − c) and Σ p (c − x). The first term of each is a
 /// dense layer's, with p for its `dy`.
-fn backward(Backward { pass, dy, memo, dx, gradient, scratch }: Backward) {
+fn backward(Backward { pass, dy, memo, dx, adds, gradient, scratch }: Backward) {
+    super::begin(dx, adds);
     let (units, len) = (pass.biases().len(), pass.step.input().size());
     let (pulls, scratch) = scratch.split_at_mut(dy.len());
     let (of_centres, of_biases) = gradient.split_at_mut(units * len);
@@ -52,6 +53,7 @@ fn backward(Backward { pass, dy, memo, dx, gradient, scratch }: Backward) {
         dy: pulls,
         memo: &[],
         dx,
+        adds: true,
         gradient: of_centres,
         scratch,
     });

@@ -11,6 +11,7 @@ pub(super) struct Piece<'a> {
     pub dy: &'a [f32],
     pub memo: &'a [f32],
     pub dx: &'a mut [f32],
+    pub adds: bool,
     /// The output maps whose weights `gradient` is for.
     pub maps: Range<usize>,
     pub gradient: &'a mut [f32],
@@ -21,27 +22,36 @@ pub(super) struct Piece<'a> {
 pub(super) fn biases(work: Backward) -> Backward {
     let (gradient, of_biases) = work.gradient.split_at_mut(work.pass.step.recipe.weights);
     if work.pass.step.layer.bias {
-        dispatch!(work.pass.lanes, simd => add_columns(simd, work.dy, of_biases));
+        dispatch!(work.pass.lanes, simd => add_columns(simd, work.dy, of_biases, work.pass.step.recipe.bundle()));
     }
     Backward { gradient, ..work }
 }
 
 /// Has `kernel` find the weights' gradient in as many as `maps` pieces, and beside it the input's, by sample.
 pub(super) fn backward(
-    Backward { pass, dy, memo, dx, gradient, scratch }: Backward,
+    Backward { pass, dy, memo, dx, adds, gradient, scratch }: Backward,
     maps: usize,
     kernel: fn(Piece),
 ) {
     if !crate::threads::Threads::POSSIBLE || pass.threads.count < 2 {
-        return kernel(Piece { pass, dy, memo, dx, maps: 0..maps, gradient, scratch });
+        return kernel(Piece { pass, dy, memo, dx, adds, maps: 0..maps, gradient, scratch });
     }
     let by_map = |maps, [gradient]: [&mut [f32]; 1], scratch: &mut [f32]| {
-        kernel(Piece { pass, dy, memo, dx: &mut [], maps, gradient, scratch });
+        kernel(Piece { pass, dy, memo, dx: &mut [], adds, maps, gradient, scratch });
     };
     let by_sample = |samples: Range<usize>, [dx]: [&mut [f32]; 1], scratch: &mut [f32]| {
         let cut = |values| of_samples(values, &samples, pass.samples);
         let pass = Pass { samples: samples.len(), x: cut(pass.x), ..pass };
-        kernel(Piece { pass, dy: cut(dy), memo: cut(memo), dx, maps: 0..maps, gradient: &mut [], scratch });
+        kernel(Piece {
+            pass,
+            dy: cut(dy),
+            memo: cut(memo),
+            dx,
+            adds,
+            maps: 0..maps,
+            gradient: &mut [],
+            scratch,
+        });
     };
     if dx.is_empty() {
         return pass.threads.share(0..maps, [gradient], scratch, &by_map);
@@ -59,25 +69,34 @@ pub(super) fn of_samples<'a>(values: &'a [f32], some: &Range<usize>, all: usize)
     &values[some.start * each..some.end * each]
 }
 
-/// Adds up `rows`, each as long as `sums`.
+/// Adds up each channel of `pixels`.
 #[inline(always)]
-fn add_columns<S: Simd>(simd: S, rows: &[f32], sums: &mut [f32]) {
-    let len = sums.len();
-    simd.cover(
-        len,
-        #[inline(always)]
-        |at, width| {
-            // Four running sums hide the adder's latency.
-            let (mut totals, mut blocks) = ([simd.zero(); 4], rows.chunks_exact(4 * len));
-            for block in &mut blocks {
-                for (row, total) in totals.iter_mut().enumerate() {
-                    *total = *total + simd.get(block, row * len + at, width);
+pub(super) fn add_columns<S: Simd>(simd: S, pixels: &[f32], sums: &mut [f32], bundle: usize) {
+    let len = sums.len() * bundle;
+    // Blocks keep the reading close to the order of memory.
+    for block in pixels.chunks(64 * len) {
+        simd.cover(
+            len,
+            #[inline(always)]
+            |at, width| {
+                // Four running sums hide the adder's latency.
+                let (mut totals, mut fours) = ([simd.zero(); 4], block.chunks_exact(4 * len));
+                for four in &mut fours {
+                    for (pixel, total) in totals.iter_mut().enumerate() {
+                        *total = *total + simd.get(four, pixel * len + at, width);
+                    }
                 }
-            }
-            for row in blocks.remainder().chunks_exact(len) {
-                totals[0] = totals[0] + simd.get(row, at, width);
-            }
-            simd.add_to((totals[0] + totals[1]) + (totals[2] + totals[3]), sums, at, width);
-        },
-    );
+                for pixel in fours.remainder().chunks_exact(len) {
+                    totals[0] = totals[0] + simd.get(pixel, at, width);
+                }
+                simd.add_by_channel(
+                    (totals[0] + totals[1]) + (totals[2] + totals[3]),
+                    sums,
+                    at,
+                    width,
+                    bundle,
+                );
+            },
+        );
+    }
 }

@@ -139,7 +139,14 @@ const fn measure(input: Shape, steps: &mut [Step], job: Job) {
         slot(steps, place).use_at(time);
     }
     let time = Timeline(steps.len());
-    reserve(steps, (0, Role::Input), steps[0].input_len(input, job.samples), Timeline::START);
+    // Samples wait in the room of one more bundle until there are enough to weave.
+    let waiting = if steps[0].recipe.bundle() > 1 { job.lanes } else { 0 };
+    reserve(
+        steps,
+        (0, Role::Input),
+        steps[0].input_len(input, job.samples.saturating_add(waiting)),
+        Timeline::START,
+    );
     each!(index in 0..steps.len() => {
         let Step { recipe, reads, activation, .. } = steps[index];
         let (forward, backward) = (time.forward(index), time.backward(index));
@@ -152,11 +159,13 @@ const fn measure(input: Shape, steps: &mut [Step], job: Job) {
             None => 0,
         };
         reserve(steps, (index, Role::Output), if overwriting > outputs { overwriting } else { outputs }, forward);
-        reserve(steps, (index, Role::ForwardScratch), recipe.forward_scratch.saturating_mul(job.threads), forward);
+        // The last bundles, and their gradients, are at the front of the scratch memory.
+        let woven = if recipe.unbundles() { recipe.computed_len(job.samples) } else { 0 };
+        reserve(steps, (index, Role::ForwardScratch), recipe.forward_scratch.saturating_mul(job.threads).saturating_add(woven), forward);
         if recipe.backward.is_some() {
             reserve(steps, (index, Role::Gradient), outputs, backward);
-            reserve(steps, (index, Role::BackwardScratch), recipe.backward_scratch.saturating_mul(job.threads), backward);
-            reserve(steps, (index, Role::Memo), recipe.memo.len(job.samples), forward);
+            reserve(steps, (index, Role::BackwardScratch), recipe.backward_scratch.saturating_mul(job.threads).saturating_add(woven), backward);
+            reserve(steps, (index, Role::Memo), recipe.memo.len(job.samples.div_ceil(recipe.bundle())), forward);
             slot(steps, (index, Role::Memo)).use_at(if recipe.statistics > 0 { Timeline::END } else { backward });
             if !matches!(activation, Activation::None) {
                 slot(steps, (index, Role::Output)).use_at(backward);

@@ -1,5 +1,6 @@
 //! Planning: everything about a network that can be worked out before it runs, even at compile time.
 
+mod bundles;
 mod memory;
 mod resolve;
 mod step;
@@ -33,12 +34,15 @@ pub struct Job {
     pub threads: usize,
     /// How many of the first layers keep their weights, as int8 ones always do. They cost no gradient work or memory.
     pub frozen: usize,
+    /// Whether the first layers may work on bundles of samples, a lane each, where that is faster. It takes
+    /// [`Plan::within`], and `lanes` that this CPU has.
+    pub bundles: bool,
 }
 
 impl Job {
     /// Inference on one sample, with the widest vectors that the CPU has.
     pub const fn infer() -> Self {
-        Self { training: false, samples: 1, lanes: MAX_LANES, threads: 1, frozen: 0 }
+        Self { training: false, samples: 1, lanes: MAX_LANES, threads: 1, frozen: 0, bundles: false }
     }
 
     /// Training on one sample a pass. Passes add up, so a batch may be of any size.
@@ -64,6 +68,12 @@ impl Job {
     /// Sets [`Job::frozen`](#structfield.frozen).
     pub const fn frozen(self, frozen: usize) -> Self {
         Self { frozen, ..self }
+    }
+
+    /// Narrows [`Job::lanes`](#structfield.lanes) to this CPU's, and allows [`Job::bundles`]: the fastest plan
+    /// to run here.
+    pub fn here(self) -> Self {
+        Self { lanes: crate::lanes(self.lanes), bundles: true, ..self }
     }
 
     /// The nearest job that makes sense: no count is zero, and the lanes are a power of two.
@@ -132,7 +142,7 @@ impl<const N: usize> FixedPlan<N> {
     pub const fn try_new(input: Shape, layers: &[Layer; N], job: Job) -> Result<Self, Error> {
         let mut steps = [Step::EMPTY; N];
         each!(index in 0..N => { steps[index] = Step::new(layers[index]) });
-        let totals = tri!(resolve::resolve(input, &mut steps, job.tidy()));
+        let totals = tri!(resolve::resolve(input, &mut steps, job.tidy(), 0));
         Ok(Self { totals, steps })
     }
 }
@@ -140,7 +150,13 @@ impl<const N: usize> FixedPlan<N> {
 impl<Steps: AsMut<[Step]>> Plan<Steps> {
     /// Plans a network whose length is known only at run time. `steps` holds [`Step::new`] of each layer.
     pub fn within(input: Shape, mut steps: Steps, job: Job) -> Result<Self, Error> {
-        let totals = resolve::resolve(input, steps.as_mut(), job.tidy())?;
+        let (list, job) = (steps.as_mut(), job.tidy());
+        let mut totals = resolve::resolve(input, list, job, 0)?;
+        if let bundled @ 1.. = bundles::layers_to_bundle(list, &totals) {
+            // Bundles can make a buffer too large.
+            totals = resolve::resolve(input, list, job, bundled)
+                .or_else(|_| resolve::resolve(input, list, job, 0))?;
+        }
         Ok(Self { totals, steps })
     }
 }
@@ -149,6 +165,11 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
     /// One step for each layer.
     pub fn steps(&self) -> &[Step] {
         self.steps.as_ref()
+    }
+
+    /// The samples in a bundle, or 1 without [`Job::bundles`]. A pass is fastest with a multiple of it.
+    pub fn bundle(&self) -> usize {
+        self.steps()[0].recipe.bundle()
     }
 }
 

@@ -6,7 +6,13 @@ use crate::error::{Misfit, each, tri};
 use crate::layers::{self, Recipe, Setting};
 use crate::{Activation, Error, Kind, Padding, Scaling, Shape, Window, int8};
 
-pub(super) const fn resolve(input: Shape, steps: &mut [Step], mut job: Job) -> Result<Totals, Error> {
+/// The first `bundled` layers work on bundles.
+pub(super) const fn resolve(
+    input: Shape,
+    steps: &mut [Step],
+    mut job: Job,
+    bundled: usize,
+) -> Result<Totals, Error> {
     if steps.is_empty() || steps.len() > MAX_LAYERS {
         return Err(Error::LayerCount(steps.len()));
     }
@@ -34,7 +40,7 @@ pub(super) const fn resolve(input: Shape, steps: &mut [Step], mut job: Job) -> R
     };
     each!(index in 0..steps.len() => {
         let layer = steps[index].layer;
-        steps[index] = match plan_step(input, steps, index + 1, quantised, job) {
+        steps[index] = match plan_step(input, steps, index + 1, [quantised, bundled], job) {
             Ok(step) => Step { offset: totals.learned, packed: totals.packed, ..step },
             Err(misfit) => return Err(Error::Layer { number: index + 1, kind: layer.kind.name(), misfit }),
         };
@@ -67,7 +73,7 @@ const fn plan_step(
     input: Shape,
     steps: &[Step],
     number: usize,
-    quantised: usize,
+    [quantised, bundled]: [usize; 2],
     job: Job,
 ) -> Result<Step, Misfit> {
     let mut step = Step::new(steps[number - 1].layer);
@@ -99,6 +105,7 @@ const fn plan_step(
         training,
         pools,
         input_dies: is_last_reader(steps, number),
+        bundled: number <= bundled,
     };
     step.sample_channels = if number == 1 { input.channels } else { 0 };
     step.recipe = tri!(if step.layer.int8 {
@@ -117,6 +124,7 @@ const fn plan_step(
         step.recipe = Recipe { weights: step.recipe.weights, ..Recipe::new(shapes[0], step.recipe.output) };
         step.holder = step.reads[0].expect("every layer has a source");
     }
+    step.recipe.unbundles = number == bundled;
     let limited = matches!(step.activation, Activation::None)
         || (step.recipe.limits && step.activation.limits().is_some());
     if !step.layer.int8 && !limited {

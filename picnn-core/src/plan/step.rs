@@ -53,7 +53,8 @@ impl Step {
 
     /// The shape that it reads.
     pub const fn input(&self) -> Shape {
-        self.recipe.geometry.input
+        let input = self.recipe.geometry.input;
+        Shape { channels: input.channels / self.recipe.bundle(), ..input }
     }
 
     /// The shape that it gives.
@@ -99,13 +100,16 @@ impl Step {
 
     /// The words that the network's input takes, if this is the first step.
     pub(crate) const fn input_len(&self, input: Shape, samples: usize) -> usize {
-        let values = input.size().saturating_mul(samples);
+        let values = input.size().saturating_mul(samples.next_multiple_of(self.recipe.bundle()));
         if self.layer.int8 { values.div_ceil(4) } else { values }
     }
 
     /// The words that its output takes.
     pub(crate) const fn output_len(&self, samples: usize) -> usize {
-        let values = self.recipe.geometry.output.size().saturating_mul(samples);
+        let values = match self.recipe.unbundles() {
+            true => (self.recipe.geometry.output.size() / self.recipe.bundle()).saturating_mul(samples),
+            false => self.recipe.computed_len(samples),
+        };
         if self.layer.int8 && self.recipe.dequantise.is_none() { values.div_ceil(4) } else { values }
     }
 

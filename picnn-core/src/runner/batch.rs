@@ -3,7 +3,7 @@
 use core::cell::Cell;
 use core::ops::Range;
 
-use super::Runner;
+use super::{Runner, bundles};
 use crate::layers::{Backward, Forward, Pass, activation};
 use crate::plan::{Role, Timeline};
 use crate::{Activation, Cost, Error, Step, Target, int8};
@@ -54,9 +54,9 @@ impl<'r, 'a> Batch<'r, 'a> {
 
     /// Predicts, and shows `observer` the scaled samples as layer 0, then each float layer that computes
     /// anything: before its activation, where that is a step of its own, and after. A convolution that is
-    /// merged with its pool shows the pool's outputs.
+    /// merged with its pool shows the pool's outputs. Values in [bundles](crate::Job::bundles) are not shown.
     pub fn observe(mut self, observer: Observer) -> &'r [f32] {
-        if !self.runner.steps[0].layer.int8 {
+        if !self.runner.steps[0].layer.int8 && self.runner.steps[0].recipe.bundle() == 1 {
             observer(0, true, &self.runner.work[self.output(0)]);
         }
         self.forward(None, Until::Outputs, Some(observer));
@@ -74,7 +74,7 @@ impl<'r, 'a> Batch<'r, 'a> {
         if until == Until::Logits {
             let outputs = self.output(self.last());
             activation::forward(
-                &self.runner.pass(self.last() - 1, self.samples, None),
+                &self.runner.activation_pass(self.last() - 1, self.samples),
                 &mut self.runner.work[outputs],
             );
         }
@@ -116,7 +116,7 @@ impl<'r, 'a> Batch<'r, 'a> {
     }
 
     fn memo(&self, step: &Step) -> Range<usize> {
-        step.slot(Role::Memo).first(step.recipe.memo.len(self.samples))
+        step.slot(Role::Memo).first(step.recipe.memo.len(self.samples.div_ceil(step.recipe.bundle())))
     }
 
     fn into_outputs(self) -> &'r [f32] {
@@ -163,8 +163,8 @@ impl<'r, 'a> Batch<'r, 'a> {
             for which in 0..1 + usize::from(step.reads[1].is_some()) {
                 self.compute(index, which, noise);
             }
-            let observer =
-                observer.as_mut().filter(|_| !step.layer.int8).map(|observer| &mut **observer as _);
+            let is_plain = !step.layer.int8 && (step.recipe.bundle() == 1 || step.recipe.unbundles());
+            let observer = observer.as_mut().filter(|_| is_plain).map(|observer| &mut **observer as _);
             self.activate(index, if index + 1 == self.last() { until } else { Until::Outputs }, observer);
         }
     }
@@ -185,12 +185,18 @@ impl<'r, 'a> Batch<'r, 'a> {
         );
         let ranges = [x, y, self.memo(step), step.slot(Role::ForwardScratch).range()];
         let [x, y, memo, scratch] = buffers(self.runner.work, ranges);
-        kernel(Forward { pass: Pass { x, ..pass }, second_input: which > 0, limits, y, memo, scratch });
+        let (pass, second_input) = (Pass { x, ..pass }, which > 0);
+        if step.recipe.unbundles() {
+            let (woven, scratch) = scratch.split_at_mut(step.recipe.computed_len(self.samples));
+            kernel(Forward { pass, second_input, limits, y: woven, memo, scratch });
+            return bundles::unbundle(&pass, woven, y);
+        }
+        kernel(Forward { pass, second_input, limits, y, memo, scratch });
     }
 
     #[inline(never)] // as above
     fn activate(&mut self, index: usize, until: Until, mut observer: Option<Observer>) {
-        let (pass, output) = (self.runner.pass(index, self.samples, None), self.output(index + 1));
+        let (pass, output) = (self.runner.activation_pass(index, self.samples), self.output(index + 1));
         let (recipe, y) = (&pass.step.recipe, &mut self.runner.work[output]);
         if let Some(activate) = recipe.activate.filter(|_| until != Until::Logits) {
             observer.iter_mut().for_each(|observer| observer(index + 1, false, y));
@@ -208,28 +214,26 @@ impl<'r, 'a> Batch<'r, 'a> {
             let Some(kernel) = step.recipe.backward else { continue };
             let (pass, dy) = (self.runner.pass(index, self.samples, Some(noise)), self.gradient(index + 1));
             if step.activation != Activation::None && !(until == Until::Logits && index + 1 == self.last()) {
-                let ranges = [self.output(index + 1), dy.clone()];
-                let [y, dy] = buffers(self.runner.work, ranges);
+                let (pass, y) = (self.runner.activation_pass(index, self.samples), self.output(index + 1));
+                let [y, dy] = buffers(self.runner.work, [y, dy.clone()]);
                 activation::backward(&pass, y, dy);
             }
-            for holder in step.reads.into_iter().flatten().filter(|&holder| holder > 0) {
-                if steps[holder - 1].slot(Role::Gradient).born == Timeline(steps.len()).backward(index) {
-                    let dx = self.gradient(holder);
-                    self.runner.work[dx].fill(0.0);
-                }
+            let (mut dy, mut scratch) = (dy, step.slot(Role::BackwardScratch).range());
+            if step.recipe.unbundles() {
+                let woven = scratch.start..scratch.start + step.recipe.computed_len(self.samples);
+                let [samples, bundled] = buffers(self.runner.work, [dy, woven.clone()]);
+                bundles::bundle(&pass, samples, bundled);
+                (scratch.start, dy) = (woven.end, woven);
             }
-            for holder in step.reads.into_iter().flatten() {
+            for (which, holder) in step.reads.into_iter().flatten().enumerate() {
+                let born = holder.checked_sub(1).map(|source| steps[source].slot(Role::Gradient).born);
+                let adds = born != Some(Timeline(steps.len()).backward(index))
+                    || (which > 0 && step.reads[0] == Some(holder));
                 let x = if step.recipe.weights > 0 { self.output(holder) } else { 0..0 };
-                let ranges = [
-                    x,
-                    dy.clone(),
-                    self.memo(step),
-                    self.gradient(holder),
-                    step.slot(Role::BackwardScratch).range(),
-                ];
+                let ranges = [x, dy.clone(), self.memo(step), self.gradient(holder), scratch.clone()];
                 let [x, dy, memo, dx, scratch] = buffers(self.runner.work, ranges);
                 let gradient = &mut gradient[step.learned().start - frozen..step.learned().end - frozen];
-                kernel(Backward { pass: Pass { x, ..pass }, dy, memo, dx, gradient, scratch });
+                kernel(Backward { pass: Pass { x, ..pass }, dy, memo, dx, adds, gradient, scratch });
             }
         }
     }

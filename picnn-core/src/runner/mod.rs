@@ -1,6 +1,7 @@
 //! Running a plan: its weights and its memory, and the samples that are loaded into that.
 
 mod batch;
+mod bundles;
 
 use core::ops::Range;
 
@@ -196,6 +197,9 @@ impl<'a> Runner<'a> {
         if count == 0 || count > most {
             return Err(Error::Samples { most, found: count });
         }
+        if !count.is_multiple_of(self.steps[0].recipe.bundle()) {
+            self.weave_waiting(count);
+        }
         Ok(Batch { runner: self, samples: count })
     }
 
@@ -203,8 +207,16 @@ impl<'a> Runner<'a> {
     fn load_one(&mut self, sample: Sample, index: usize) -> Result<(), Error> {
         self.scaling.check(self.totals.input.channels)?;
         Error::check_length("the sample", self.totals.input.size(), sample.size())?;
-        let (first, inputs) = (self.pass(0, 1, None), self.output_range(0, index + 1));
-        (self.totals.load)(&first, self.scaling, sample, &mut self.work[inputs], index);
+        let (first, bundle) = (self.pass(0, 1, None), self.steps[0].recipe.bundle());
+        let (inputs, place) = if bundle > 1 {
+            (self.waiting(), index % bundle)
+        } else {
+            (self.output_range(0, index + 1), index)
+        };
+        (self.totals.load)(&first, self.scaling, sample, &mut self.work[inputs], place);
+        if bundle > 1 && place + 1 == bundle {
+            self.weave_waiting(index + 1);
+        }
         Ok(())
     }
 
@@ -225,6 +237,12 @@ impl<'a> Runner<'a> {
         holder.checked_sub(1).map_or(0..0, |index| self.steps[index].slot(Role::Gradient).first(len))
     }
 
+    /// What its activation reads, which comes after any unbundling.
+    fn activation_pass(&self, index: usize, samples: usize) -> Pass<'a> {
+        let pass = self.pass(index, samples, None);
+        if pass.step.recipe.unbundles() { Pass { samples, idle: 0, ..pass } } else { pass }
+    }
+
     /// What step `index`'s kernels read, but for their input.
     fn pass(&self, index: usize, samples: usize, noise: Option<u64>) -> Pass<'a> {
         let (step, &Self { lanes, theta, join, peers, .. }) = (&self.steps[index], self);
@@ -241,6 +259,20 @@ impl<'a> Runner<'a> {
         } else {
             learned
         };
-        Pass { step, samples, lanes, threads, peers, noise, learned, statistics, packed, x: &[] }
+        let bundles = samples.div_ceil(step.recipe.bundle());
+        let idle = (bundles * step.recipe.bundle() - samples) as u8;
+        Pass {
+            step,
+            samples: bundles,
+            idle,
+            lanes,
+            threads,
+            peers,
+            noise,
+            learned,
+            statistics,
+            packed,
+            x: &[],
+        }
     }
 }

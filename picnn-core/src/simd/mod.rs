@@ -3,36 +3,23 @@
 //! A kernel is generic over [`Simd`] and `#[inline(always)]` all the way down, closures too. Only then
 //! does it land inside [`dispatch!`] and get compiled for the chosen instructions.
 
-pub(crate) mod math;
-pub(crate) mod patch;
-mod scalar;
-pub(crate) mod tile;
-pub(crate) mod walk;
-#[cfg(simd)]
-pub(crate) mod wide;
-
-use core::ops::{Add, Div, Mul, Sub};
-
-pub(crate) use scalar::Scalar;
-
-/// The most `f32` lanes that a vector can have on this target.
-pub const MAX_LANES: usize = cfg_select! {
-    simd = "x86" => 16,
-    simd = "neon" => 4,
-    _ => 1,
-};
-
-/// The lanes in use on this CPU when at most `limit` are allowed: 16 is AVX-512, 8 is AVX2, 4 is NEON.
-pub fn lanes(limit: usize) -> usize {
-    fn count<S: Simd>(_: S) -> usize {
-        S::LANES
-    }
-    dispatch!(limit, simd => count(simd))
+/// A loop of up to nine rounds, written out. Left as a loop, it would send a tile's sums through memory.
+macro_rules! unrolled {
+    ($index:ident in $count:expr => $body:expr) => {
+        unrolled!($index in $count => $body; 0 1 2 3 4 5 6 7 8)
+    };
+    ($index:ident in $count:expr => $body:expr; $($round:literal)*) => {{$(
+        if const { $round < $count } {
+            let $index: usize = const { if $round < $count { $round } else { 0 } };
+            $body
+        }
+    )*}};
 }
+pub(crate) use unrolled;
 
-/// Runs `$work` with the widest instruction set of at most `$lanes` lanes that the CPU has.
-macro_rules! dispatch {
-    ($lanes:expr, $simd:ident => $work:expr) => {{
+/// Runs `$work` with the widest instruction set of at most `$lanes` lanes that the CPU has, or else `$rest`.
+macro_rules! dispatch_or {
+    ($lanes:expr, $simd:ident => $work:expr, $rest:expr) => {{
         #[allow(unused_imports, reason = "the caller may have it already")]
         use $crate::simd::Simd as _;
         match $lanes {
@@ -51,17 +38,67 @@ macro_rules! dispatch {
                 #[inline(always)]
                 || $work,
             ),
-            _ => {
-                let $simd = $crate::simd::Scalar;
-                $simd.enter(
-                    #[inline(always)]
-                    || $work,
-                )
-            }
+            _ => $rest,
         }
     }};
 }
+pub(crate) use dispatch_or;
+
+/// The same with one lane as the last resort.
+macro_rules! dispatch {
+    ($lanes:expr, $simd:ident => $work:expr) => {
+        $crate::simd::dispatch_or!($lanes, $simd => $work, {
+            let $simd = $crate::simd::Scalar;
+            $simd.enter(
+                #[inline(always)]
+                || $work,
+            )
+        })
+    };
+}
 pub(crate) use dispatch;
+
+/// The same for a kernel that is only planned for vectors. It is checked with one lane, but not compiled.
+macro_rules! dispatch_wide {
+    ($lanes:expr, $simd:ident => $work:expr) => {
+        $crate::simd::dispatch_or!($lanes, $simd => $work, {
+            let $simd = $crate::simd::Scalar;
+            if const { false } { $work } else { unreachable!("a plan for vectors runs only where they are") }
+        })
+    };
+}
+pub(crate) use dispatch_wide;
+
+pub(crate) mod depth;
+pub(crate) mod grid;
+pub(crate) mod math;
+pub(crate) mod patch;
+pub(crate) mod product;
+mod scalar;
+pub(crate) mod tile;
+pub(crate) mod walk;
+pub(crate) mod weave;
+#[cfg(simd)]
+pub(crate) mod wide;
+
+use core::ops::{Add, Div, Mul, Sub};
+
+pub(crate) use scalar::Scalar;
+
+/// The most `f32` lanes that a vector can have on this target.
+pub const MAX_LANES: usize = cfg_select! {
+    simd = "x86" => 16,
+    simd = "neon" => 4,
+    _ => 1,
+};
+
+/// Whether this target's vectors can multiply by one lane of another, so that it pays to load values in twos.
+pub(crate) const BY_LANE: bool = cfg!(simd = "neon");
+
+/// The lanes in use on this CPU when at most `limit` are allowed: 16 is AVX-512, 8 is AVX2, 4 is NEON.
+pub fn lanes(limit: usize) -> usize {
+    dispatch!(limit, simd => simd.lanes())
+}
 
 /// Proof that the CPU has an instruction set, and the operations on its vectors.
 pub(crate) trait Simd: Copy {
@@ -73,6 +110,7 @@ pub(crate) trait Simd: Copy {
     const LANES: usize;
     /// Whether 24 sums fit in registers beside their operands.
     const ROOMY: bool;
+    const BY_LANE: bool = BY_LANE && Self::LANES > 1;
 
     /// Calls `work` in a function of its own that may use these instructions.
     fn enter<R>(self, work: impl FnOnce() -> R) -> R;
@@ -97,6 +135,21 @@ pub(crate) trait Simd: Copy {
     fn shift_to_exponent(self, vector: Self::Vector) -> Self::Vector;
     /// The sums of neighbouring lanes: those of `a`, then those of `b`.
     fn add_pairs(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The lanes of `a` and `b` by turns.
+    fn interleave(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
+    /// The sum of its lanes.
+    fn total(self, vector: Self::Vector) -> f32;
+
+    /// The first two values, each in all lanes.
+    #[inline(always)]
+    fn splat_both(self, values: &[f32]) -> [Self::Vector; 2] {
+        [self.splat(values[0]), self.splat(values[1])]
+    }
+
+    #[inline(always)]
+    fn lanes(self) -> usize {
+        Self::LANES
+    }
 
     #[inline(always)]
     fn zero(self) -> Self::Vector {
@@ -139,15 +192,20 @@ pub(crate) trait Simd: Copy {
         self.put(self.get(values, at, width) + vector, values, at, width);
     }
 
-    /// Writes, or with `ADD` adds, the vectors to `run`, which ends within the last of them.
+    /// Adds each lane of the vector at `at` in a pixel to its channel's sum. A channel is `bundle` values wide.
     #[inline(always)]
-    fn put_run<const N: usize, const ADD: bool>(self, vectors: [Self::Vector; N], run: &mut [f32]) {
-        let (whole, last) = run.split_at_mut((N - 1) * Self::LANES);
-        for n in 0..N {
-            let place = if n + 1 < N { &mut whole[n * Self::LANES..][..Self::LANES] } else { &mut *last };
-            let width = place.len();
-            self.put(if ADD { self.get(place, 0, width) + vectors[n] } else { vectors[n] }, place, 0, width);
+    fn add_by_channel(self, vector: Self::Vector, sums: &mut [f32], at: usize, width: usize, bundle: usize) {
+        if Self::LANES > 1 && bundle > 1 {
+            sums[at / Self::LANES] += self.total(vector);
+        } else {
+            self.add_to(vector, sums, at, width);
         }
+    }
+
+    /// Writes, or adds, the first `width` lanes at `at`.
+    #[inline(always)]
+    fn merge(self, vector: Self::Vector, values: &mut [f32], at: usize, width: usize, adds: bool) {
+        self.put(if adds { self.get(values, at, width) + vector } else { vector }, values, at, width);
     }
 
     /// Calls `work` with the place and width of each vector that covers `count` values. Whole vectors

@@ -1,6 +1,6 @@
 //! A few vectors at fixed offsets from a moving place: the taps of a window, kept in registers.
 
-use super::{MAX_LANES, Simd};
+use super::Simd;
 
 /// Runs `$work` with `$n` set to the size of patch that covers `$taps` vectors with the least waste.
 macro_rules! with_patch_size {
@@ -27,12 +27,6 @@ pub(crate) use with_patch_size;
 pub(crate) fn size_for(taps: usize) -> usize {
     // Each pass has about two vectors' worth of overhead.
     [9, 5, 3].into_iter().min_by_key(|size| taps.div_ceil(*size) * (size + 2)).unwrap_or(9)
-}
-
-#[cold]
-#[inline(never)]
-fn zero_padded(values: &[f32]) -> [f32; MAX_LANES] {
-    core::array::from_fn(|lane| values.get(lane).copied().unwrap_or(0.0))
 }
 
 #[derive(Clone, Copy)]
@@ -62,52 +56,10 @@ impl<const N: usize> Patch<N> {
         } else {
             core::hint::cold_path();
             for n in 0..N {
-                vectors[n] = simd.load(&zero_padded(&values[at + self.offsets[n]..]));
+                vectors[n] = simd.load_part(&values[at + self.offsets[n]..]);
             }
         }
         vectors
-    }
-
-    /// Adds the patch at each of `places`, times `weights`, to that place's sum. Several sums side by side
-    /// hide the multiplier's latency.
-    #[inline(always)]
-    #[expect(unsafe_code, reason = "one bounds check serves all the patches")]
-    pub fn weigh<S: Simd, const M: usize>(
-        &self,
-        simd: S,
-        values: &[f32],
-        places: [usize; M],
-        weights: &[S::Vector; N],
-        sums: &mut [S::Vector; M],
-    ) {
-        if places.into_iter().fold(0, usize::max) < (values.len() + 1).saturating_sub(self.reach) {
-            for n in 0..N {
-                for m in 0..M {
-                    // SAFETY: as in `load`, for the furthest place and so for all.
-                    let vector = simd
-                        .load(unsafe { values.get_unchecked(places[m]..).get_unchecked(self.span::<S>(n)) });
-                    sums[m] = simd.mul_add(vector, weights[n], sums[m]);
-                }
-            }
-        } else {
-            for m in 0..M {
-                for (offset, &weight) in self.offsets.iter().zip(weights) {
-                    sums[m] =
-                        simd.mul_add(simd.load(&zero_padded(&values[places[m] + offset..])), weight, sums[m]);
-                }
-            }
-        }
-    }
-
-    /// Writes the vectors from `at`.
-    #[inline(always)]
-    #[expect(unsafe_code, reason = "one bounds check serves the whole patch")]
-    pub fn store<S: Simd>(&self, simd: S, values: &mut [f32], at: usize, vectors: &[S::Vector]) {
-        let values = &mut values[at..][..self.reach];
-        for n in 0..N {
-            // SAFETY: the vector ends within `reach`.
-            simd.store(vectors[n], unsafe { values.get_unchecked_mut(self.span::<S>(n)) });
-        }
     }
 
     /// Adds `factor * weights` to the vectors from `at`. Lanes past the end of `values` are dropped.

@@ -76,4 +76,14 @@ impl Simd for Scalar {
     fn add_pairs(self, a: f32, b: f32) -> f32 {
         a + b
     }
+
+    #[inline(always)]
+    fn interleave(self, a: f32, b: f32) -> [f32; 2] {
+        [a, b]
+    }
+
+    #[inline(always)]
+    fn total(self, vector: f32) -> f32 {
+        vector
+    }
 }

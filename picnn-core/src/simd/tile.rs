@@ -1,182 +1,300 @@
-//! The matrix product behind convolution and its gradients, a register tile at a time.
+//! A tile of sums that stays in registers while `M` lines of one buffer meet `N` lines of another.
 //!
-//! One operand is read a value at a time and broadcast, the other a vector at a time. Both are reached
-//! through strides, so that a convolution needs no copy of its patches.
+//! Bounds are checked once for a tile: a check for each load would outnumber the multiply-adds.
+#![expect(unsafe_code, reason = "see above")]
 
 use super::Simd;
+use super::depth::{Depth, Table};
 use super::walk::Walk;
 
-/// For each row and column, the sum over `depth` of `scalars[row + k] * vectors[column + k]`.
+/// Places in a buffer, from each of which a [`Depth`] is followed.
 #[derive(Clone, Copy)]
-pub(crate) struct Product<'a, const GROUP: usize> {
-    pub scalars: &'a [f32],
-    /// Where each group of rows starts in `scalars`, and where its sums go.
-    pub rows: Walk,
-    /// The rows of a group, from its start. Their sums are handed over together.
-    pub group: [usize; GROUP],
-    pub vectors: &'a [f32],
-    pub columns: usize,
-    /// From one vector of columns to the next.
-    pub column_step: usize,
-    /// Through `scalars` and `vectors`.
-    pub depth: Walk,
-}
+pub(crate) struct Lines<'a, const N: usize>([&'a [f32]; N]);
 
-/// Where a product's sums begin and end.
-pub(crate) trait Sink<const GROUP: usize> {
-    /// What the sums of `width` columns start from.
+impl<'a, const N: usize> Lines<'a, N> {
+    /// # Safety
+    /// No start may lie beyond the values.
     #[inline(always)]
-    fn start<S: Simd>(&self, simd: S, _column: usize, _width: usize) -> S::Vector {
-        simd.zero()
-    }
-
-    /// Takes one group's sums for `width` columns, which reach into the last of the `N` vectors.
-    fn finish<S: Simd, const N: usize>(
-        &mut self,
-        simd: S,
-        place: usize,
-        column: usize,
-        width: usize,
-        sums: [[S::Vector; N]; GROUP],
-    );
-}
-
-/// Stores each sum, or with `ADD` adds it to what is there.
-pub(crate) struct Plain<'a, const ADD: bool>(pub &'a mut [f32]);
-
-impl<const ADD: bool> Sink<1> for Plain<'_, ADD> {
-    #[inline(always)]
-    fn finish<S: Simd, const N: usize>(
-        &mut self,
-        simd: S,
-        place: usize,
-        column: usize,
-        width: usize,
-        [sums]: [[S::Vector; N]; 1],
-    ) {
-        simd.put_run::<N, ADD>(sums, &mut self.0[place + column..place + column + width]);
-    }
-}
-
-/// A loop of up to eight rounds, written out. Left as a loop, it would send a tile's sums through memory.
-macro_rules! unrolled {
-    ($index:ident in $count:expr => $body:expr) => {
-        unrolled!($index in $count => $body; 0 1 2 3 4 5 6 7)
-    };
-    ($index:ident in $count:expr => $body:expr; $($round:literal)*) => {$(
-        if const { $round < $count } {
-            let $index: usize = $round % ($count);
-            $body
+    pub unsafe fn unchecked(values: &'a [f32], starts: [usize; N]) -> Self {
+        let mut lines = [values; N];
+        for n in 0..N {
+            // SAFETY: by this function's contract.
+            lines[n] = unsafe { values.get_unchecked(starts[n]..) };
         }
-    )*};
-}
-
-impl<const GROUP: usize> Product<'_, GROUP> {
-    /// `PADDED` promises that the last columns can be read as a whole vector.
-    #[inline(always)]
-    pub fn run<S: Simd, const PADDED: bool>(&self, simd: S, mut sink: impl Sink<GROUP>) {
-        let whole = if PADDED { self.columns.div_ceil(S::LANES) } else { self.columns / S::LANES };
-        let mut done = 0;
-        // Eight sums keep two multiply-add units busy; beyond that, wider tiles load less.
-        while done < whole {
-            (done, sink) = match whole - done {
-                1 if S::LANES == 1 => self.strip::<S, 4, 1, false, _>(simd, done, sink),
-                1 => self.strip::<S, 8, 1, false, _>(simd, done, sink),
-                left if S::ROOMY && left % 4 == 0 && left % 3 != 0 => {
-                    self.strip::<S, 4, 4, false, _>(simd, done, sink)
-                }
-                2 if S::ROOMY => self.strip::<S, 8, 2, false, _>(simd, done, sink),
-                _ if S::ROOMY => self.strip::<S, 8, 3, false, _>(simd, done, sink),
-                2 | 4 => self.strip::<S, 4, 2, false, _>(simd, done, sink),
-                _ => self.strip::<S, 4, 3, false, _>(simd, done, sink),
-            };
-        }
-        if S::LANES > 1 && !PADDED && whole * S::LANES < self.columns {
-            self.strip::<S, 8, 1, true, _>(simd, whole, sink);
-        }
+        Self(lines)
     }
 
-    /// All rows, `M` at a time, of the `N` vectors from the `first`. Returns where they end. The sink is
-    /// moved in and out, so that it can live in registers.
+    /// None unless each has `read` values at `reach`.
     #[inline(always)]
-    #[expect(unsafe_code, reason = "a bounds check for each load would outnumber the multiply-adds")]
-    fn strip<S: Simd, const M: usize, const N: usize, const PART: bool, K: Sink<GROUP>>(
-        &self,
-        simd: S,
-        first: usize,
-        sink: K,
-    ) -> (usize, K) {
-        simd.enter(
-            #[inline(always)]
-            move || {
-                let mut sink = sink;
-                let Self { scalars, rows, group, vectors, depth, .. } = *self;
-                let (column, mut left) = (first * S::LANES, rows.count());
-                let width = (self.columns - column).min(N * S::LANES);
-                let read = if PART { width } else { S::LANES };
-                let furthest = group.into_iter().fold(0, usize::max).saturating_add(rows.reach(0));
-                assert!(furthest.saturating_add(depth.reach(0)) < scalars.len() && depth.count() > 0);
-                let (mut starts, mut columns) = ([simd.zero(); N], [vectors; N]);
-                for n in 0..N {
-                    starts[n] = sink.start(simd, column + n * S::LANES, (width - n * S::LANES).min(S::LANES));
-                    columns[n] =
-                        &vectors[(first + n) * self.column_step..][..depth.reach(1).saturating_add(read)];
-                }
-                let mut cursor = rows.cursor();
-                while left > 0 {
-                    let (mut groups, mut lines) = ([[0; 2]; M], [scalars; M]);
-                    cursor.take(&mut groups[..M / GROUP]);
-                    for m in 0..M {
-                        // SAFETY: a cursor stays within its walk's reach, so this is at most `furthest`.
-                        lines[m] =
-                            unsafe { scalars.get_unchecked(groups[m / GROUP][0] + group[m % GROUP]..) };
-                    }
-                    // SAFETY: each line starts by `furthest`, which leaves room for the depth's reach, and
-                    // each column was cut to that reach and `read` more.
-                    let sums = unsafe { tile::<S, M, N, PART>(simd, lines, columns, &depth, read, starts) };
-                    unrolled!(g in M / GROUP => if g < left {
-                        let mut members = [starts; GROUP];
-                        members.copy_from_slice(&sums[g * GROUP..][..GROUP]);
-                        sink.finish(simd, groups[g][1], column, width, members);
-                    });
-                    left = left.saturating_sub(M / GROUP);
-                }
-                (first + N, sink)
-            },
-        )
+    pub fn new(values: &'a [f32], starts: [usize; N], reach: usize, read: usize) -> Option<Self> {
+        let mut furthest = 0;
+        for start in starts {
+            furthest = furthest.max(start);
+        }
+        let fits = furthest < (values.len() + 1).saturating_sub(reach.saturating_add(read));
+        // SAFETY: just checked.
+        if fits { Some(unsafe { Self::unchecked(values, starts) }) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn checked(values: &'a [f32], starts: [usize; N], reach: usize, read: usize) -> Self {
+        Self::new(values, starts, reach, read).expect("the plan leaves room for every step")
+    }
+
+    /// # Safety
+    /// The line must have that many values there.
+    #[inline(always)]
+    unsafe fn at(&self, line: usize, at: usize, len: usize) -> &'a [f32] {
+        // SAFETY: by this function's contract.
+        unsafe { self.0[line].get_unchecked(at..).get_unchecked(..len) }
     }
 }
 
-/// # Safety
-/// At every step of `depth`, each line must have a value and each column `read` of them.
+/// A buffer, and where its lines start.
+pub(crate) type Operand<'a, const N: usize> = (&'a [f32], [usize; N]);
+
+/// Adds to each sum its line of values, broadcast, times its line of vectors.
 #[inline(always)]
-#[expect(unsafe_code, reason = "the caller checks the bounds once")]
-unsafe fn tile<S: Simd, const M: usize, const N: usize, const PART: bool>(
+pub(crate) fn products<S: Simd, const M: usize, const N: usize>(
     simd: S,
-    lines: [&[f32]; M],
-    columns: [&[f32]; N],
-    depth: &Walk,
-    read: usize,
-    starts: [S::Vector; N],
+    scalars: Operand<M>,
+    vectors: Operand<N>,
+    depth: &impl Depth,
+    sums: [[S::Vector; N]; M],
 ) -> [[S::Vector; N]; M] {
-    let mut sums = [starts; M];
+    let [first, second] = depth.reach();
+    let scalars = Lines::checked(scalars.0, scalars.1, first, 1);
+    let vectors = Lines::checked(vectors.0, vectors.1, second, S::LANES);
+    // SAFETY: both were just checked against the depth's reach.
+    unsafe { unchecked_products::<S, _, M, N, false>(simd, scalars, vectors, depth, S::LANES, sums) }
+}
+
+/// The same, and with `PART` for vectors of only `read` values.
+///
+/// # Safety
+/// At the depth's reach, each line of scalars must have a value and each line of vectors `read` of them.
+#[inline(always)]
+pub(super) unsafe fn unchecked_products<
+    S: Simd,
+    D: Depth,
+    const M: usize,
+    const N: usize,
+    const PART: bool,
+>(
+    simd: S,
+    scalars: Lines<M>,
+    vectors: Lines<N>,
+    depth: &D,
+    read: usize,
+    mut sums: [[S::Vector; N]; M],
+) -> [[S::Vector; N]; M] {
+    macro_rules! vector {
+        ($n:expr, $at:expr) => {{
+            // SAFETY: by this function's contract.
+            let values = unsafe { vectors.at($n, $at, read) };
+            if PART { simd.load_part(values) } else { simd.load(values) }
+        }};
+    }
+    macro_rules! step {
+        ($sums:ident, $first:expr, $second:expr) => {
+            update(
+                simd.zero(),
+                &mut $sums,
+                // SAFETY: by this function's contract.
+                #[inline(always)]
+                |m| simd.splat(unsafe { scalars.at(m, $first, 1) }[0]),
+                #[inline(always)]
+                |n| vector!(n, $second),
+                #[inline(always)]
+                |a, b, sum| simd.mul_add(a, b, sum),
+            )
+        };
+    }
+    if const { S::BY_LANE } {
+        depth.each_pair(
+            #[inline(always)]
+            |[first, _], [even, odd]| {
+                update(
+                    [simd.zero(); 2],
+                    &mut sums,
+                    // SAFETY: by this function's contract, as both values are steps of the depth.
+                    #[inline(always)]
+                    |m| simd.splat_both(unsafe { scalars.at(m, first, 2) }),
+                    #[inline(always)]
+                    |n| [vector!(n, even), vector!(n, odd)],
+                    #[inline(always)]
+                    |a, b, sum| simd.mul_add(a[1], b[1], simd.mul_add(a[0], b[0], sum)),
+                );
+            },
+        );
+    } else if const { D::PAIRS && M * N < if S::ROOMY { 12 } else { 7 } } {
+        // So few sums cannot hide the multiplier's latency, so each pair's second step has its own.
+        let mut others = [[simd.zero(); N]; M];
+        depth.each_pair(
+            #[inline(always)]
+            |first, second| {
+                step!(sums, first[0], second[0]);
+                step!(others, first[1], second[1]);
+            },
+        );
+        for m in 0..M {
+            for n in 0..N {
+                sums[m][n] = sums[m][n] + others[m][n];
+            }
+        }
+    } else {
+        depth.each(
+            #[inline(always)]
+            |first, second| step!(sums, first, second),
+        );
+        return sums;
+    }
+    depth.each_odd(
+        #[inline(always)]
+        |first, second| step!(sums, first, second),
+    );
+    sums
+}
+
+/// Calls `visit` with each step's offset in the second operand, and the vectors of the first at that step.
+/// Only `width` lanes of them matter.
+#[inline(always)]
+pub(crate) fn each_step<S: Simd, const M: usize>(
+    simd: S,
+    (values, starts): Operand<M>,
+    depth: &Table,
+    width: usize,
+    mut visit: impl FnMut(usize, [S::Vector; M]),
+) {
+    let mut vectors = [simd.zero(); M];
+    let Some(lines) = Lines::new(values, starts, depth.reach()[0], S::LANES) else {
+        core::hint::cold_path();
+        for &[first, second] in depth.singles() {
+            for m in 0..M {
+                vectors[m] = simd.get(values, starts[m] + first as usize, width);
+            }
+            visit(second as usize, vectors);
+        }
+        return;
+    };
+    for &[first, second] in depth.singles() {
+        for m in 0..M {
+            // SAFETY: the lines were checked against the depth's reach.
+            vectors[m] = simd.load(unsafe { lines.at(m, first as usize, S::LANES) });
+        }
+        visit(second as usize, vectors);
+    }
+}
+
+/// For each pair of lines, `term` folded over their vectors, lane by lane.
+#[inline(always)]
+pub(crate) fn dots<S: Simd, const M: usize, const N: usize>(
+    simd: S,
+    left: Operand<M>,
+    right: Operand<N>,
+    depth: &Walk,
+    term: impl Fn(S::Vector, S::Vector, S::Vector) -> S::Vector + Copy,
+) -> [[S::Vector; N]; M] {
+    let ([first, second], mut sums) = (depth.reach(), [[simd.zero(); N]; M]);
+    let left = Lines::checked(left.0, left.1, first, S::LANES);
+    let right = Lines::checked(right.0, right.1, second, S::LANES);
     depth.each(
         #[inline(always)]
-        |scalar, vector| {
-            let mut vectors = [simd.zero(); N];
-            for n in 0..N {
-                // SAFETY: by this function's contract.
-                let values = unsafe { columns[n].get_unchecked(vector..).get_unchecked(..read) };
-                vectors[n] = if PART { simd.load_part(values) } else { simd.load(values) };
-            }
-            for m in 0..M {
-                // SAFETY: by this function's contract.
-                let value = simd.splat(unsafe { *lines[m].get_unchecked(scalar) });
-                for n in 0..N {
-                    sums[m][n] = simd.mul_add(value, vectors[n], sums[m][n]);
-                }
-            }
+        |first, second| {
+            update(
+                simd.zero(),
+                &mut sums,
+                // SAFETY: the lines were checked against the depth's reach.
+                #[inline(always)]
+                |m| simd.load(unsafe { left.at(m, first, S::LANES) }),
+                // SAFETY: likewise.
+                #[inline(always)]
+                |n| simd.load(unsafe { right.at(n, second, S::LANES) }),
+                term,
+            )
         },
     );
     sums
+}
+
+/// One step. The tile's shorter side is held in registers, and the longer passes through one.
+#[inline(always)]
+pub(crate) fn update<T: Copy, V: Copy, const M: usize, const N: usize>(
+    blank: T,
+    sums: &mut [[V; N]; M],
+    of_row: impl Fn(usize) -> T,
+    of_column: impl Fn(usize) -> T,
+    term: impl Fn(T, T, V) -> V,
+) {
+    let (mut rows, mut columns) = ([blank; M], [blank; N]);
+    if const { M < N } {
+        for m in 0..M {
+            rows[m] = of_row(m);
+        }
+        for n in 0..N {
+            let column = of_column(n);
+            for m in 0..M {
+                sums[m][n] = term(rows[m], column, sums[m][n]);
+            }
+        }
+    } else {
+        for n in 0..N {
+            columns[n] = of_column(n);
+        }
+        for m in 0..M {
+            let row = of_row(m);
+            for n in 0..N {
+                sums[m][n] = term(row, columns[n], sums[m][n]);
+            }
+        }
+    }
+}
+
+/// The sum of each vector's lanes, row by row. Adding vectors in pairs shares the shuffles.
+#[inline(always)]
+pub(crate) fn add_lanes<S: Simd, const M: usize, const N: usize>(
+    simd: S,
+    mut sums: [[S::Vector; N]; M],
+) -> [f32; 32] {
+    let (vectors, mut totals) = (sums.as_flattened_mut(), [0.0; 32]);
+    unrolled!(round in S::LANES.ilog2() as usize => {
+        let count = (M * N).div_ceil(1 << round);
+        for pair in 0..count.div_ceil(2) {
+            vectors[pair] = simd.add_pairs(vectors[2 * pair], vectors[(2 * pair + 1).min(count - 1)]);
+        }
+    });
+    for index in 0..(M * N).div_ceil(S::LANES) {
+        simd.store(vectors[index], &mut totals[index * S::LANES..]);
+    }
+    totals
+}
+
+/// Writes, or adds, the vectors to `width` columns of the row at `place`. The last vector lies at its
+/// [`vector_start`](super::product::vector_start).
+#[inline(always)]
+pub(crate) fn put_row<S: Simd, const N: usize>(
+    simd: S,
+    mut vectors: [S::Vector; N],
+    values: &mut [f32],
+    [place, column, width]: [usize; 3],
+    adds: bool,
+) {
+    // All but `place` is the same for a whole strip, which leaves one comparison for each row.
+    assert!(place < (values.len() + 1).saturating_sub(column.saturating_add(width)));
+    // SAFETY: just checked.
+    let run =
+        unsafe { values.get_unchecked_mut(column..).get_unchecked_mut(place..).get_unchecked_mut(..width) };
+    if N == 1 {
+        return simd.merge(vectors[0], run, 0, width, adds);
+    }
+    let start = |n: usize| if n + 1 < N { n * S::LANES } else { width - S::LANES };
+    // All are read before any is written, so that the values in an overlap are added to once.
+    if adds {
+        for n in 0..N {
+            vectors[n] = vectors[n] + simd.load(&run[start(n)..]);
+        }
+    }
+    for n in 0..N {
+        simd.store(vectors[n], &mut run[start(n)..]);
+    }
 }

@@ -48,6 +48,12 @@ impl Walk {
         Self(self.0.map(|axis| Axis::new(axis.count, axis.steps[1], axis.steps[0])))
     }
 
+    /// The same steps with the two inner loops exchanged.
+    #[inline(always)]
+    pub fn crosswise(self) -> Self {
+        Self([self.0[0], self.0[2], self.0[1]])
+    }
+
     #[inline(always)]
     pub fn count(&self) -> usize {
         self.0[0].count * self.0[1].count * self.0[2].count
@@ -55,7 +61,7 @@ impl Walk {
 
     /// The last offset in one of the buffers. Saturates, so that it can guard unchecked reads.
     #[inline(always)]
-    pub fn reach(&self, buffer: usize) -> usize {
+    pub fn last(&self, buffer: usize) -> usize {
         let span = |axis: &Axis| axis.count.saturating_sub(1).saturating_mul(axis.steps[buffer]);
         span(&self.0[0]).saturating_add(span(&self.0[1])).saturating_add(span(&self.0[2]))
     }
@@ -102,27 +108,46 @@ pub(crate) struct Cursor<'a> {
 }
 
 impl Cursor<'_> {
+    /// The offsets of the first of `count` steps, if they are all on its line.
     #[inline(always)]
-    pub fn take(&mut self, offsets: &mut [[usize; 2]]) {
-        let [outer, middle, inner] = &self.walk.0;
-        let next = |at: [usize; 2]| [at[0] + inner.steps[0], at[1] + inner.steps[1]];
-        if self.left > offsets.len() {
-            self.left -= offsets.len();
-            for offset in offsets {
-                (*offset, self.at) = (self.at, next(self.at));
-            }
-            return;
+    pub fn stride(&mut self, count: usize) -> Option<[usize; 2]> {
+        if self.left == 0 {
+            self.next_line();
         }
-        for offset in offsets {
-            (*offset, self.at, self.left) = (self.at, next(self.at), self.left - 1);
-            if self.left == 0 {
-                let [i, j] = self.lines;
-                let [i, j] =
-                    if j + 1 < middle.count { [i, j + 1] } else { [(i + 1).min(outer.count - 1), 0] };
-                (self.lines, self.left) = ([i, j], inner.count);
-                self.at =
-                    [i * outer.steps[0] + j * middle.steps[0], i * outer.steps[1] + j * middle.steps[1]];
+        let (at, steps) = (self.at, self.walk.0[2].steps);
+        self.left = self.left.checked_sub(count)?;
+        self.at = [at[0] + count * steps[0], at[1] + count * steps[1]];
+        Some(at)
+    }
+
+    #[inline(always)]
+    pub fn step(&mut self) -> [usize; 2] {
+        self.stride(1).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub fn take<const N: usize>(&mut self) -> [[usize; 2]; N] {
+        let (mut offsets, steps) = ([[0; 2]; N], self.walk.0[2].steps);
+        match self.stride(N) {
+            Some([from, to]) => {
+                for n in 0..N {
+                    offsets[n] = [from + n * steps[0], to + n * steps[1]];
+                }
+            }
+            None => {
+                for offset in &mut offsets {
+                    *offset = self.step();
+                }
             }
         }
+        offsets
+    }
+
+    #[inline(always)]
+    fn next_line(&mut self) {
+        let ([outer, middle, inner], [i, j]) = (&self.walk.0, self.lines);
+        let [i, j] = if j + 1 < middle.count { [i, j + 1] } else { [(i + 1).min(outer.count - 1), 0] };
+        (self.lines, self.left) = ([i, j], inner.count);
+        self.at = [i * outer.steps[0] + j * middle.steps[0], i * outer.steps[1] + j * middle.steps[1]];
     }
 }

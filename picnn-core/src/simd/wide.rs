@@ -9,6 +9,8 @@ pub(crate) trait Partial: fearless_simd::Simd {
     const REGISTERS: usize;
     fn load_first(self, values: &[f32]) -> Self::f32s;
     fn store_first(self, vector: Self::f32s, values: &mut [f32]);
+    #[cfg(simd = "neon")]
+    fn splat_both(self, values: &[f32]) -> [Self::f32s; 2];
 }
 
 #[derive(Clone, Copy)]
@@ -93,6 +95,22 @@ impl<S: Partial> Simd for Wide<S> {
         let (even, odd) = a.deinterleave(b);
         even + odd
     }
+
+    #[inline(always)]
+    fn interleave(self, a: S::f32s, b: S::f32s) -> [S::f32s; 2] {
+        a.interleave(b).into()
+    }
+
+    #[inline(always)]
+    fn total(self, vector: S::f32s) -> f32 {
+        vector.reduce_sum()
+    }
+
+    #[cfg(simd = "neon")]
+    #[inline(always)]
+    fn splat_both(self, values: &[f32]) -> [S::f32s; 2] {
+        self.0.splat_both(values)
+    }
 }
 
 #[cfg(simd = "neon")]
@@ -102,6 +120,8 @@ pub(crate) use x86::{avx2, avx512};
 
 #[cfg(simd = "neon")]
 mod neon {
+    use core::arch::aarch64::{vdupq_lane_f32, vld1_f32};
+
     use fearless_simd::{Neon, SimdInto, f32x4};
 
     use super::{Level, Partial, SimdBase, Wide};
@@ -138,6 +158,16 @@ mod neon {
             }
             // Keeps the compiler from sharing these stores with a whole one, which it would then split.
             core::sync::atomic::compiler_fence(core::sync::atomic::Ordering::Release);
+        }
+
+        #[inline(always)]
+        #[expect(unsafe_code, reason = "a load of half a vector takes a pointer")]
+        fn splat_both(self, values: &[f32]) -> [f32x4<Self>; 2] {
+            // SAFETY: `self` proves NEON, and two values are read from a slice of two.
+            unsafe {
+                let both = vld1_f32(values[..2].as_ptr());
+                [vdupq_lane_f32::<0>(both).simd_into(self), vdupq_lane_f32::<1>(both).simd_into(self)]
+            }
         }
     }
 }

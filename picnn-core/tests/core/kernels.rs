@@ -63,6 +63,42 @@ fn random_networks() {
     assert!(compared.count() > 300);
 }
 
+/// Full bundles, part of one, and fewer samples than were planned.
+#[test]
+fn random_networks_in_bundles() {
+    let mut lengths = vec![];
+    for seed in 0..500 {
+        let random = &mut Rng::with_seed(seed);
+        let ((input, layers), samples) = (random_network(random), random.choice([3, 8, 13, 16, 19]).unwrap());
+        let frozen = if random.usize(..5) == 0 { random.usize(..layers.len()) } else { 0 };
+        let job = Job::infer().samples(32).frozen(frozen).here();
+        let training = plan(input, &layers, Job { training: true, ..job });
+        if training.bundle() > 1
+            && training.macs() < 30_000
+            && matches_reference(input, &layers, job, samples, random)
+        {
+            lengths.push(layers.len());
+        }
+    }
+    assert_eq!(
+        lengths.iter().filter(|&&layers| layers > 2).count() > 20,
+        lanes(MAX_LANES) > 1,
+        "{lengths:?}"
+    );
+}
+
+#[test]
+fn dropout_is_the_same_in_bundles() {
+    let layers = [Layer::conv(3, 3).tanh(), Layer::dropout(0.4), Layer::conv(2, 3), Layer::dense(2)];
+    let (input, job, random) = (Shape::new(9, 8, 1), Job::train().samples(31), &mut Rng::with_seed(3));
+    let [plain, bundled] = [job, job.here()].map(|job| plan(input, &layers, job));
+    assert_eq!([plain.bundle(), bundled.bundle()], [1, lanes(MAX_LANES)]);
+    let (theta, x, targets) =
+        (weights(&plain, random), values(random, 31 * input.size()), values(random, 62));
+    let [expected, found] = [plain, bundled].map(|plan| learn(&plan, &theta, &x, &targets, Cost::Mse).1);
+    assert_close(&found, &expected.into_iter().map(f64::from).collect::<Vec<_>>(), 1e-5, &"dropout");
+}
+
 #[test]
 fn inputs_of_many_bands() {
     let networks: [&[Layer]; 4] = [
@@ -87,18 +123,39 @@ fn inputs_of_many_bands() {
     }
 }
 
-/// These take Winograd's way wherever there are vectors.
+/// These take Winograd's way wherever there are vectors: with few blocks 2x2 at a time, else 4x4.
 #[test]
 fn wide_3x3_convolutions() {
     let compared = (0..40).filter(|&seed| {
         let random = &mut Rng::with_seed(seed);
-        let input = Shape::new(random.usize(4..=13), random.usize(4..=11), random.usize(12..=20));
-        let conv = Layer::conv(random.usize(8..=18), 3).relu();
-        let layers = [if random.bool() { conv } else { conv.same() }, Layer::max_pool(2)];
-        let (layers, samples) = (&layers[..random.usize(1..=2)], random.usize(1..=3));
-        matches_reference(input, layers, Job::infer().samples(3), samples, random)
+        let input = Shape::new(random.usize(4..=17), random.usize(4..=14), random.usize(12..=20));
+        let conv = Layer::conv(random.usize(12..=18), 3).tanh();
+        // The first layer is there to be given a gradient.
+        let layers =
+            [Layer::depthwise(1), if random.bool() { conv } else { conv.same() }, Layer::max_pool(2)];
+        let (layers, samples) = (&layers[..random.usize(2..=3)], random.usize(1..=3));
+        matches_reference(
+            input,
+            layers,
+            Job::infer().samples(random.choice([3, 12]).unwrap()),
+            samples,
+            random,
+        )
     });
     assert!(compared.count() > 25);
+}
+
+/// A `const` plan cannot know the CPU.
+#[test]
+fn a_plan_for_vectors_runs_without_them() {
+    let layers =
+        [Layer::conv(2, 3).tanh(), Layer::conv(16, 1), Layer::conv(16, 3).same(), Layer::max_pool(2)];
+    let (input, random) = (Shape::new(18, 20, 1), &mut Rng::with_seed(4));
+    let [narrow, wide] = [1, 2].map(|lanes| plan(input, &layers, Job::train().lanes(lanes)));
+    let (theta, x, targets) =
+        (weights(&wide, random), values(random, input.size()), values(random, wide.output().size()));
+    let [expected, found] = [narrow, wide].map(|plan| learn(&plan, &theta, &x, &targets, Cost::Mse).1);
+    assert_close(&found, &expected.into_iter().map(f64::from).collect::<Vec<_>>(), 1e-5, &"two lanes");
 }
 
 /// Layers this large are split, and are too slow for the tape. One thread, checked above, is the reference.
@@ -117,9 +174,10 @@ fn threads_that_share_a_layer_get_the_same_result() {
     ];
     let (input, random) = (Shape::new(61, 67, 3), &mut Rng::with_seed(2));
     // With fewer lanes, less work is worth a thread: 4 splits every layer.
-    for (samples, threads, lanes) in [(1, 2, 4), (3, 3, 4), (2, 5, 16)] {
-        let [alone, shared] = [1, threads]
-            .map(|threads| plan(input, &layers, Job::train().samples(samples).threads(threads).lanes(lanes)));
+    for (samples, threads, lanes) in [(1, 2, 4), (3, 3, 8), (2, 5, 16), (19, 2, 8)] {
+        let [alone, shared] = [1, threads].map(|threads| {
+            plan(input, &layers, Job::train().samples(samples).threads(threads).lanes(lanes).here())
+        });
         let (theta, x, targets) =
             (weights(&alone, random), values(random, samples * input.size()), values(random, samples * 301));
         let wide = |values: Vec<f32>| values.into_iter().map(f64::from).collect::<Vec<_>>();

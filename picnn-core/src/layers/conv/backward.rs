@@ -1,27 +1,37 @@
 //! The gradients of a convolution, and of a dense layer, which is a 1x1 convolution on one pixel.
 //!
-//! Each band takes the cheapest of three ways. A kernel's row is usually a run of values both in θ and in the
-//! input, so the lanes can run along it ("by patch"). Where that run is short, they hold output maps
-//! instead ("by map"). Where most of `dy` is zero, [`sparse`] visits only the rest.
+//! A kernel's row is usually a run of values both in θ and in the input, so the lanes can run along it ("by
+//! patch"). Where that run is short, they hold output maps instead ("by map"). Where most of `dy` is zero,
+//! [`sparse`] visits only the rest.
 
 use core::ops::Range;
 
-use super::{note, sparse};
-use crate::layers::band::Padder;
+use super::{effort, note, sparse};
+use crate::layers::band::{Padder, Unpadder};
 use crate::layers::split::{self, Piece};
 use crate::layers::{Backward, Geometry};
-use crate::simd::tile::{Plain, Product, Sink};
+use crate::simd::depth::Line;
+use crate::simd::product::{Plain, Product, Repeat};
 use crate::simd::walk::{Axis, Walk};
-use crate::simd::{Simd, dispatch};
+use crate::simd::{Simd, dispatch, dispatch_wide};
 
-/// A band's padded input and its gradient, then either the sparse lists or one quadrant of `dy`.
+/// The room for the weights' gradient by map. Larger kernels have runs long enough to go by patch.
+const fn by_map_len(g: &Geometry, lanes: usize) -> usize {
+    let weights = g.patch().saturating_mul(g.output.channels);
+    if lanes > 1 && weights <= 8192 { weights.next_multiple_of(lanes) } else { 0 }
+}
+
+/// That room, a band's padded input and its gradient, then either the sparse lists or one quadrant of `dy`.
 pub(in crate::layers) const fn scratch_len(g: &Geometry, lanes: usize) -> usize {
     let per_pixel = match g.output.channels {
         maps @ sparse::SCRATCH.. if g.fold > 1 && lanes > 1 => maps,
         _ => sparse::SCRATCH,
     };
     let rest = g.band.saturating_mul(g.output.columns).saturating_mul(per_pixel).div_ceil(lanes);
-    g.padded_len(lanes).saturating_mul(2).saturating_add(rest.saturating_mul(lanes))
+    g.padded_len(lanes)
+        .saturating_mul(2)
+        .saturating_add(rest.saturating_mul(lanes))
+        .saturating_add(by_map_len(g, lanes))
 }
 
 pub(in crate::layers) fn backward(work: Backward) {
@@ -30,10 +40,11 @@ pub(in crate::layers) fn backward(work: Backward) {
 
 pub(in crate::layers) fn without_biases(work: Backward) {
     let maps = work.pass.geometry().output.channels;
-    split::backward(work, maps, |piece| dispatch!(piece.pass.lanes, simd => bands(simd, piece)));
+    split::backward(work, maps, piece);
 }
 
 /// What the kernels read of one band.
+#[derive(Clone)]
 pub(super) struct Given<'a> {
     pub geometry: &'a Geometry,
     /// Through `x` and `dy`.
@@ -46,177 +57,145 @@ pub(super) struct Given<'a> {
 }
 
 impl Given<'_> {
-    /// The values in each of a kernel's runs.
-    pub fn run(&self) -> usize {
-        self.geometry.kernel()[2].count
-    }
-
-    /// Where each run starts in the input, from the first channel of the group, and in the kernel.
+    /// Where each of a kernel's runs starts in the input, from the first channel of the group, and in the kernel.
     pub fn runs(&self) -> Walk {
         let [outer, middle, _] = self.geometry.kernel();
         Walk([Axis::ONCE, outer, middle])
     }
 
-    /// The values in a kernel.
-    pub fn patch(&self) -> usize {
-        self.geometry.taps() * self.geometry.group_channels()
+    /// Calls `visit` for each window under a merged pool, with the gradients that came through it and its
+    /// offset in the input. Without a pool there is one.
+    pub fn each_quadrant(&self, lanes: usize, scratch: &mut [f32], visit: &mut dyn FnMut(&Given, usize)) {
+        if self.geometry.fold == 1 {
+            return visit(self, 0);
+        }
+        let (dy, memo, taken) = (self.dy, &self.memo[..self.dy.len()], &mut scratch[..self.dy.len()]);
+        for offset in self.geometry.quadrants() {
+            dispatch_wide!(lanes, simd => simd.cover(dy.len(), #[inline(always)] |at, width| {
+                let through = simd.if_equal(simd.get(memo, at, width), note(offset), simd.get(dy, at, width));
+                simd.put(through, taken, at, width);
+            }));
+            visit(&Given { dy: taken, ..self.clone() }, offset);
+        }
     }
 }
 
-#[inline(always)]
-fn bands<S: Simd>(simd: S, piece: Piece) {
-    let Piece { pass, dy, memo, dx, maps, gradient, scratch } = piece;
-    let geometry = pass.geometry();
-    let (padded_x, scratch) = scratch.split_at_mut(geometry.padded_len(S::LANES));
+/// Is given a band of one group, its part of the weights' gradient and of the input's, and scratch memory.
+type BandKernel<'k> = &'k mut dyn FnMut(&Given, &mut [f32], &mut [f32], &mut [f32]);
+
+pub(super) fn each_band(
+    Piece { pass, dy, memo, dx, adds, maps, gradient, scratch }: Piece,
+    kernel: BandKernel,
+) {
+    let (geometry, patch) = (pass.geometry(), pass.weights().len() / pass.biases().len());
+    let (padded_x, scratch) = scratch.split_at_mut(geometry.padded_len(pass.lanes));
     let (padded_dx, scratch) = scratch.split_at_mut(padded_x.len());
     let mut padder = Padder::new(if gradient.is_empty() { &mut [] } else { padded_x });
+    let (mut unpadder, per_group) =
+        (Unpadder::new(pass.lanes, dx, adds, padded_dx), pass.biases().len() / geometry.groups);
     for band in geometry.bands(0..pass.samples * geometry.output.rows) {
         let x = if gradient.is_empty() { &[] } else { padder.input(&band, pass.x) };
         let (dy, memo) = (&dy[band.outputs(0)], memo.get(band.outputs(0)).unwrap_or_default());
-        band.add_to_input(
-            dx,
-            padded_dx,
-            #[inline(always)]
-            |dx| {
-                let per_group = geometry.output.channels / geometry.groups;
-                for group in maps.start / per_group..maps.end.div_ceil(per_group) {
-                    let (own, channel) = (
-                        maps.start.max(group * per_group)..maps.end.min((group + 1) * per_group),
-                        group * geometry.group_channels(),
-                    );
-                    let (x, dx) =
-                        (x.get(channel..).unwrap_or_default(), dx.get_mut(channel..).unwrap_or_default());
-                    let given = Given {
-                        geometry,
-                        pixels: band.pixels(),
-                        maps: own,
-                        weights: pass.weights(),
-                        x,
-                        dy,
-                        memo,
-                    };
-                    let gradient = gradient
-                        .get_mut((given.maps.start - maps.start) * given.patch()..)
-                        .unwrap_or_default();
-                    cheapest_way(simd, &given, gradient, dx, scratch);
-                }
-            },
-        );
-    }
-}
-
-#[inline(always)]
-fn cheapest_way<S: Simd>(
-    simd: S,
-    given: &Given,
-    mut gradient: &mut [f32],
-    dx: &mut [f32],
-    scratch: &mut [f32],
-) {
-    let is_sparse = S::LANES == 1 || given.geometry.fold > 1 || given.pixels.count() < 4;
-    if S::LANES > 1 && !gradient.is_empty() && by_map_is_cheapest(given, S::LANES, is_sparse) {
-        weights_by_map(simd, given, core::mem::take(&mut gradient), scratch);
-    }
-    if is_sparse {
-        sparse::backward(simd, given, gradient, dx, scratch)
-    } else {
-        by_patch(simd, given, gradient, dx)
-    }
-}
-
-/// Compares the ways to the weights' gradient, in multiply-add slots for each stored pixel.
-fn by_map_is_cheapest(given: &Given, lanes: usize, is_sparse: bool) -> bool {
-    let (g, maps) = (given.geometry, given.maps.len() as u64);
-    let (patch, vectors) =
-        (given.patch() as u64, (given.runs().count() * given.run().div_ceil(lanes)) as u64);
-    let multiplying = patch.next_multiple_of(8) * maps.div_ceil(lanes as u64);
-    let transposing = 3 * patch * maps / given.pixels.count() as u64;
-    let otherwise = if is_sparse { maps * (2 * vectors + 4) } else { maps.next_multiple_of(8) * vectors };
-    (multiplying + transposing) * ((g.fold * g.fold) as u64) < otherwise
-}
-
-#[inline(always)]
-fn weights_by_map<S: Simd>(simd: S, given: &Given, gradient: &mut [f32], scratch: &mut [f32]) {
-    let (g, patch) = (given.geometry, given.patch());
-    for offset in g.quadrants().into_iter().take(g.fold * g.fold) {
-        let mut dy = given.dy;
-        if g.fold > 1 {
-            simd.cover(
-                dy.len(),
-                #[inline(always)]
-                |at, width| {
-                    let taken =
-                        simd.if_equal(simd.get(given.memo, at, width), note(offset), simd.get(dy, at, width));
-                    simd.put(taken, scratch, at, width);
-                },
-            );
-            dy = scratch;
-        }
-        let product = Product {
-            scalars: &given.x[offset..],
-            rows: Walk::new(g.kernel()),
-            group: [0],
-            vectors: &dy[given.maps.start..],
-            columns: given.maps.len(),
-            column_step: S::LANES,
-            depth: given.pixels,
-        };
-        product.run::<S, false>(simd, Transposed { gradient, patch });
-    }
-}
-
-/// Adds sums that run along the maps to a gradient that runs along the taps.
-struct Transposed<'a> {
-    gradient: &'a mut [f32],
-    patch: usize,
-}
-
-impl Sink<1> for Transposed<'_> {
-    #[inline(always)]
-    fn finish<S: Simd, const N: usize>(
-        &mut self,
-        simd: S,
-        tap: usize,
-        map: usize,
-        width: usize,
-        [sums]: [[S::Vector; N]; 1],
-    ) {
-        let mut lanes = [0.0; 4 * crate::MAX_LANES];
-        simd.put_run::<N, false>(sums, &mut lanes[..N * S::LANES]);
-        add_strided(&lanes[..width], &mut self.gradient[map * self.patch + tap..], self.patch);
-    }
-}
-
-/// Out of line, since each row of each tile would otherwise get a copy.
-#[inline(never)]
-fn add_strided(values: &[f32], sums: &mut [f32], step: usize) {
-    sums.iter_mut().step_by(step).zip(values).for_each(|(sum, value)| *sum += value);
-}
-
-#[inline(always)]
-fn by_patch<S: Simd>(simd: S, given: &Given, gradient: &mut [f32], dx: &mut [f32]) {
-    let maps = Walk::line(Axis::new(given.maps.len(), 1, given.patch()));
-    let kernels = &given.weights[given.maps.start * given.patch()..];
-    let pixels = given.pixels.swapped();
-    given.runs().each(
-        #[inline(always)]
-        |in_input, in_kernel| {
-            if !gradient.is_empty() {
-                add_product(simd, given, [maps, pixels], &given.x[in_input..], &mut gradient[in_kernel..]);
+        unpadder.add(&band, &mut |dx| {
+            for group in maps.start / per_group..maps.end.div_ceil(per_group) {
+                let own = maps.start.max(group * per_group)..maps.end.min((group + 1) * per_group);
+                let channel = group * geometry.group_channels();
+                let (x, dx) =
+                    (x.get(channel..).unwrap_or_default(), dx.get_mut(channel..).unwrap_or_default());
+                let gradient = gradient.get_mut((own.start - maps.start) * patch..).unwrap_or_default();
+                let given = Given {
+                    geometry,
+                    pixels: band.pixels(),
+                    maps: own,
+                    weights: pass.weights(),
+                    x,
+                    dy,
+                    memo,
+                };
+                kernel(&given, gradient, dx, scratch);
             }
-            if !dx.is_empty() {
-                add_product(simd, given, [pixels, maps], &kernels[in_kernel..], &mut dx[in_input..]);
+        });
+    }
+    unpadder.finish();
+}
+
+fn piece(mut piece: Piece) {
+    let (g, lanes, maps) = (piece.pass.geometry(), piece.pass.lanes, piece.maps.clone());
+    let pixels = piece.pass.samples * g.output.pixels();
+    let is_sparse = crate::MAX_LANES == 1 || lanes == 1 || g.fold > 1 || pixels < 4;
+    if is_sparse && by_map_len(g, lanes) == 0 || crate::MAX_LANES == 1 {
+        return each_band(piece, &mut |given, gradient, dx, scratch| {
+            dispatch!(lanes, simd => sparse::backward(simd, given, gradient, dx, scratch));
+        });
+    }
+    let ([by_map, by_patch], room) = (effort::of_weights(g, lanes), by_map_len(g, lanes));
+    let goes_by_map =
+        room > 0 && !piece.gradient.is_empty() && by_map + 4.0 * room as f32 / (pixels as f32) < by_patch;
+    // Tap by tap, then map by map.
+    let transposed = piece.scratch.split_off_mut(..if goes_by_map { room } else { 0 }).unwrap_or_default();
+    transposed.fill(0.0);
+    // Each input has one tap that reads it, so its gradient is stored and need not be zeroed.
+    let stores =
+        !is_sparse && !piece.adds && g.taps() == 1 && g.input.pixels() == g.output.pixels() && !g.is_padded();
+    let all = core::mem::take(&mut piece.gradient);
+    each_band(
+        Piece { gradient: all, adds: piece.adds || stores, ..piece },
+        &mut |given, mut gradient, dx, scratch| {
+            if goes_by_map {
+                given.each_quadrant(lanes, scratch, &mut |given, offset| {
+                dispatch_wide!(lanes, simd => weights_by_map(simd, given, &given.x[offset..], transposed));
+            });
+                gradient = &mut [];
+            }
+            match is_sparse {
+                true => dispatch!(lanes, simd => sparse::backward(simd, given, gradient, dx, scratch)),
+                false => {
+                    dispatch_wide!(lanes, simd => by_patches(simd, given, gradient, Plain { values: dx, adds: !stores }))
+                }
             }
         },
     );
+    for (map, kernel) in maps.zip(all.chunks_exact_mut(g.patch())).filter(|_| goes_by_map) {
+        let slopes = transposed[map..].iter().step_by(g.output.channels);
+        kernel.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += slope);
+    }
 }
 
-/// Adds `dy` times runs of `vectors` to runs of `sums`. The two gradients differ only in whether maps
-/// or pixels are summed over.
 #[inline(always)]
-fn add_product<S: Simd>(simd: S, given: &Given, [rows, depth]: [Walk; 2], vectors: &[f32], sums: &mut [f32]) {
-    let scalars = &given.dy[given.maps.start..];
+fn weights_by_map<S: Simd>(simd: S, given: &Given, x: &[f32], transposed: &mut [f32]) {
+    let (g, first) = (given.geometry, given.maps.start);
+    let rows = Walk::new(
+        g.kernel().map(|axis| Axis::new(axis.count, axis.steps[0], axis.steps[1] * g.output.channels)),
+    );
+    let (vectors, columns) = (&given.dy[first..], given.maps.len());
     let product =
-        Product { scalars, rows, group: [0], vectors, columns: given.run(), column_step: S::LANES, depth };
-    product.run::<S, false>(simd, Plain::<true>(sums));
+        Product { scalars: x, rows, group: [0], vectors, columns, depth: given.pixels, repeat: Repeat::ONCE };
+    product.run::<S, 9>(simd, Plain { values: &mut transposed[first..], adds: true });
+}
+
+/// Adds `dy` times runs of one buffer to runs of another. The gradients differ in whether maps or pixels are
+/// summed over.
+#[inline(always)]
+fn by_patches<S: Simd>(simd: S, given: &Given, gradient: &mut [f32], dx: Plain) {
+    let (g, maps, pixels) = (given.geometry, given.maps.len(), given.pixels.swapped());
+    let (scalars, columns, patch) = (&given.dy[given.maps.start..], g.run(), g.patch());
+    let kernels = &given.weights[given.maps.start * patch..];
+    // A load that overlaps a recent store in part waits for it, so a tile takes pixels from different rows.
+    let apart = if pixels.0[1].count > 1 { pixels.crosswise() } else { pixels };
+    let [outer, middle, _] = g.kernel();
+    let ([in_input, in_kernel], runs) = (middle.steps, middle.count);
+    for [input, kernel] in (0..outer.count).map(|row| outer.steps.map(|step| row * step)) {
+        if !gradient.is_empty() {
+            let (rows, vectors) = (Walk::line(Axis::new(maps, 1, patch)), &given.x[input..]);
+            let repeat = Repeat(runs, [0, in_input, in_kernel]);
+            let product = Product { scalars, rows, group: [0], vectors, columns, depth: pixels, repeat };
+            product.run::<S, 8>(simd, Plain { values: &mut gradient[kernel..], adds: true });
+        }
+        if !dx.values.is_empty() {
+            let (vectors, depth) = (&kernels[kernel..], Line { count: maps, step: patch });
+            let repeat = Repeat(runs, [0, in_kernel, in_input]);
+            let product = Product { scalars, rows: apart, group: [0], vectors, columns, depth, repeat };
+            product.run::<S, 8>(simd, Plain { values: &mut dx.values[input..], ..dx });
+        }
+    }
 }

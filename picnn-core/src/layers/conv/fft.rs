@@ -239,7 +239,8 @@ fn backward(work: Backward) {
     split::backward(split::biases(work), maps, backward_piece);
 }
 
-fn backward_piece(Piece { pass, dy, dx, maps, gradient, scratch, .. }: Piece) {
+fn backward_piece(Piece { pass, dy, dx, adds, maps, gradient, scratch, .. }: Piece) {
+    crate::layers::begin(dx, adds);
     let g = pass.geometry();
     let (mut fourier, spectra, len) = Fourier::new(g, scratch);
     let (slope, spectra) = spectra.split_at_mut(len);

@@ -4,54 +4,56 @@ use super::note;
 use crate::Step;
 use crate::layers::band::Band;
 use crate::layers::{Forward, Pass};
-use crate::simd::tile::{Product, Sink};
+use crate::simd::depth::{Depth, Table};
+use crate::simd::product::{Product, Repeat, Sink, vector_start};
+use crate::simd::tile::put_row;
 use crate::simd::walk::{Axis, Walk};
+use crate::simd::weave::{lines_of, weave};
 use crate::simd::{Simd, dispatch};
 
 /// Puts each `lanes` kernels side by side, tap by tap. With one lane, that is θ's own order.
-pub(super) fn pack(step: &Step, lanes: usize, learned: &[f32], packed: &mut [f32]) {
-    let patch = step.recipe.weights / step.recipe.biases;
-    let groups = step.recipe.geometry.groups;
-    let by_group = learned[..step.recipe.weights]
-        .chunks(step.recipe.weights / groups)
-        .zip(packed.chunks_mut(step.recipe.packed / groups));
-    for (kernels, panels) in by_group {
-        kernels
-            .chunks(patch * lanes)
-            .zip(panels.chunks_mut(patch * lanes))
-            .for_each(|(kernels, panel)| interleave(kernels, lanes, panel));
+pub(in crate::layers) fn pack(step: &Step, lanes: usize, learned: &[f32], packed: &mut [f32]) {
+    if lanes == 1 {
+        return;
     }
-}
-
-/// Fills `panel` with up to `lanes` kernels, a lane each.
-pub(super) fn interleave(kernels: &[f32], lanes: usize, panel: &mut [f32]) {
-    if kernels.len() < panel.len() {
-        panel.fill(0.0);
-    }
-    for (lane, kernel) in kernels.chunks_exact(panel.len() / lanes).enumerate() {
-        for (vector, &weight) in panel.chunks_exact_mut(lanes).zip(kernel) {
-            vector[lane] = weight;
+    let (patch, groups) = (step.recipe.geometry.patch(), step.recipe.geometry.groups);
+    let maps = step.recipe.biases / groups;
+    let kernels = learned[..step.recipe.weights].chunks(maps * patch);
+    for (kernels, panels) in kernels.zip(packed.chunks_mut(step.recipe.packed / groups)) {
+        for (index, panel) in panels.chunks_mut(patch * lanes).take(maps.div_ceil(lanes)).enumerate() {
+            let kernels = &kernels[vector_start(index, maps, lanes) * patch..];
+            weave(lanes, &lines_of(kernels, patch), panel);
         }
     }
 }
 
 /// Where a convolution's sums go: through the activation's limits, into `y`.
-pub(super) struct Outputs<'a, const NOTE: bool> {
+pub(super) struct Outputs<'a> {
     pub biases: &'a [f32],
     limits: [f32; 2],
     y: &'a mut [f32],
-    /// With `NOTE`, which of the four `quadrants` each pool took.
+    /// Unless it is empty, which of the four `quadrants` each pool took.
     memo: &'a mut [f32],
     quadrants: [f32; 4],
 }
 
-impl<'a, const NOTE: bool> Outputs<'a, NOTE> {
+impl<'a> Outputs<'a> {
     pub fn new(pass: &Pass<'a>, limits: [f32; 2], y: &'a mut [f32], memo: &'a mut [f32]) -> Self {
         Self { biases: pass.biases(), limits, y, memo, quadrants: pass.geometry().quadrants().map(note) }
     }
+
+    /// The part for one of `groups` groups of maps, each map `bundle` values wide.
+    pub fn of_group(&mut self, group: usize, groups: usize, bundle: usize) -> Outputs<'_> {
+        let maps = self.biases.len() / groups;
+        let (biases, first) = (&self.biases[group * maps..][..maps], group * maps * bundle);
+        let (y, memo) = (&mut self.y[first..], self.memo.get_mut(first..).unwrap_or_default());
+        Outputs { biases, y, memo, ..*self }
+    }
 }
 
-impl<const GROUP: usize, const NOTE: bool> Sink<GROUP> for Outputs<'_, NOTE> {
+impl<const GROUP: usize> Sink<GROUP> for Outputs<'_> {
+    const REPEATS: bool = true;
+
     #[inline(always)]
     fn start<S: Simd>(&self, simd: S, map: usize, width: usize) -> S::Vector {
         simd.get(self.biases, map, width)
@@ -67,70 +69,73 @@ impl<const GROUP: usize, const NOTE: bool> Sink<GROUP> for Outputs<'_, NOTE> {
         width: usize,
         sums: [[S::Vector; N]; GROUP],
     ) {
-        let (mut kept, mut choices) = (sums[0], sums[0]);
+        let (mut kept, run) = (sums[0], [pixel, map, width]);
         for n in 0..N {
             if let [a, b, c, d] = &sums[..] {
-                let (upper, lower) = (simd.max(a[n], b[n]), simd.max(c[n], d[n]));
-                let in_upper =
-                    simd.if_above(b[n], a[n], simd.splat(self.quadrants[1]), simd.splat(self.quadrants[0]));
-                let in_lower =
-                    simd.if_above(d[n], c[n], simd.splat(self.quadrants[3]), simd.splat(self.quadrants[2]));
-                (kept[n], choices[n]) =
-                    (simd.max(upper, lower), simd.if_above(lower, upper, in_lower, in_upper));
+                kept[n] = simd.max(simd.max(a[n], b[n]), simd.max(c[n], d[n]));
             }
             kept[n] = simd.clamp(kept[n], self.limits);
         }
-        let run = pixel + map..pixel + map + width;
-        simd.put_run::<N, false>(kept, &mut self.y[run.clone()]);
-        if NOTE {
-            simd.put_run::<N, false>(choices, &mut self.memo[run]);
+        put_row(simd, kept, self.y, run, false);
+        if let ([a, b, c, d], false) = (&sums[..], self.memo.is_empty()) {
+            let [first, second, third, fourth] = self.quadrants;
+            for n in 0..N {
+                let in_upper = simd.if_above(b[n], a[n], simd.splat(second), simd.splat(first));
+                let in_lower = simd.if_above(d[n], c[n], simd.splat(fourth), simd.splat(third));
+                kept[n] = simd.if_above(simd.max(c[n], d[n]), simd.max(a[n], b[n]), in_lower, in_upper);
+            }
+            put_row(simd, kept, self.memo, run, false);
         }
     }
 }
 
+/// Stands in for a way that needs vectors, when the CPU that runs the plan turns out to have none.
+pub(super) fn instead(work: Forward) {
+    if work.pass.geometry().fold > 1 { direct::<4>(work) } else { direct::<1>(work) }
+}
+
 /// `GROUP` is 4 with a merged pool, else 1.
-pub(super) fn direct<const GROUP: usize, const NOTE: bool>(work: Forward) {
+pub(super) fn direct<const GROUP: usize>(mut work: Forward) {
     let (pass, limits) = (work.pass, work.limits);
-    let (g, groups) = (pass.geometry(), pass.geometry().groups);
-    let (maps, kernels) = (
-        g.output.channels / groups,
-        if pass.step.recipe.pack.is_some() { pass.packed } else { pass.weights() },
-    );
+    let (g, is_wide) = (pass.geometry(), crate::MAX_LANES > 1 && pass.lanes > 1);
+    let kernels = if is_wide { pass.packed } else { pass.weights() };
+    let taps =
+        Walk::new(g.kernel().map(|axis| Axis::new(axis.count, axis.steps[0], axis.steps[1] * pass.lanes)));
+    // A microcontroller would rather keep its memory.
+    let table = is_wide.then(|| Table::new(work.spare(), taps, true));
     work.in_bands(&|band, x, y, memo| {
-        for (group, kernels) in kernels.chunks(kernels.len() / groups).enumerate() {
-            let (first, x) = (group * maps, &x[group * g.group_channels()..]);
-            let mut outputs = Outputs::<NOTE>::new(
-                &pass,
-                limits,
-                &mut y[first..],
-                memo.get_mut(first..).unwrap_or_default(),
-            );
-            outputs.biases = &outputs.biases[first..][..maps];
-            dispatch!(pass.lanes, simd => convolve::<_, GROUP, NOTE>(simd, kernels, band, x, outputs));
+        let mut outputs = Outputs::new(&pass, limits, y, memo);
+        for (group, kernels) in kernels.chunks(kernels.len() / g.groups).enumerate() {
+            let (x, outputs) = (&x[group * g.group_channels()..], outputs.of_group(group, g.groups, 1));
+            dispatch!(pass.lanes, simd => convolve::<_, GROUP>(simd, kernels, band, (taps, table), x, outputs));
         }
     });
 }
 
 /// One group's maps.
 #[inline(always)]
-fn convolve<S: Simd, const GROUP: usize, const NOTE: bool>(
+fn convolve<S: Simd, const GROUP: usize>(
     simd: S,
     kernels: &[f32],
     band: &Band,
+    (taps, table): (Walk, Option<Table>),
     x: &[f32],
-    outputs: Outputs<NOTE>,
+    outputs: Outputs,
 ) {
-    let (g, quadrants) = (band.geometry, band.geometry.quadrants());
-    let product = Product::<GROUP> {
-        scalars: x,
-        rows: band.pixels(),
-        group: core::array::from_fn(|member| quadrants[member]),
-        vectors: kernels,
-        columns: outputs.biases.len(),
-        column_step: g.taps() * g.group_channels() * S::LANES,
-        depth: Walk::new(
-            g.kernel().map(|axis| Axis::new(axis.count, axis.steps[0], axis.steps[1] * S::LANES)),
-        ),
-    };
-    product.run::<S, true>(simd, outputs);
+    #[inline(always)]
+    fn product<'a, const GROUP: usize, D: Depth>(
+        band: &Band,
+        [scalars, vectors]: [&'a [f32]; 2],
+        columns: usize,
+        depth: D,
+    ) -> Product<'a, GROUP, D> {
+        let group = core::array::from_fn(|member| band.geometry.quadrants()[member]);
+        Product { scalars, rows: band.pixels(), group, vectors, columns, depth, repeat: Repeat::ONCE }
+    }
+    let (maps, panel) = (outputs.biases.len(), band.geometry.patch() * S::LANES);
+    if const { S::LANES == 1 } {
+        product::<GROUP, _>(band, [x, kernels], maps, taps).run_packed::<S, 8>(simd, panel, outputs);
+    } else if let Some(table) = table {
+        product::<GROUP, _>(band, [x, kernels], maps, table).run_packed::<S, 8>(simd, panel, outputs);
+    }
 }

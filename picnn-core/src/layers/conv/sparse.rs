@@ -33,12 +33,12 @@ pub(super) fn backward<S: Simd>(
         places[next] = place as u32;
         next += 1;
     });
-    let vectors = given.runs().count() * given.run().div_ceil(S::LANES);
+    let vectors = given.runs().count() * given.geometry.run().div_ceil(S::LANES);
     with_patch_size!(vectors, N => simd.enter(#[inline(always)] || {
             for (index, map) in given.maps.clone().enumerate() {
                 let entries = non_zero(given, places, map, maps, list);
-                let kernel = map * given.patch()..(map + 1) * given.patch();
-                let gradient = gradient.get_mut(index * given.patch()..).unwrap_or_default();
+                let kernel = map * given.geometry.patch()..(map + 1) * given.geometry.patch();
+                let gradient = gradient.get_mut(index * given.geometry.patch()..).unwrap_or_default();
                 if let [entry] = entries {
     one_entry(simd, given, *entry, &given.weights[kernel], gradient, dx);
     } else if !entries.is_empty() {
@@ -79,7 +79,7 @@ fn one_entry<S: Simd>(
     gradient: &mut [f32],
     dx: &mut [f32],
 ) {
-    let (run, dy) = (given.run(), f32::from_bits(dy));
+    let (run, dy) = (given.geometry.run(), f32::from_bits(dy));
     given.runs().each(
         #[inline(always)]
         |in_input, in_kernel| {

@@ -1,0 +1,67 @@
+//! The outputs, by Winograd's method.
+
+use super::rules::{Block, Rules, transform};
+use super::{Cells, Spot, blocks, each_output, start_of_row, transform_inputs, weigh};
+use crate::layers::band::Padder;
+use crate::layers::conv::forward::{Outputs, instead};
+use crate::layers::{Forward, Geometry};
+use crate::simd::product::Sink;
+use crate::simd::{Simd, dispatch_wide, unrolled};
+
+pub(super) fn forward<const OUT: usize, const IN: usize>(work: Forward)
+where
+    Block<OUT, IN>: Rules<OUT, IN>,
+{
+    if work.pass.lanes == 1 {
+        return instead(work);
+    }
+    let Forward { pass, limits, y, memo, scratch, .. } = work;
+    let (g, blocks, lanes) = (pass.geometry(), blocks(pass.geometry(), OUT, pass.samples), pass.lanes);
+    let [of_inputs, of_maps] = [g.input, g.output].map(|shape| Cells::new(shape.channels, IN * IN, lanes));
+    let (all, start) = (0..pass.samples * blocks.output.rows, |row| start_of_row(g, &blocks, row));
+    pass.threads.share_unevenly(all, &start, [y, memo], scratch, &|rows, [y, memo], scratch| {
+        let (padded, scratch) = scratch.split_at_mut(blocks.padded_len(lanes));
+        let (first, mut padder) = (start(rows.start), Padder::new(padded));
+        for band in blocks.bands(rows) {
+            let (count, at) = (band.pixels().count(), start(band.rows().start) - first);
+            let (inputs, sums) = scratch.split_at_mut(count * of_inputs.block);
+            transform_inputs::<OUT, IN>(lanes, &band, padder.input(&band, pass.x), (of_inputs, inputs));
+            weigh(lanes, [IN * IN, count], pass.packed, (of_inputs, inputs), (of_maps, sums));
+            let outputs = Outputs::new(&pass, limits, &mut y[at..], memo.get_mut(at..).unwrap_or_default());
+            dispatch_wide!(lanes, simd => {
+                let mut outputs = outputs;
+                each_output(simd, g, &band, of_maps, #[inline(always)] |spot| {
+                    let block = transform!(simd, of_maps.grid().load(simd, sums, spot.cell), Block::<OUT, IN>::output);
+                    finish(simd, g, spot, block, &mut outputs);
+                })
+            });
+        }
+    });
+}
+
+/// Hands over those of a block's outputs that lie within the maps.
+#[inline(always)]
+fn finish<S: Simd, const OUT: usize>(
+    simd: S,
+    g: &Geometry,
+    Spot { pixel, map, width, room, .. }: Spot,
+    mut block: [[S::Vector; OUT]; OUT],
+    outputs: &mut Outputs,
+) {
+    let bias = simd.get(outputs.biases, map, width);
+    for sum in block.as_flattened_mut() {
+        *sum = *sum + bias;
+    }
+    let place = |row: usize, column: usize| pixel + row * g.row_len() + column * g.output.channels;
+    if g.fold > 1 {
+        unrolled!(row in OUT / 2 => unrolled!(column in OUT / 2 => if row < room[0] && column < room[1] {
+            let ([upper, lower], left) = ([block[2 * row], block[2 * row + 1]], 2 * column);
+            let window = [[upper[left]], [upper[left + 1]], [lower[left]], [lower[left + 1]]];
+            outputs.finish(simd, place(row, column), map, width, window);
+        }));
+    } else {
+        unrolled!(row in OUT => unrolled!(column in OUT => if row < room[0] && column < room[1] {
+            outputs.finish(simd, place(row, column), map, width, [[block[row][column]]]);
+        }));
+    }
+}
