@@ -25,7 +25,7 @@ pub(super) const fn recipe(units: usize, setting: Setting) -> Result<Recipe, Mis
     if MAX_LANES == 1 || lanes == 1 {
         return Ok(recipe);
     }
-    if samples == 1 && !training && units > lanes && recipe.weights <= PACKED {
+    if samples == 1 && !training && (units > lanes || len < 8 * lanes) && recipe.weights <= PACKED {
         let packed = len * units.next_multiple_of(lanes);
         return Ok(Recipe { packed, pack: Some(conv::pack), forward: Some(by_units), ..recipe });
     }
@@ -56,6 +56,7 @@ fn by_units(work: Forward) {
     }
     let Forward { pass, y, .. } = work;
     dispatch_wide!(pass.lanes, simd => match y.len().div_ceil(simd.lanes()) {
+        1 => some_units::<_, 1>(simd, &pass, y),
         2 => some_units::<_, 2>(simd, &pass, y),
         3 | 5 | 6 | 9 => some_units::<_, 3>(simd, &pass, y),
         _ => some_units::<_, 4>(simd, &pass, y),
@@ -70,7 +71,7 @@ fn some_units<S: Simd, const N: usize>(simd: S, pass: &Pass, y: &mut [f32]) {
         for n in 0..N {
             let vector = (first + n).min(vectors - 1);
             (panels[n], units[n]) = (vector * len * S::LANES, vector_start(vector, y.len(), S::LANES));
-            sums[n] = simd.load(&pass.biases()[units[n]..]);
+            sums[n] = simd.get(pass.biases(), units[n], y.len());
         }
         let [sums] = products(
             simd,
@@ -80,7 +81,7 @@ fn some_units<S: Simd, const N: usize>(simd: S, pass: &Pass, y: &mut [f32]) {
             [sums],
         );
         for n in 0..N {
-            simd.store(sums[n], &mut y[units[n]..]);
+            simd.put(sums[n], y, units[n], y.len());
         }
     }
 }

@@ -179,7 +179,7 @@ impl Kernels<'_> {
 }
 
 fn backward(work: Backward) {
-    split::backward(split::biases(work), 1, |Piece { pass, dy, dx, adds, gradient, scratch, .. }| {
+    split::backward(work, 1, |Piece { pass, dy, dx, adds, gradient, scratch, .. }| {
         let (g, lanes) = (pass.geometry(), pass.lanes);
         let (room, scratch) = scratch.split_at_mut(Table::room(g.taps(), lanes));
         // With a stride of 1 the input's gradient is a convolution too, which stores far less than scattering.

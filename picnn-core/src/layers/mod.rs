@@ -19,6 +19,7 @@ mod split;
 
 pub(crate) use geometry::Geometry;
 pub(crate) use pool::each_window;
+pub(crate) use split::own_gradient_len;
 
 use crate::error::{Misfit, tri};
 use crate::peers::Peers;
@@ -41,6 +42,8 @@ pub(crate) struct Setting {
     pub input_dies: bool,
     /// Whether it works on bundles of `job.lanes` samples.
     pub bundled: bool,
+    /// The share of its outputs that dropout keeps. The others have no gradient.
+    pub kept: f32,
 }
 
 /// What a layer needs, and the kernels that compute it. Kernels are pointers, so that firmware links

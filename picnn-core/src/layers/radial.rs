@@ -48,7 +48,7 @@ fn backward(Backward { pass, dy, memo, dx, adds, gradient, scratch }: Backward) 
     {
         subtract(dx, pulls.iter().sum(), x);
     }
-    conv::backward::without_biases(Backward {
+    conv::backward::backward(Backward {
         pass,
         dy: pulls,
         memo: &[],

@@ -2,8 +2,10 @@
 
 use core::ops::Range;
 
-use super::{Backward, Pass};
+use super::{Backward, Pass, Recipe};
+use crate::Job;
 use crate::simd::{Simd, dispatch};
+use crate::threads::Threads;
 
 /// Some of a backward pass. Either of `dx` and `gradient` may be empty, and is then not wanted.
 pub(super) struct Piece<'a> {
@@ -18,40 +20,48 @@ pub(super) struct Piece<'a> {
     pub scratch: &'a mut [f32],
 }
 
-/// Adds the biases' gradient, and returns the work that is left.
-pub(super) fn biases(work: Backward) -> Backward {
-    let (gradient, of_biases) = work.gradient.split_at_mut(work.pass.step.recipe.weights);
-    if work.pass.step.layer.bias {
-        dispatch!(work.pass.lanes, simd => add_columns(simd, work.dy, of_biases, work.pass.step.recipe.bundle()));
-    }
-    Backward { gradient, ..work }
+/// The scratch memory for a thread's own gradient. Only kernels that slide have one: they are small beside
+/// their work.
+pub(crate) const fn own_gradient_len(recipe: &Recipe, job: Job) -> usize {
+    let wanted = job.threads > 1 && job.samples > 1 && recipe.output.pixels() > 1 && recipe.statistics == 0;
+    if wanted { (recipe.weights + recipe.biases).next_multiple_of(job.lanes) } else { 0 }
 }
 
-/// Has `kernel` find the weights' gradient in as many as `maps` pieces, and beside it the input's, by sample.
-pub(super) fn backward(
-    Backward { pass, dy, memo, dx, adds, gradient, scratch }: Backward,
-    maps: usize,
-    kernel: fn(Piece),
-) {
-    if !crate::threads::Threads::POSSIBLE || pass.threads.count < 2 {
-        return kernel(Piece { pass, dy, memo, dx, adds, maps: 0..maps, gradient, scratch });
+/// Adds the biases' gradient, and has `kernel` find the others. Threads take some samples each or, where
+/// those are few, the weights' gradient in as many as `maps` pieces and the input's beside it.
+pub(super) fn backward(work: Backward, maps: usize, kernel: fn(Piece)) {
+    let Backward { pass, dy, memo, dx, adds, gradient, scratch } = work;
+    let whole = |pass: Pass, dy: &[f32], memo: &[f32], [dx, gradient, scratch]: [&mut [f32]; 3]| {
+        let gradient = biases(&pass, dy, gradient);
+        kernel(Piece { pass, dy, memo, dx, adds, maps: 0..maps, gradient, scratch });
+    };
+    if !Threads::POSSIBLE || pass.threads.count < 2 {
+        return whole(pass, dy, memo, [dx, gradient, scratch]);
     }
+    let cut = |samples: &Range<usize>| {
+        let [x, dy, memo] = [pass.x, dy, memo].map(|values| of_samples(values, samples, pass.samples));
+        (Pass { samples: samples.len(), x, ..pass }, dy, memo)
+    };
+    if pass.samples > 1 && pass.step.output().pixels() > 1 && gradient.len() <= dy.len() {
+        let threads = Threads { count: pass.threads.count.min(pass.samples), ..pass.threads };
+        let (each, len) = (pass.step.recipe.backward_scratch, gradient.len());
+        let scratch = &mut scratch[..threads.count * each];
+        threads.share(0..pass.samples, [dx], scratch, &|samples, [dx], scratch| {
+            let ((pass, dy, memo), (scratch, own)) = (cut(&samples), scratch.split_at_mut(each - len));
+            own.fill(0.0);
+            whole(pass, dy, memo, [dx, own, scratch]);
+        });
+        return dispatch!(pass.lanes, _simd => for scratch in scratch.chunks(each) {
+            super::pointwise::accumulate(gradient, &scratch[each - len..]);
+        });
+    }
+    let gradient = biases(&pass, dy, gradient);
     let by_map = |maps, [gradient]: [&mut [f32]; 1], scratch: &mut [f32]| {
         kernel(Piece { pass, dy, memo, dx: &mut [], adds, maps, gradient, scratch });
     };
     let by_sample = |samples: Range<usize>, [dx]: [&mut [f32]; 1], scratch: &mut [f32]| {
-        let cut = |values| of_samples(values, &samples, pass.samples);
-        let pass = Pass { samples: samples.len(), x: cut(pass.x), ..pass };
-        kernel(Piece {
-            pass,
-            dy: cut(dy),
-            memo: cut(memo),
-            dx,
-            adds,
-            maps: 0..maps,
-            gradient: &mut [],
-            scratch,
-        });
+        let (pass, dy, memo) = cut(&samples);
+        kernel(Piece { pass, dy, memo, dx, adds, maps: 0..maps, gradient: &mut [], scratch });
     };
     if dx.is_empty() {
         return pass.threads.share(0..maps, [gradient], scratch, &by_map);
@@ -61,6 +71,15 @@ pub(super) fn backward(
         |threads, scratch| threads.share(0..maps, [gradient], scratch, &by_map),
         |threads, scratch| threads.share(0..pass.samples, [dx], scratch, &by_sample),
     );
+}
+
+/// Adds the biases' gradient, if `gradient` reaches that far, and returns the weights' part.
+fn biases<'a>(pass: &Pass, dy: &[f32], gradient: &'a mut [f32]) -> &'a mut [f32] {
+    let (of_weights, of_biases) = gradient.split_at_mut(pass.step.recipe.weights);
+    if pass.step.layer.bias && !of_biases.is_empty() {
+        dispatch!(pass.lanes, simd => add_columns(simd, dy, of_biases, pass.step.recipe.bundle()));
+    }
+    of_weights
 }
 
 /// The part of `values` that belongs to `some` of `all` samples.

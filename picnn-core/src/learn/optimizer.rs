@@ -1,7 +1,8 @@
 //! Optimisers. They know nothing of layers: each is given θ and a gradient. All take PyTorch's steps.
 
-use crate::MAX_LANES;
 use crate::simd::dispatch;
+use crate::threads::Threads;
+use crate::{Join, MAX_LANES};
 
 /// What an optimiser is given for one step.
 pub struct Update<'a> {
@@ -15,6 +16,8 @@ pub struct Update<'a> {
     pub rate: f32,
     /// Which step this is, from 1.
     pub count: u64,
+    /// Lets it share a long θ among threads.
+    pub join: Option<Join>,
 }
 
 /// A rule that moves θ downhill. Its caller keeps its state, so any optimiser fits in a `static` and
@@ -36,7 +39,8 @@ pub struct Update<'a> {
 /// }
 ///
 /// let mut theta = [1.0, 1.0];
-/// Sign.step(Update { theta: &mut theta, gradient: &[3.0, -0.1], state: &mut [], rate: 0.5, count: 1 });
+/// let gradient = &[3.0, -0.1];
+/// Sign.step(Update { theta: &mut theta, gradient, state: &mut [], rate: 0.5, count: 1, join: None });
 /// assert_eq!(theta, [0.5, 1.5]);
 /// ```
 pub trait Optimizer: core::fmt::Debug + Send + Sync {
@@ -71,11 +75,38 @@ impl<O: Optimizer + ?Sized> Optimizer for &O {
 /// Applies `rule` to each weight, its gradient with weight decay, and its `N` values of state. The
 /// compiler turns the loop into vector code.
 #[inline(always)]
-fn each_weight<const N: usize>(update: Update, decay: f32, rule: impl Fn(&mut f32, f32, &mut [f32; N])) {
-    let Update { theta, gradient, state, .. } = update;
+fn each_weight<const N: usize>(
+    update: Update,
+    decay: f32,
+    rule: impl Fn(&mut f32, f32, &mut [f32; N]) + Copy + Sync,
+) {
+    let Update { theta, gradient, state, join, .. } = update;
     let (len, mut rest) = (theta.len(), state);
     let states: [_; N] = core::array::from_fn(|_| rest.split_off_mut(..len).expect("the state is too short"));
-    dispatch!(MAX_LANES, _simd => sweep(theta, &gradient[..len], states, decay, rule));
+    in_halves(theta, &gradient[..len], states, join, &|theta, gradient, states| {
+        dispatch!(MAX_LANES, _simd => sweep(theta, gradient, states, decay, rule));
+    });
+}
+
+/// Halves the weights until they are too few to be worth another thread.
+fn in_halves<const N: usize>(
+    theta: &mut [f32],
+    gradient: &[f32],
+    mut states: [&mut [f32]; N],
+    join: Option<Join>,
+    work: &(impl Fn(&mut [f32], &[f32], [&mut [f32]; N]) + Sync),
+) {
+    if !Threads::POSSIBLE || join.is_none() || theta.len() < 1 << 15 {
+        return work(theta, gradient, states);
+    }
+    let half = (theta.len() / 2).next_multiple_of(MAX_LANES);
+    let ((front, back), (early, late)) = (theta.split_at_mut(half), gradient.split_at(half));
+    let firsts = states.each_mut().map(|state| state.split_off_mut(..half).unwrap_or_default());
+    Threads { count: 2, join }.both(
+        &mut [],
+        |_, _| in_halves(front, early, firsts, join, work),
+        |_, _| in_halves(back, late, states, join, work),
+    );
 }
 
 #[inline(always)]
@@ -137,7 +168,7 @@ impl Sgd {
 impl Optimizer for Sgd {
     fn step(&self, update: Update) {
         let (Self { momentum, nesterov, weight_decay }, rate) = (*self, update.rate);
-        each_weight(update, weight_decay, |weight, slope, [velocity]| {
+        each_weight(update, weight_decay, move |weight, slope, [velocity]| {
             *velocity = momentum * *velocity + slope;
             *weight -= rate * if nesterov { slope + momentum * *velocity } else { *velocity };
         });
@@ -190,7 +221,7 @@ impl Optimizer for Adam {
         let (rate, unbias) = (update.rate / filled(first), 1.0 / filled(second));
         let (decay, kept) =
             if decoupled { (0.0, 1.0 - update.rate * weight_decay) } else { (weight_decay, 1.0) };
-        each_weight(update, decay, |weight, slope, [mean, square]| {
+        each_weight(update, decay, move |weight, slope, [mean, square]| {
             *mean = first * *mean + (1.0 - first) * slope;
             *square = second * *square + (1.0 - second) * slope * slope;
             *weight = kept * *weight - rate * *mean / (sqrt(*square * unbias) + epsilon);
@@ -224,7 +255,7 @@ impl Default for Adagrad {
 impl Optimizer for Adagrad {
     fn step(&self, update: Update) {
         let (Self { epsilon, weight_decay }, rate) = (*self, update.rate);
-        each_weight(update, weight_decay, |weight, slope, [sum]| {
+        each_weight(update, weight_decay, move |weight, slope, [sum]| {
             *sum += slope * slope;
             *weight -= rate * slope / (sqrt(*sum) + epsilon);
         });
@@ -259,7 +290,7 @@ impl Default for RmsProp {
 impl Optimizer for RmsProp {
     fn step(&self, update: Update) {
         let (Self { alpha, epsilon, weight_decay }, rate) = (*self, update.rate);
-        each_weight(update, weight_decay, |weight, slope, [square]| {
+        each_weight(update, weight_decay, move |weight, slope, [square]| {
             *square = alpha * *square + (1.0 - alpha) * slope * slope;
             *weight -= rate * slope / (sqrt(*square) + epsilon);
         });

@@ -7,8 +7,8 @@ use super::{Step, Totals};
 use crate::layers::conv::{self, effort};
 use crate::{Job, Kind, MAX_LANES};
 
-/// The values that stay in a core's own cache.
-const CACHED: usize = 384 * 1024;
+/// The values of a pass that mostly stay in a core's own cache.
+const CACHED: usize = 512 * 1024;
 
 /// `steps` are planned without bundles.
 pub(super) fn layers_to_bundle(steps: &[Step], totals: &Totals) -> usize {
@@ -20,8 +20,9 @@ pub(super) fn layers_to_bundle(steps: &[Step], totals: &Totals) -> usize {
     let (bundles, passes) = (job.samples.div_ceil(job.lanes) as f32, if job.training { 2.0 } else { 1.0 });
     let weaving = |values: usize| bundles * values as f32 * (effort::of_weaving(job.lanes) + 2.0);
     // Without bundles a caller could take fewer samples at a time, unless statistics need them all.
-    let spills = totals.work > CACHED && !(job.training && totals.parameters > totals.learned);
-    let spilled = if spills { totals.work as f32 / job.lanes as f32 * 14.0 * passes } else { 0.0 };
+    let needs_all = job.training && totals.parameters > totals.learned;
+    let spilled =
+        if needs_all { 0.0 } else { (totals.work.saturating_sub(CACHED) / job.lanes) as f32 * 16.0 * passes };
     let (mut gain, mut best) = (-weaving(totals.input.size()) - spilled, (0.0, 0));
     for (number, step) in (1..).zip(steps).filter(|(_, step)| step.recipe.forward.is_some()) {
         let Some([plain, bundled]) = efforts(steps, step, job) else { break };

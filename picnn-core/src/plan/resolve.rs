@@ -106,6 +106,7 @@ const fn plan_step(
         pools,
         input_dies: is_last_reader(steps, number),
         bundled: number <= bundled,
+        kept: kept(steps, number + pools as usize),
     };
     step.sample_channels = if number == 1 { input.channels } else { 0 };
     step.recipe = tri!(if step.layer.int8 {
@@ -124,6 +125,8 @@ const fn plan_step(
         step.recipe = Recipe { weights: step.recipe.weights, ..Recipe::new(shapes[0], step.recipe.output) };
         step.holder = step.reads[0].expect("every layer has a source");
     }
+    step.recipe.backward_scratch =
+        step.recipe.backward_scratch.saturating_add(layers::own_gradient_len(&step.recipe, job));
     step.recipe.unbundles = number == bundled;
     let limited = matches!(step.activation, Activation::None)
         || (step.recipe.limits && step.activation.limits().is_some());
@@ -134,6 +137,18 @@ const fn plan_step(
         step.recipe.backward = None;
     }
     Ok(step)
+}
+
+/// The share of layer `number`'s outputs that a dropout just after it keeps.
+const fn kept(steps: &[Step], number: usize) -> f32 {
+    each!(index in number..steps.len() => {
+        match steps[index].layer.kind {
+            Kind::Dropout { rate } => return 1.0 - rate,
+            Kind::Flatten => {}
+            _ => break,
+        }
+    });
+    1.0
 }
 
 const fn readers(steps: &[Step], number: usize) -> usize {

@@ -14,8 +14,8 @@ use crate::threads::Threads;
 use crate::{Error, Join, Plan, Sample, Scaling, Step, Sum, simd};
 
 /// The least work that is worth a thread, in vector multiply-adds over the lanes squared. Wider vectors
-/// come on faster cores whose caches are further apart: this is some tens of microseconds on either.
-const WORTH_A_THREAD: u64 = 1_600;
+/// come on faster cores whose caches are further apart: this is about ten microseconds on either.
+const WORTH_A_THREAD: u64 = 300;
 
 /// A plan, its weights and the memory to run it in. It allocates nothing.
 pub struct Runner<'a> {
@@ -250,7 +250,7 @@ impl<'a> Runner<'a> {
         if Threads::POSSIBLE && join.is_some() && self.totals.job.threads > 1 {
             let moved = (step.input().size() + step.output().size()) as u64;
             let work =
-                ((step.macs() + 4 * moved) * samples as u64) >> (lanes.ilog2() + 2 * lanes.max(4).ilog2());
+                ((step.macs() + 8 * moved) * samples as u64) >> (lanes.ilog2() + 2 * lanes.max(4).ilog2());
             threads.count = (work / WORTH_A_THREAD).clamp(1, self.totals.job.threads as u64) as usize;
         }
         let (learned, statistics) = (theta.get(step.learned()), theta.get(step.statistics()));

@@ -73,6 +73,7 @@ fn stepping_in_place_is_momentum_sgd() {
     for count in 1..5 {
         let gradient = values(random, 37);
         Sgd::new(0.9).step(Update {
+            join: None,
             theta: &mut theta,
             gradient: &gradient,
             state: &mut state,

@@ -12,7 +12,7 @@ use crate::memory::zeros;
 use crate::{Activation, Dataset, Error, Plan, Result, Sample, threads};
 
 /// The multiply-adds for each vector lane above which one sample is worth waking other threads for.
-const LARGE_FRAME: u64 = 1_000_000;
+const LARGE_FRAME: u64 = 600_000;
 
 /// The class that a model chose.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,8 +47,7 @@ thread_local! {
 }
 
 impl Engine {
-    fn new(model: &Model, job: Job) -> Result<Self> {
-        let plan = model.network.plan(job)?;
+    fn new(model: &Model, plan: Plan) -> Result<Self> {
         let mut packed = zeros(plan.packed_len())?;
         plan.pack(&model.theta, &mut packed)?;
         Ok(Self { plan, packed })
@@ -80,8 +79,9 @@ impl Model {
             None => {
                 let folded = self.try_fold()?.map(Box::new);
                 let large = self.plan.macs() > LARGE_FRAME * picnn_core::lanes(picnn_core::MAX_LANES) as u64;
-                let job = Job::infer().threads(if large { rayon::current_num_threads() } else { 1 });
-                let single = Engine::new(folded.as_deref().unwrap_or(self), job)?;
+                let job = Job::infer().here().threads(if large { rayon::current_num_threads() } else { 1 });
+                let model = folded.as_deref().unwrap_or(self);
+                let single = Engine::new(model, model.network.plan(job)?)?;
                 self.compiled.get_or_init(|| Compiled { folded, single })
             }
         };
@@ -90,7 +90,7 @@ impl Model {
 
     fn with_outputs<R: Send>(&self, sample: Sample, read: impl FnOnce(&[f32]) -> R + Send) -> Result<R> {
         let (model, engine) = self.compiled()?;
-        threads::in_pool(engine.plan.job().threads > 1, || {
+        threads::together(engine.plan.job().threads, engine.plan.macs(), || {
             engine.run(model, |runner| runner.predict(sample).map(read))
         })
     }
@@ -155,8 +155,8 @@ impl Model {
     ) -> Result<()> {
         self.check_takes(data)?;
         let model = self.compiled()?.0;
-        let group = crate::train::group_size(&model.network, Job::infer())?.min(data.len().max(1));
-        let (engine, width) = (Engine::new(model, Job::infer().samples(group))?, self.outputs());
+        let engine = Engine::new(model, model.network.plan_passes(Job::infer(), data.len().clamp(1, 64))?)?;
+        let (group, width) = (engine.plan.job().samples, self.outputs());
         for part in data.parts(group) {
             let part = part?;
             let mut outputs = zeros(part.len() * width)?;

@@ -2,6 +2,7 @@
 
 mod choose;
 pub(crate) mod options;
+mod passes;
 pub(crate) mod text;
 
 use std::path::Path;

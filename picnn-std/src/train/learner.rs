@@ -2,7 +2,7 @@
 
 use super::objective::Share;
 use super::{Example, Objective, Setup};
-use crate::{Error, Model, Optimizer, Result, Update};
+use crate::{Error, Model, Optimizer, Result, Update, threads};
 
 /// A model in training, for people who write their own loop. A step allocates nothing.
 ///
@@ -38,7 +38,8 @@ impl<O: Optimizer> Learner<O> {
     /// Moves the weights once, at the learning rate `rate`. Returns the batch's mean cost from before.
     /// If that is not finite it gives [`Error::Diverged`], and moves nothing.
     pub fn step(&mut self, batch: &[Example], rate: f32) -> Result<f32> {
-        self.step_with(batch, rate, None)
+        let (threads, macs) = self.objective.team(batch.len());
+        threads::together(threads, macs, || self.step_with(batch, rate, None))
     }
 
     /// With `ranks`, `batch` is a share of a larger one, and the step is that one's.
@@ -58,6 +59,7 @@ impl<O: Optimizer> Learner<O> {
             state: &mut self.state,
             rate,
             count: self.steps,
+            join: Some(threads::join),
         });
         self.objective.update_statistics(theta)?;
         Ok(cost)

@@ -15,7 +15,6 @@ mod units;
 pub use advice::Advice;
 pub use history::{Epoch, History, Stop, Validation};
 pub use learner::Learner;
-pub(crate) use objective::group_size;
 pub use objective::{Example, Objective, Setup};
 pub use trainer::Trainer;
 pub(crate) use units::Units;

@@ -2,16 +2,12 @@
 
 use std::ops::Range;
 
-use picnn_core::{GradientCheck, Job, Lesson, MAX_LANES, Runner, Scaling, Sum, check_gradient, lanes};
-use rayon::prelude::*;
+use picnn_core::{GradientCheck, Job, Lesson, Runner, Scaling, Sum, check_gradient};
 
 use crate::{Augment, Cost, Error, Model, Network, Plan, Result, Sample, Target, threads};
 
 /// A sample's raw values, and what the network should give for it.
 pub type Example<'a> = (Sample<'a>, Target<'a>);
-
-/// The values of a pass's buffers that stay in a core's own cache.
-const CACHED: usize = 128 * 1024;
 
 /// The least vector multiply-adds that are worth a thread of their own.
 const WORTH_A_THREAD: u64 = 60_000;
@@ -49,14 +45,6 @@ pub(super) struct Share<'a> {
     pub sum: Sum<'a>,
     /// Turns their part of the mean cost and of its gradient into the whole batch's, which it returns.
     pub combine: &'a dyn Fn(f32, &mut [f32]) -> f32,
-}
-
-/// How many samples to take in one pass: as many as stay in the cache, or more where the weights would not
-/// anyway, since each pass reads all of them.
-pub(crate) fn group_size(network: &Network, job: Job) -> Result<usize> {
-    let (one, two) = (network.plan(job)?, network.plan(job.samples(2)));
-    let each = two.map_or(usize::MAX, |two| two.work_len().saturating_sub(one.work_len()));
-    Ok((CACHED.max(2 * one.parameters()) / each.max(1)).clamp(1, 64))
 }
 
 /// The mean cost of a batch and its gradient, for any θ: what a general solver needs.
@@ -121,6 +109,11 @@ impl Objective {
         self.evaluate_from(0, theta, batch, None)
     }
 
+    /// How many threads a batch can keep busy, and about how many multiply-adds it takes.
+    pub(super) fn team(&self, samples: usize) -> (usize, u64) {
+        (self.workers.len().max(self.plan.job().threads), effort(&self.plan, samples))
+    }
+
     /// Compares the gradient with finite differences over every trainable weight.
     pub fn check_gradient(&mut self, theta: &[f32], batch: &[Example]) -> Result<GradientCheck> {
         let (gradient, range) = (self.evaluate(theta, batch)?.1.to_vec(), self.trainable());
@@ -158,11 +151,10 @@ impl Objective {
             augment: self.setup.augment,
             sum: ranks.map(|share| share.sum),
         };
-        let share = batch.len().div_ceil(self.workers.len());
+        let share = share_of(batch.len(), self.workers.len(), self.plan.bundle());
+        let (threads, macs) = self.team(batch.len());
         let busy = &mut self.workers[..batch.len().div_ceil(share)];
-        threads::in_pool(busy.len() > 1 || shared.plan.job().threads > 1, || {
-            shared.spread(busy, batch, share, lesson)
-        });
+        threads::together(threads, macs, || shared.spread(busy, batch, share, lesson));
         let total = busy.iter().map(|worker| worker.total).sum::<Result<f64, _>>()?;
         let (cost, gradient) = ((total / whole as f64) as f32, &mut busy[0].gradient);
         Ok((ranks.map_or(cost, |share| (share.combine)(cost, gradient)), gradient))
@@ -178,33 +170,44 @@ impl Objective {
     }
 }
 
+/// The multiply-adds to learn from so many samples, with an allowance for the values that are moved.
+fn effort(plan: &Plan, samples: usize) -> u64 {
+    let moved: usize = plan.steps().iter().map(|step| step.output().size()).sum();
+    (3 * plan.macs() + 32 * moved as u64).saturating_mul(samples as u64)
+}
+
+/// Each worker's part of a batch, in whole bundles.
+fn share_of(batch: usize, workers: usize, bundle: usize) -> usize {
+    batch.div_ceil(workers).next_multiple_of(bundle).min(batch)
+}
+
 /// The plan for each worker, and how many workers there are.
 fn divide(network: &Network, batch: usize, threads: usize) -> Result<(Plan, usize)> {
-    let probe = network.plan(Job::train())?;
+    let job = Job::train().here();
+    let probe = network.plan(job)?;
     if probe.steps().iter().skip(network.frozen).any(|step| !step.statistics().is_empty()) {
-        return Ok((network.plan(Job::train().samples(batch).threads(threads))?, 1));
+        return Ok((network.plan(job.samples(batch).threads(threads))?, 1));
     }
-    // Carrying a weight and its gradient between cores costs about as much as 16 vector multiply-adds.
-    let (lanes, weights) = (lanes(MAX_LANES) as u64, probe.trainable().len() as u64);
-    let moved: usize = probe.steps().iter().map(|step| step.output().size()).sum();
-    let work = (3 * probe.macs() + 32 * moved as u64).saturating_mul(batch as u64) / lanes;
-    let worthwhile = work / (WORTH_A_THREAD + 16 * weights);
-    let by_sample = threads.min(batch).min(worthwhile.max(1).try_into().unwrap_or(usize::MAX));
-    let (workers, within) = if by_sample > 1 && 2 * by_sample > threads.min(worthwhile as usize) {
-        (by_sample, 1)
-    } else {
-        (1, threads)
-    };
-    let (share, group) = (batch.div_ceil(workers), group_size(network, Job::train())? * within);
-    let even = share.div_ceil(share.div_ceil(group));
-    Ok((
-        network.plan(
-            Job::train()
-                .samples(even.next_multiple_of(if even > 8 { 8 } else { 1 }).min(share))
-                .threads(within),
-        )?,
-        workers,
-    ))
+    // Carrying a weight and its gradient between cores costs about as much as 4 vector multiply-adds.
+    let (work, weights) = (effort(&probe, batch) / job.lanes as u64, probe.trainable().len() as u64);
+    let worthwhile =
+        usize::try_from(work / (WORTH_A_THREAD + 4 * weights)).unwrap_or(usize::MAX).clamp(1, threads);
+    let bundle = network.plan_passes(job, batch)?.bundle();
+    let share = share_of(batch, worthwhile, bundle);
+    match batch.div_ceil(share) {
+        workers @ 2.. if 2 * workers > worthwhile => Ok((network.plan_passes(job, share)?, workers)),
+        _ => Ok((network.plan_passes(job.threads(threads), batch)?, 1)),
+    }
+}
+
+/// Halves them as an optimiser does, so that each thread goes on to the weights whose gradient it has summed.
+fn add_gradients(sums: &mut [f32], slopes: &[f32]) {
+    if sums.len() < 1 << 15 {
+        return sums.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += slope);
+    }
+    let ((front, back), (early, late)) =
+        (sums.split_at_mut(slopes.len() / 2), slopes.split_at(slopes.len() / 2));
+    threads::join(&mut || add_gradients(front, early), &mut || add_gradients(back, late));
 }
 
 /// What all the workers read.
@@ -228,9 +231,10 @@ impl Shared<'_> {
         let (front, back) = workers.split_at_mut(workers.len() / 2);
         let (early, late) = batch.split_at(front.len() * share);
         let later = Lesson { noise: lesson.noise.wrapping_add(early.len() as u64), ..lesson };
-        rayon::join(|| self.spread(front, early, share, lesson), || self.spread(back, late, share, later));
-        let chunks = front[0].gradient.par_chunks_mut(1 << 16).zip(back[0].gradient.par_chunks(1 << 16));
-        chunks.for_each(|(sums, slopes)| sums.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += slope));
+        threads::join(&mut || self.spread(front, early, share, lesson), &mut || {
+            self.spread(back, late, share, later)
+        });
+        add_gradients(&mut front[0].gradient, &back[0].gradient);
     }
 
     fn learn(

@@ -220,7 +220,7 @@ impl<'a> Trainer<'a> {
         let fit = || run::fit(self, model, data);
         match threads {
             Some(threads) => threads.run(fit)?,
-            None => crate::threads::in_pool(true, fit),
+            None => crate::threads::in_pool(fit),
         }
     }
 

@@ -35,10 +35,6 @@ pub(in crate::layers) const fn scratch_len(g: &Geometry, lanes: usize) -> usize 
 }
 
 pub(in crate::layers) fn backward(work: Backward) {
-    without_biases(split::biases(work));
-}
-
-pub(in crate::layers) fn without_biases(work: Backward) {
     let maps = work.pass.geometry().output.channels;
     split::backward(work, maps, piece);
 }

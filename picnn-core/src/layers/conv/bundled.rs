@@ -135,7 +135,7 @@ impl Windows<'_> {
 
 fn backward(work: Backward) {
     let maps = work.pass.biases().len();
-    split::backward(split::biases(work), maps, |mut piece| {
+    split::backward(work, maps, |mut piece| {
         let (g, lanes) = (piece.pass.geometry(), piece.pass.lanes);
         let room = piece.scratch.split_off_mut(..Table::room(g.patch() / lanes, lanes)).unwrap_or_default();
         let taps = taps(g, lanes, room, false).singles();

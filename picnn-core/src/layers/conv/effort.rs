@@ -54,8 +54,8 @@ pub(super) const fn of_weights(g: &Geometry, lanes: usize) -> [f32; 2] {
     [by_map * g.groups as f32, by_patch * g.groups as f32]
 }
 
-/// With the lanes along the maps.
-pub(super) const fn direct(g: &Geometry, job: Job) -> Effort {
+/// With the lanes along the maps. Behind a pool, only the gradients that are `kept` cost anything.
+pub(super) const fn direct(g: &Geometry, job: Job, kept: f32) -> Effort {
     let (maps, run, pixels) =
         (g.output.channels / g.groups, g.run(), job.samples as f32 * g.output.pixels() as f32);
     let (runs, vectors) = ((g.groups * g.patch() / run) as f32, run.div_ceil(job.lanes) as f32);
@@ -63,11 +63,11 @@ pub(super) const fn direct(g: &Geometry, job: Job) -> Effort {
     let scattering = if g.fold == 1 {
         of_row(maps, run, job.lanes) + 6.0 * vectors
     } else {
-        5.0 * straddling(g, job.lanes) * maps as f32 * vectors
+        5.0 * kept * straddling(g, job.lanes) * maps as f32 * vectors
     };
     Effort {
         forward: (windows(g, job.samples) + 4.0) * g.groups as f32 * of_row(g.patch(), maps, job.lanes),
-        weights: pixels * by_map.min(by_patch),
+        weights: pixels * by_map.min(if g.fold > 1 { kept * by_patch } else { by_patch }),
         inputs: pixels * runs * scattering,
     }
 }

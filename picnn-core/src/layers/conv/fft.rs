@@ -236,7 +236,7 @@ fn forward(Forward { pass, y, scratch, .. }: Forward) {
 
 fn backward(work: Backward) {
     let maps = work.pass.geometry().output.channels;
-    split::backward(split::biases(work), maps, backward_piece);
+    split::backward(work, maps, backward_piece);
 }
 
 fn backward_piece(Piece { pass, dy, dx, adds, maps, gradient, scratch, .. }: Piece) {

@@ -31,8 +31,8 @@ fn note(offset: usize) -> f32 {
 enum Way {
     Direct,
     ByRows,
-    /// With the side of its blocks.
-    Winograd(usize),
+    /// With the side of its blocks, and whether the gradients take this way too.
+    Winograd(usize, bool),
 }
 
 pub(super) const fn recipe(
@@ -42,7 +42,7 @@ pub(super) const fn recipe(
     method: Method,
     setting: Setting,
 ) -> Result<Recipe, Misfit> {
-    let Setting { input, job, training, pools, bundled, .. } = setting;
+    let Setting { input, job, training, pools, bundled, kept, .. } = setting;
     let plain = tri!(Geometry::new(input, tri!(count("maps", maps, MAX_VALUES)), window, "kernel"));
     if groups == 0 || !input.channels.is_multiple_of(groups) || !maps.is_multiple_of(groups) {
         return Err(Misfit::Groups { groups, channels: input.channels, maps });
@@ -74,16 +74,17 @@ pub(super) const fn recipe(
         ..recipe
             .with_kernels(if pools { forward::direct::<4> } else { forward::direct::<1> }, backward::backward)
     };
-    Ok(match choose(g, method, Job { training, ..job }).0 {
+    Ok(match choose(g, method, Job { training, ..job }, kept).0 {
         Way::Direct => direct,
         Way::ByRows => rows::recipe(direct, lanes),
-        Way::Winograd(side) => winograd::recipe(direct, side, job, training),
+        Way::Winograd(side, backward) => winograd::recipe(direct, side, job, backward),
     })
 }
 
 /// The best way for samples that are not bundled.
-const fn choose(g: &Geometry, method: Method, job: Job) -> (Way, Effort) {
-    let (mut way, mut least) = (Way::Direct, effort::direct(g, job));
+const fn choose(g: &Geometry, method: Method, job: Job, kept: f32) -> (Way, Effort) {
+    let direct = effort::direct(g, job, kept);
+    let (mut way, mut least) = (Way::Direct, direct);
     if crate::MAX_LANES == 1 || job.lanes == 1 {
         return (way, least);
     }
@@ -91,10 +92,11 @@ const fn choose(g: &Geometry, method: Method, job: Job) -> (Way, Effort) {
         (way, least.forward) = (Way::ByRows, effort::by_rows(g, job));
     }
     each!(half in 1..3 => {
-        if let (Method::Auto, Some(effort)) = (method, winograd::effort(g, 2 * half, job))
-            && effort.total(job.training, job.training) < least.total(job.training, job.training)
-        {
-            (way, least) = (Way::Winograd(2 * half), effort);
+        let (Method::Auto, Some(effort)) = (method, winograd::effort(g, 2 * half, job)) else { break };
+        let backward = job.training && effort.weights + effort.inputs < direct.weights + direct.inputs;
+        let effort = if backward { effort } else { Effort { forward: effort.forward, ..direct } };
+        if effort.total(job.training, job.training) < least.total(job.training, job.training) {
+            (way, least) = (Way::Winograd(2 * half, backward), effort);
         }
     });
     (way, least)
@@ -105,5 +107,5 @@ pub(crate) const fn efforts(recipe: &Recipe, method: Method, job: Job) -> Option
     if !recipe.limits {
         return None;
     }
-    Some([choose(&recipe.geometry, method, job).1, effort::bundled(&recipe.geometry, job)])
+    Some([choose(&recipe.geometry, method, job, 1.0).1, effort::bundled(&recipe.geometry, job)])
 }

@@ -1,7 +1,9 @@
 //! Both gradients, by the transposes of Winograd's transforms. They share the transformed `dy`.
 
 use super::rules::{Block, Rules, transform};
-use super::{Cells, Spot, blocks, each_input, each_output, start_of_row, transform_inputs, weigh};
+use super::{
+    Cells, Spot, blocks, each_input, each_output, panels_len, start_of_row, transform_inputs, weigh,
+};
 use crate::layers::band::{Padder, Unpadder};
 use crate::layers::conv::note;
 use crate::layers::split::{self, Piece};
@@ -19,7 +21,7 @@ where
         return crate::layers::conv::backward::backward(work);
     }
     let maps = work.pass.biases().len();
-    split::backward(split::biases(work), maps, piece::<OUT, IN>);
+    split::backward(work, maps, piece::<OUT, IN>);
 }
 
 fn piece<const OUT: usize, const IN: usize>(
@@ -32,7 +34,7 @@ fn piece<const OUT: usize, const IN: usize>(
     let (padded_x, scratch) = scratch.split_at_mut(blocks.padded_len(lanes));
     let (padded_dx, scratch) = scratch.split_at_mut(padded_x.len());
     // The weights' gradient, still as cells: cell, map, input channel.
-    let per_cell = maps.len() * of_inputs.room;
+    let per_cell = (maps.len() + 1) * of_inputs.room;
     let (grown, scratch) = scratch.split_at_mut(IN * IN * per_cell);
     let (wants_dx, mut padder) = (!dx.is_empty(), Padder::new(padded_x));
     let mut unpadder = Unpadder::new(lanes, dx, adds, padded_dx);
@@ -59,7 +61,7 @@ fn piece<const OUT: usize, const IN: usize>(
             dispatch_wide!(lanes, simd => product.run_whole(simd, lanes, Plain { values: grown, adds: index > 0 }));
         }
         if wants_dx {
-            let by_input = &pass.packed[IN * IN * of_inputs.channels * of_maps.room..];
+            let by_input = &pass.packed[panels_len(IN * IN, of_inputs, of_maps)..];
             weigh(lanes, [IN * IN, count], by_input, (of_maps, slopes), (of_inputs, inputs));
             let window = Grid::new(blocks.tap_steps());
             unpadder.add(&band, &mut |dx| {

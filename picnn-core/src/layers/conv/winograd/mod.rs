@@ -73,17 +73,18 @@ pub(super) const fn effort(g: &Geometry, side: usize, job: Job) -> Option<Effort
     let weights = cells * inputs as f32 * vectors[1];
     // Weights that no cache holds come from further away for each band.
     let fetching = if weights * lanes > 131_072.0 { 6.0 * weights * bands } else { 0.0 };
-    let packing = if job.training { 4.0 * weights } else { 0.0 };
+    let packing = if job.training { 10.0 * weights } else { 0.0 };
     let forward = cells * rows * effort::of_row(inputs, maps, job.lanes);
     let backward = cells * rows * effort::of_row(maps, inputs, job.lanes);
     Some(Effort {
         forward: forward + transforms[0] + transforms[1] + fetching + packing,
-        weights: backward + transforms[0] + transforms[1] + fetching + 6.0 * weights,
+        weights: backward + transforms[0] + transforms[1] + fetching + 10.0 * weights,
         inputs: backward + 1.5 * transforms[0] + fetching + packing,
     })
 }
 
-pub(super) const fn recipe(direct: Recipe, side: usize, job: Job, training: bool) -> Recipe {
+/// Without `backward`, the gradients go the direct way.
+pub(super) const fn recipe(direct: Recipe, side: usize, job: Job, backward: bool) -> Recipe {
     let (g, blocks, lanes) = (&direct.geometry, blocks(&direct.geometry, side, job.samples), job.lanes);
     let (inputs, maps) = (
         Cells::new(g.input.channels, blocks.taps(), lanes),
@@ -91,51 +92,80 @@ pub(super) const fn recipe(direct: Recipe, side: usize, job: Job, training: bool
     );
     let transformed = (blocks.band * blocks.output.columns).saturating_mul(inputs.block + maps.block);
     let forward_scratch = blocks.padded_len(lanes).saturating_add(transformed);
-    let by_map = blocks.taps().saturating_mul(inputs.channels).saturating_mul(maps.room);
-    let by_input = blocks.taps().saturating_mul(maps.channels).saturating_mul(inputs.room);
+    let (by_map, by_input) =
+        (panels_len(blocks.taps(), inputs, maps), panels_len(blocks.taps(), maps, inputs));
     let backward_scratch = forward_scratch.saturating_add(blocks.padded_len(lanes)).saturating_add(by_input);
     let recipe = Recipe {
-        packed: by_map.saturating_add(if training { by_input } else { 0 }),
+        packed: by_map.saturating_add(if backward { by_input } else { 0 }),
         forward_scratch: larger(forward_scratch, direct.forward_scratch),
-        backward_scratch: larger(backward_scratch, direct.backward_scratch),
+        backward_scratch: larger(if backward { backward_scratch } else { 0 }, direct.backward_scratch),
         ..direct
     };
-    if side == 2 { with_kernels::<2, 4>(recipe) } else { with_kernels::<4, 6>(recipe) }
+    if side == 2 { with_kernels::<2, 4>(recipe, backward) } else { with_kernels::<4, 6>(recipe, backward) }
 }
 
-const fn with_kernels<const OUT: usize, const IN: usize>(recipe: Recipe) -> Recipe
+const fn with_kernels<const OUT: usize, const IN: usize>(recipe: Recipe, backward: bool) -> Recipe
 where
     Block<OUT, IN>: Rules<OUT, IN>,
 {
-    Recipe {
-        pack: Some(pack::<OUT, IN>),
-        ..recipe.with_kernels(forward::forward::<OUT, IN>, backward::backward::<OUT, IN>)
+    let recipe = Recipe { pack: Some(pack::<OUT, IN>), forward: Some(forward::forward::<OUT, IN>), ..recipe };
+    match backward {
+        true => Recipe {
+            pack: Some(pack_both::<OUT, IN>),
+            backward: Some(backward::backward::<OUT, IN>),
+            ..recipe
+        },
+        false => recipe,
     }
 }
 
-/// Grows each kernel into its cells. A panel has a vector of maps: cell, input channel, lane. For training,
-/// panels with a vector of input channels follow: cell, map, lane.
+/// The weights that lead from one set of cells to another. A panel has a vector of the second's channels, and
+/// in it the order is cell, the first's channel, lane. A spare vector keeps cells out of one another's cache sets.
+const fn panels_len(cells: usize, from: Cells, to: Cells) -> usize {
+    cells.saturating_mul(from.channels + 1).saturating_mul(to.room)
+}
+
+/// Grows each kernel into its cells.
 fn pack<const OUT: usize, const IN: usize>(step: &Step, lanes: usize, learned: &[f32], packed: &mut [f32])
 where
     Block<OUT, IN>: Rules<OUT, IN>,
 {
-    if lanes == 1 {
-        return;
-    }
-    let (channels, maps, kernels) =
-        (step.input().channels, step.recipe.biases, &learned[..step.recipe.weights]);
-    let (by_map, by_input) = packed.split_at_mut(IN * IN * channels * maps.next_multiple_of(lanes));
-    let cell = channels * lanes;
-    for (kernels, panel) in kernels.chunks(9 * cell).zip(by_map.chunks_mut(IN * IN * cell)) {
-        weave(lanes, &lines_of(kernels, 9 * channels), &mut panel[..9 * cell]);
-        dispatch_wide!(lanes, simd => for at in (0..cell).step_by(lanes) {
-            let taps = Grid::new([3 * cell, cell]).load(simd, panel, at);
-            Grid::new([IN * cell, cell]).put::<_, false>(simd, panel, at, transform!(simd, taps, Block::<OUT, IN>::kernel));
+    let (channels, kernels) = (step.input().channels, &learned[..step.recipe.weights]);
+    let (tap, cell) = (channels * lanes, (channels + 1) * lanes);
+    for (kernels, panel) in
+        kernels.chunks(9 * tap).zip(packed.chunks_mut(IN * IN * cell)).filter(|_| lanes > 1)
+    {
+        let lines = lines_of(kernels, 9 * channels);
+        for (index, woven) in panel.chunks_mut(cell).take(9).enumerate() {
+            weave(
+                lanes,
+                &lines.map(|line| line.get(index * channels..).unwrap_or_default()),
+                &mut woven[..tap],
+            );
+        }
+        dispatch_wide!(lanes, simd => for at in (0..tap).step_by(lanes) {
+            let cells = transform!(simd, Grid::new([3 * cell, cell]).load(simd, panel, at), Block::<OUT, IN>::kernel);
+            Grid::new([IN * cell, cell]).put::<_, false>(simd, panel, at, cells);
         });
     }
-    let (cell, wanted) = (maps * lanes, if step.recipe.backward.is_some() { channels } else { 0 });
-    for (channel, panel) in (0..wanted).step_by(lanes).zip(by_input.chunks_mut(IN * IN * cell)) {
-        dispatch_wide!(lanes, simd => for (map, kernel) in kernels.chunks(9 * channels).enumerate() {
+}
+
+/// The panels that lead back from the maps to the inputs follow the others.
+fn pack_both<const OUT: usize, const IN: usize>(
+    step: &Step,
+    lanes: usize,
+    learned: &[f32],
+    packed: &mut [f32],
+) where
+    Block<OUT, IN>: Rules<OUT, IN>,
+{
+    pack::<OUT, IN>(step, lanes, learned, packed);
+    let [inputs, maps] =
+        [step.input(), step.output()].map(|shape| Cells::new(shape.channels, IN * IN, lanes));
+    let (channels, cell) = (inputs.channels, (maps.channels + 1) * lanes);
+    let panels = packed[panels_len(IN * IN, inputs, maps)..].chunks_mut(IN * IN * cell);
+    for (channel, panel) in (0..channels).step_by(lanes).zip(panels).filter(|_| lanes > 1) {
+        dispatch_wide!(lanes, simd => for (map, kernel) in learned.chunks(9 * channels).take(maps.channels).enumerate() {
             let mut taps = [[simd.zero(); 3]; 3];
             for tap in 0..9 {
                 taps[tap / 3][tap % 3] = simd.get(kernel, tap * channels + channel, channels - channel);
@@ -154,7 +184,7 @@ fn weigh(
     from: (Cells, &[f32]),
     to: (Cells, &mut [f32]),
 ) {
-    let ((from, values), (to, sums), len) = (from, to, from.0.channels * lanes);
+    let ((from, values), (to, sums), len) = (from, to, (from.0.channels + 1) * lanes);
     let product = Product {
         scalars: values,
         rows: Walk::line(Axis::new(count, from.block, to.block)),

@@ -1,5 +1,9 @@
 //! The threads that picnn's work runs on.
 
+mod team;
+
+pub(crate) use team::{join, together};
+
 use crate::{Error, Result};
 
 /// How many threads to use, and where. Outside [`Threads::run`], picnn uses rayon's global pool.
@@ -29,12 +33,7 @@ impl Threads {
     }
 }
 
-/// What the core calls to run two pieces of a layer at once.
-pub(crate) fn join(first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
-    rayon::join(first, second);
-}
-
 /// Runs `work` on one of the pool's threads, from where handing out pieces is cheap.
-pub(crate) fn in_pool<R: Send>(wanted: bool, work: impl FnOnce() -> R + Send) -> R {
-    if wanted { rayon::scope(|_| work()) } else { work() }
+pub(crate) fn in_pool<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+    rayon::scope(|_| work())
 }
