@@ -19,6 +19,9 @@ pub(super) const fn resolve(
     if input.size() == 0 || input.size() > MAX_VALUES {
         return Err(Error::InputShape(input));
     }
+    if job.samples > MAX_VALUES {
+        return Err(Error::TooLarge);
+    }
     let mut quantised = 0;
     while quantised < steps.len() && steps[quantised].layer.int8 {
         quantised += 1;

@@ -37,7 +37,7 @@ fn frozen_layers_need_no_training_memory() {
         [Layer::conv(16, 3).relu(), Layer::conv(16, 3).relu(), Layer::global_avg_pool(), Layer::dense(4)];
     let head = plan(DIGIT, &layers, Job::train().frozen(3));
     assert_eq!(head.trainable().len(), 16 * 4 + 4);
-    assert_eq!(head.arena_len(), plan(DIGIT, &layers, Job::infer()).arena_len());
+    assert_eq!(head.work_len(), plan(DIGIT, &layers, Job::infer()).work_len());
 }
 
 #[test]
