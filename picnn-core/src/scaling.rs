@@ -1,7 +1,7 @@
 //! From a sample's raw values to the network's input.
 
 use crate::layers::Pass;
-use crate::simd::dispatch;
+use crate::simd::{dispatch, opaque};
 use crate::{Error, Sample};
 
 /// A model's preprocessing: `input = raw * scale + offset`.
@@ -44,10 +44,24 @@ impl Scaling<'_> {
                 }
             }
         }
+        /// In runs that are whole pixels and whole vectors.
+        #[inline(always)]
+        fn runs<T: Copy + Into<f32>, const N: usize>(pairs: [[f32; 2]; N], raw: &[T], input: &mut [f32]) {
+            let whole = if crate::MAX_LANES > 1 { raw.len() / 48 * 48 } else { 0 };
+            for at in (0..whole).step_by(48).map(opaque) {
+                let (raw, input) = (&raw[at..at + 48], &mut input[at..at + 48]);
+                let mut run = [0.0; 48];
+                for i in 0..48 {
+                    run[i] = raw[i].into() * pairs[i % N][0] + pairs[i % N][1];
+                }
+                input.copy_from_slice(&run);
+            }
+            pixels(&pairs, &raw[whole..], &mut input[whole..]);
+        }
         match *self.0 {
-            [] => pixels(&[[1.0, 0.0]], raw, input),
-            [all] => pixels(&[all], raw, input),
-            [red, green, blue] if crate::MAX_LANES > 1 => pixels(&[red, green, blue], raw, input),
+            [] => runs([[1.0, -0.0]], raw, input),
+            [all] => runs([all], raw, input),
+            [red, green, blue] if crate::MAX_LANES > 1 => runs([red, green, blue], raw, input),
             _ => pixels(self.0, raw, input),
         }
     }

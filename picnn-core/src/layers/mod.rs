@@ -14,7 +14,6 @@ mod geometry;
 mod pointwise;
 mod pool;
 mod radial;
-mod regions;
 mod split;
 
 pub(crate) use geometry::Geometry;

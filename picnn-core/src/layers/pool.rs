@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::split::of_samples;
+use super::split::{add_columns, of_samples};
 use super::{Backward, Forward, Geometry, Memo, Pass, Recipe, Setting};
 use crate::error::{Misfit, tri};
 use crate::simd::walk::{Axis, Walk};
@@ -37,10 +37,9 @@ pub(super) const fn average(window: Window, Setting { input, .. }: Setting) -> R
 }
 
 pub(super) const fn global_average(Setting { input, .. }: Setting) -> Recipe {
-    averaging(Geometry {
-        size: [input.rows, input.columns],
-        ..Geometry::pointwise(input, Shape::flat(input.channels))
-    })
+    let size = [input.rows, input.columns];
+    let recipe = averaging(Geometry { size, ..Geometry::pointwise(input, Shape::flat(input.channels)) });
+    Recipe { forward: Some(global_forward), ..recipe }
 }
 
 const fn averaging(geometry: Geometry) -> Recipe {
@@ -113,6 +112,15 @@ fn forward<const MAX: bool>(Forward { pass, y, memo, .. }: Forward) {
                 simd.put(choice, memo, to, width);
             }
         }));
+    });
+}
+
+fn global_forward(Forward { pass, y, .. }: Forward) {
+    let input = pass.geometry().input;
+    y.fill(0.0);
+    dispatch!(pass.lanes, simd => for (x, y) in pass.x.chunks(input.size()).zip(y.chunks_mut(input.channels)) {
+        add_columns(simd, x, y, 1);
+        y.iter_mut().for_each(|sum| *sum *= 1.0 / input.pixels() as f32);
     });
 }
 

@@ -1,7 +1,7 @@
 //! The steps that a tile sums over. Each is a pair of offsets, one into each operand.
 
-use super::BY_LANE;
 use super::walk::{Axis, Walk};
+use super::{BY_LANE, aside};
 
 /// # Safety
 /// Tiles read unchecked, so no step may lie beyond [`Depth::reach`].
@@ -67,6 +67,9 @@ unsafe impl Depth for Line {
 
     #[inline(always)]
     fn each_pair(&self, mut visit: impl FnMut([usize; 2], [usize; 2])) {
+        if self.count < 2 {
+            return aside();
+        }
         for pair in 0..self.count / 2 {
             visit([2 * pair, 2 * pair + 1], [2 * pair * self.step, (2 * pair + 1) * self.step]);
         }
@@ -115,17 +118,6 @@ impl<'a> Table<'a> {
         Self { pairs, singles, within_pair: inner.steps[1], reach }
     }
 
-    /// Lists any steps, with no pairs.
-    pub fn listing(room: &'a mut [f32], steps: impl Iterator<Item = [usize; 2]>) -> Self {
-        let (entries, mut count, mut reach) =
-            (bytemuck::cast_slice_mut::<f32, u32>(room).as_chunks_mut().0, 0, [0; 2]);
-        steps.for_each(|[first, second]| {
-            entries[count] = [first as u32, second as u32];
-            (count, reach) = (count + 1, [first.max(reach[0]), second.max(reach[1])]);
-        });
-        Self { pairs: &[], singles: &entries[..count], within_pair: 0, reach }
-    }
-
     /// Its steps that are not in pairs.
     pub fn singles(&self) -> &'a [[u32; 2]] {
         self.singles
@@ -133,7 +125,7 @@ impl<'a> Table<'a> {
 }
 
 #[expect(unsafe_code, reason = "see the trait")]
-// SAFETY: its constructors write every entry, each from a step within the reach.
+// SAFETY: its constructor writes every entry, each from a step within the reach.
 unsafe impl Depth for Table<'_> {
     #[inline(always)]
     fn reach(&self) -> [usize; 2] {
@@ -153,6 +145,9 @@ unsafe impl Depth for Table<'_> {
     #[inline(always)]
     fn each_pair(&self, mut visit: impl FnMut([usize; 2], [usize; 2])) {
         if BY_LANE {
+            if self.pairs.is_empty() {
+                return aside();
+            }
             for &[first, second] in self.pairs {
                 let (first, second) = (first as usize, second as usize);
                 visit([first, first + 1], [second, second + self.within_pair]);

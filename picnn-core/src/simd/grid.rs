@@ -3,7 +3,7 @@
 
 use core::ops::Range;
 
-use super::Simd;
+use super::{Simd, opaque};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Grid<const N: usize> {
@@ -19,24 +19,27 @@ impl<const N: usize> Grid<N> {
         Self { steps, last: steps[0].saturating_add(steps[1]).saturating_mul(N - 1) }
     }
 
+    /// Where each row starts, once `values` is known to hold the square that starts `at`.
     #[inline(always)]
-    fn len<S: Simd>(&self) -> usize {
-        self.last.saturating_add(S::LANES)
+    fn rows<S: Simd>(&self, values: &[f32], at: usize) -> [usize; N] {
+        assert!(at < (values.len() + 1).saturating_sub(self.last.saturating_add(S::LANES)));
+        let mut rows = [opaque(at); N];
+        unrolled!(row in N - 1 => rows[row + 1] = opaque(rows[row] + self.steps[0]));
+        rows
     }
 
-    /// Within [`Grid::len`].
     #[inline(always)]
-    fn span<S: Simd>(&self, row: usize, column: usize) -> Range<usize> {
-        let start = row * self.steps[0] + column * self.steps[1];
-        start..start + S::LANES
+    fn span<S: Simd>(&self, column: usize) -> Range<usize> {
+        column * self.steps[1]..column * self.steps[1] + S::LANES
     }
 
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S, values: &[f32], at: usize) -> [[S::Vector; N]; N] {
-        let (values, mut cells) = (&values[at..][..self.len::<S>()], [[simd.zero(); N]; N]);
+        let (rows, mut cells) = (self.rows::<S>(values, at), [[simd.zero(); N]; N]);
         unrolled!(row in N => for column in 0..N {
-            // SAFETY: the values were cut to the grid's length.
-            cells[row][column] = simd.load(unsafe { values.get_unchecked(self.span::<S>(row, column)) });
+            // SAFETY: `rows` has checked the last vector.
+            let place = unsafe { values.get_unchecked(rows[row]..).get_unchecked(self.span::<S>(column)) };
+            cells[row][column] = simd.load(place);
         });
         cells
     }
@@ -50,10 +53,10 @@ impl<const N: usize> Grid<N> {
         at: usize,
         cells: [[S::Vector; N]; N],
     ) {
-        let values = &mut values[at..][..self.len::<S>()];
+        let rows = self.rows::<S>(values, at);
         unrolled!(column in N => for row in 0..N {
             // SAFETY: as in `load`.
-            let place = unsafe { values.get_unchecked_mut(self.span::<S>(row, column)) };
+            let place = unsafe { values.get_unchecked_mut(rows[row]..).get_unchecked_mut(self.span::<S>(column)) };
             simd.merge(cells[row][column], place, 0, S::LANES, ADD);
         });
     }

@@ -73,6 +73,7 @@ pub(crate) mod depth;
 pub(crate) mod grid;
 pub(crate) mod math;
 pub(crate) mod patch;
+pub(crate) mod places;
 pub(crate) mod product;
 mod scalar;
 pub(crate) mod tile;
@@ -98,6 +99,28 @@ pub(crate) const BY_LANE: bool = cfg!(simd = "neon");
 /// The lanes in use on this CPU when at most `limit` are allowed: 16 is AVX-512, 8 is AVX2, 4 is NEON.
 pub fn lanes(limit: usize) -> usize {
     dispatch!(limit, simd => simd.lanes())
+}
+
+/// Hides how an offset came about. Seeing that, the compiler would keep a counter for each address that is
+/// made from it, most of them on the stack, and advance them all in every enclosing loop.
+#[inline(always)]
+#[cfg_attr(simd, expect(unsafe_code, reason = "`black_box` would send it through memory"))]
+pub(crate) fn opaque(offset: usize) -> usize {
+    #[cfg(simd)]
+    let mut offset = offset;
+    #[cfg(simd)]
+    // SAFETY: there is no instruction.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(reg) offset, options(pure, nomem, nostack, preserves_flags));
+    }
+    offset
+}
+
+/// Marks a rare way, and gives it a block of its own. Else its vectors are set up on the usual way too.
+#[inline(always)]
+pub(crate) fn aside() {
+    core::hint::cold_path();
+    core::sync::atomic::compiler_fence(core::sync::atomic::Ordering::Release);
 }
 
 /// Proof that the CPU has an instruction set, and the operations on its vectors.
@@ -164,6 +187,21 @@ pub(crate) trait Simd: Copy {
     #[inline(always)]
     fn clamp(self, vector: Self::Vector, [low, high]: [f32; 2]) -> Self::Vector {
         self.min(self.splat(high), self.max(self.splat(low), vector))
+    }
+
+    /// Clamps a tile. Most activations have no upper limit, and are spared its cost.
+    #[inline(always)]
+    fn limit<const M: usize, const N: usize>(
+        self,
+        mut tile: [[Self::Vector; N]; M],
+        [low, high]: [f32; 2],
+    ) -> [[Self::Vector; N]; M] {
+        if high < f32::INFINITY {
+            core::hint::cold_path();
+            unrolled!(m in M => for n in 0..N { tile[m][n] = self.min(self.splat(high), tile[m][n]) });
+        }
+        unrolled!(m in M => for n in 0..N { tile[m][n] = self.max(self.splat(low), tile[m][n]) });
+        tile
     }
 
     /// The `width` values at `at`, followed by zeros.

@@ -1,6 +1,6 @@
 //! A few vectors at fixed offsets from a moving place: the taps of a window, kept in registers.
 
-use super::Simd;
+use super::{Simd, opaque};
 
 /// Runs `$work` with `$n` set to the size of patch that covers `$taps` vectors with the least waste.
 macro_rules! with_patch_size {
@@ -46,7 +46,7 @@ impl<const N: usize> Patch<N> {
     #[inline(always)]
     #[expect(unsafe_code, reason = "one bounds check serves the whole patch")]
     pub fn load<S: Simd>(&self, simd: S, values: &[f32], at: usize) -> [S::Vector; N] {
-        let mut vectors = [simd.zero(); N];
+        let (at, mut vectors) = (opaque(at), [simd.zero(); N]);
         if at < (values.len() + 1).saturating_sub(self.reach) {
             for n in 0..N {
                 // SAFETY: the vector ends within `at + reach`, which is at most the length.
@@ -62,6 +62,42 @@ impl<const N: usize> Patch<N> {
         vectors
     }
 
+    /// Adds the vectors from each of `M` places, times `weights`, to that place's sum.
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "one bounds check serves all the patches")]
+    pub fn weigh<S: Simd, const M: usize>(
+        &self,
+        simd: S,
+        values: &[f32],
+        places: [usize; M],
+        weights: &[S::Vector; N],
+        mut sums: [[S::Vector; 1]; M],
+    ) -> [[S::Vector; 1]; M] {
+        let (places, mut furthest) = (places.map(opaque), 0);
+        unrolled!(m in M => furthest = furthest.max(places[m]));
+        if furthest < (values.len() + 1).saturating_sub(self.reach) {
+            unrolled!(n in N => for m in 0..M {
+                // SAFETY: as in `load`.
+                let place = unsafe { values.get_unchecked(places[m]..).get_unchecked(self.span::<S>(n)) };
+                sums[m][0] = simd.mul_add(simd.load(place), weights[n], sums[m][0]);
+            });
+            return sums;
+        }
+        core::hint::cold_path();
+        let (patch, weights) = (*self, *weights);
+        simd.enter(
+            #[inline(always)]
+            move || {
+                for ([sum], at) in sums.iter_mut().zip(places) {
+                    for (offset, weight) in patch.offsets.into_iter().zip(weights) {
+                        *sum = simd.mul_add(simd.load_part(&values[at + offset..]), weight, *sum);
+                    }
+                }
+                sums
+            },
+        )
+    }
+
     /// Adds `factor * weights` to the vectors from `at`. Lanes past the end of `values` are dropped.
     #[inline(always)]
     #[expect(unsafe_code, reason = "one bounds check serves the whole patch")]
@@ -73,6 +109,7 @@ impl<const N: usize> Patch<N> {
         factor: S::Vector,
         weights: &[S::Vector; N],
     ) {
+        let at = opaque(at);
         if at < (values.len() + 1).saturating_sub(self.reach) {
             for n in 0..N {
                 // SAFETY: as in `load`.

@@ -3,10 +3,11 @@
 //! One operand is read a value at a time and broadcast, the other a vector at a time. Both are reached
 //! through strides, so that a convolution needs no copy of its patches.
 
-use super::Simd;
 use super::depth::Depth;
-use super::tile::{Lines, put_row, unchecked_products};
+use super::places::Places;
+use super::tile::{Lines, unchecked_products};
 use super::walk::{Cursor, Walk};
+use super::{Simd, opaque};
 
 /// For each row and column, the sum over `depth` of `scalars[row + k] * vectors[column + k]`.
 #[derive(Clone, Copy)]
@@ -48,23 +49,18 @@ pub(crate) fn vector_start(index: usize, run: usize, lanes: usize) -> usize {
 
 /// Where a product's sums begin and end.
 pub(crate) trait Sink<const GROUP: usize> {
-    /// Whether it does no harm to hand a row's sums over twice.
-    const REPEATS: bool = false;
-
     /// What the sums of `width` columns start from.
     #[inline(always)]
     fn start<S: Simd>(&self, simd: S, _column: usize, _width: usize) -> S::Vector {
         simd.zero()
     }
 
-    /// Takes one group's sums for `width` columns. They lie as [`put_row`] expects.
-    fn finish<S: Simd, const N: usize>(
+    /// Takes a tile's sums. The rows of a group have one place.
+    fn finish<S: Simd, const M: usize, const N: usize>(
         &mut self,
         simd: S,
-        place: usize,
-        column: usize,
-        width: usize,
-        sums: [[S::Vector; N]; GROUP],
+        places: Places<M>,
+        sums: [[S::Vector; N]; M],
     );
 }
 
@@ -76,15 +72,17 @@ pub(crate) struct Plain<'a> {
 
 impl Sink<1> for Plain<'_> {
     #[inline(always)]
-    fn finish<S: Simd, const N: usize>(
+    fn finish<S: Simd, const M: usize, const N: usize>(
         &mut self,
         simd: S,
-        place: usize,
-        column: usize,
-        width: usize,
-        [sums]: [[S::Vector; N]; 1],
+        places: Places<M>,
+        sums: [[S::Vector; N]; M],
     ) {
-        put_row(simd, sums, self.values, [place, column, width], self.adds);
+        if self.adds {
+            places.add(simd, sums, self.values);
+        } else {
+            places.put::<S, N, 1>(simd, sums, self.values);
+        }
     }
 }
 
@@ -124,19 +122,32 @@ impl<const GROUP: usize, D: Depth> Product<'_, GROUP, D> {
     fn strips<S: Simd, const ROWS: usize>(&self, simd: S, columns: Columns, mut sink: impl Sink<GROUP>) {
         let (vectors, mut done) = (self.columns.div_ceil(S::LANES), 0);
         macro_rules! strip {
-            ($tall:expr, $vectors:literal) => {
-                if const { $tall } {
-                    self.strip::<S, ROWS, $vectors, false, false, _>(simd, done, columns, sink)
-                } else {
-                    self.strip::<S, 4, $vectors, false, false, _>(simd, done, columns, sink)
-                }
+            ($rows:tt, $vectors:literal) => {
+                self.strip::<S, $rows, $vectors, false, false, _>(simd, done, columns, sink)
             };
         }
         while done < vectors {
-            (done, sink) = match vectors - done {
-                1 => strip!(S::LANES > 1, 1),
-                left if left == 2 || left == 4 || (S::BY_LANE && left > 4) => strip!(S::ROOMY, 2),
-                _ => strip!(S::ROOMY && !S::BY_LANE, 3),
+            let left = vectors - done;
+            (done, sink) = if const { S::LANES == 1 } {
+                match left {
+                    1 => strip!(4, 1),
+                    2 | 4 => strip!(4, 2),
+                    _ => strip!(4, 3),
+                }
+            } else if const { S::ROOMY } {
+                match left {
+                    1 => strip!(ROWS, 1),
+                    _ if left == 2 || left == 4 || (S::BY_LANE && left > 4) => strip!(ROWS, 2),
+                    _ if const { S::BY_LANE } => strip!(4, 3),
+                    _ => strip!(ROWS, 3),
+                }
+            } else {
+                // With 16 registers, the compiler spills a tile that is three wide.
+                match left % 2 {
+                    1 => strip!(ROWS, 1),
+                    _ if const { ROWS == 9 } => strip!(5, 2),
+                    _ => strip!(4, 2),
+                }
             };
         }
     }
@@ -182,8 +193,8 @@ impl<const GROUP: usize, D: Depth> Product<'_, GROUP, D> {
                     starts[n] = sink.start(simd, place, width.min(S::LANES));
                     places[n] = if let Columns::Packed(step) = columns { (first + n) * step } else { place };
                 }
+                let [across, on] = rows.0[2].steps;
                 for m in 0..M {
-                    let [across, on] = rows.0[2].steps;
                     regular[m] = [m / GROUP * across + group[m % GROUP], m / GROUP * on];
                 }
                 let mut irregular = regular;
@@ -193,34 +204,31 @@ impl<const GROUP: usize, D: Depth> Product<'_, GROUP, D> {
                     let vectors =
                         Lines::checked(&self.vectors[round * apart[1]..], places, vector_reach, read);
                     let (mut cursor, mut left) = (rows.cursor(), rows.count());
+                    let last = rows.last(1).saturating_add(round * apart[2]);
                     while left > 0 {
-                        let ([from, to], offsets) = match cursor.stride(M / GROUP) {
-                            Some(corner) => (corner, &regular),
-                            None => ([0; 2], &*list(&mut cursor, &group, &mut irregular)),
+                        let (mut at, tiles, offsets) = match cursor.strides(M / GROUP) {
+                            (corner, tiles @ 1..) => (corner, tiles, &regular),
+                            _ => ([0; 2], 1, &*list(&mut cursor, left, &group, &mut irregular)),
                         };
-                        let (mut lines, to) = ([0; M], to + round * apart[2]);
-                        for m in 0..M {
-                            lines[m] = from + offsets[m][0];
+                        let (mut lines, mut targets) = ([0; M], [0; M]);
+                        unrolled!(m in M => [lines[m], targets[m]] = offsets[m]);
+                        for _ in 0..tiles {
+                            let [from, to] = [opaque(at[0]), opaque(at[1] + round * apart[2])];
+                            // SAFETY: a cursor stays within its walk, so each line starts by `furthest`,
+                            // which leaves room for the depth's reach. The vectors were checked against it.
+                            let sums = unsafe {
+                                let lines = Lines::unchecked(scalars.get_unchecked(from..), lines);
+                                let starts = [starts; M];
+                                unchecked_products::<S, D, M, N, PART>(
+                                    simd, lines, vectors, &depth, read, starts,
+                                )
+                            };
+                            // SAFETY: likewise, no row's place lies beyond the walk's last.
+                            let places = unsafe { Places::within(to, targets, last, [column, width]) };
+                            sink.finish(simd, places.first(left), sums);
+                            at = [from + M / GROUP * across, at[1] + M / GROUP * on];
                         }
-                        // SAFETY: a cursor stays within its walk, so each line starts by `furthest`, which
-                        // leaves room for the depth's reach. The vectors were checked against it.
-                        let sums = unsafe {
-                            let lines = Lines::unchecked(scalars, lines);
-                            unchecked_products::<S, D, M, N, PART>(
-                                simd,
-                                lines,
-                                vectors,
-                                &depth,
-                                read,
-                                [starts; M],
-                            )
-                        };
-                        unrolled!(g in M / GROUP => if K::REPEATS || g < left {
-                            let mut members = [starts; GROUP];
-                            members.copy_from_slice(&sums[g * GROUP..][..GROUP]);
-                            sink.finish(simd, to + offsets[g * GROUP][1], column, width, members);
-                        });
-                        left = left.saturating_sub(M / GROUP);
+                        left = left.saturating_sub(tiles * (M / GROUP));
                     }
                 }
                 (first + N, sink)
@@ -234,16 +242,20 @@ pub(crate) const fn tile_rows(rows: usize) -> usize {
     if rows.next_multiple_of(9) < rows.next_multiple_of(8) { 9 } else { 8 }
 }
 
-/// The offsets of a tile whose rows are not evenly spaced.
+/// The offsets of a tile whose rows are not evenly spaced. Past the `left` groups, the last is repeated.
 #[inline(never)]
 fn list<'a, const M: usize, const GROUP: usize>(
     cursor: &mut Cursor,
+    left: usize,
     group: &[usize; GROUP],
     offsets: &'a mut [[usize; 2]; M],
 ) -> &'a mut [[usize; 2]; M] {
-    for members in offsets.chunks_exact_mut(GROUP) {
-        let [from, to] = cursor.step();
-        members.iter_mut().zip(group).for_each(|(offset, member)| *offset = [from + member, to]);
+    let mut at = [0; 2];
+    for (index, members) in offsets.chunks_exact_mut(GROUP).enumerate() {
+        if index < left {
+            at = cursor.step();
+        }
+        members.iter_mut().zip(group).for_each(|(offset, member)| *offset = [at[0] + member, at[1]]);
     }
     offsets
 }

@@ -4,7 +4,7 @@
 #![expect(unsafe_code, reason = "see above")]
 
 use super::Simd;
-use super::depth::{Depth, Table};
+use super::depth::Depth;
 use super::walk::Walk;
 
 /// Places in a buffer, from each of which a [`Depth`] is followed.
@@ -24,21 +24,16 @@ impl<'a, const N: usize> Lines<'a, N> {
         Self(lines)
     }
 
-    /// None unless each has `read` values at `reach`.
+    /// Each must have `read` values at `reach`.
     #[inline(always)]
-    pub fn new(values: &'a [f32], starts: [usize; N], reach: usize, read: usize) -> Option<Self> {
+    pub fn checked(values: &'a [f32], starts: [usize; N], reach: usize, read: usize) -> Self {
         let mut furthest = 0;
         for start in starts {
             furthest = furthest.max(start);
         }
-        let fits = furthest < (values.len() + 1).saturating_sub(reach.saturating_add(read));
+        assert!(furthest < (values.len() + 1).saturating_sub(reach.saturating_add(read)));
         // SAFETY: just checked.
-        if fits { Some(unsafe { Self::unchecked(values, starts) }) } else { None }
-    }
-
-    #[inline(always)]
-    pub fn checked(values: &'a [f32], starts: [usize; N], reach: usize, read: usize) -> Self {
-        Self::new(values, starts, reach, read).expect("the plan leaves room for every step")
+        unsafe { Self::unchecked(values, starts) }
     }
 
     /// # Safety
@@ -156,36 +151,6 @@ pub(super) unsafe fn unchecked_products<
     sums
 }
 
-/// Calls `visit` with each step's offset in the second operand, and the vectors of the first at that step.
-/// Only `width` lanes of them matter.
-#[inline(always)]
-pub(crate) fn each_step<S: Simd, const M: usize>(
-    simd: S,
-    (values, starts): Operand<M>,
-    depth: &Table,
-    width: usize,
-    mut visit: impl FnMut(usize, [S::Vector; M]),
-) {
-    let mut vectors = [simd.zero(); M];
-    let Some(lines) = Lines::new(values, starts, depth.reach()[0], S::LANES) else {
-        core::hint::cold_path();
-        for &[first, second] in depth.singles() {
-            for m in 0..M {
-                vectors[m] = simd.get(values, starts[m] + first as usize, width);
-            }
-            visit(second as usize, vectors);
-        }
-        return;
-    };
-    for &[first, second] in depth.singles() {
-        for m in 0..M {
-            // SAFETY: the lines were checked against the depth's reach.
-            vectors[m] = simd.load(unsafe { lines.at(m, first as usize, S::LANES) });
-        }
-        visit(second as usize, vectors);
-    }
-}
-
 /// For each pair of lines, `term` folded over their vectors, lane by lane.
 #[inline(always)]
 pub(crate) fn dots<S: Simd, const M: usize, const N: usize>(
@@ -267,34 +232,4 @@ pub(crate) fn add_lanes<S: Simd, const M: usize, const N: usize>(
         simd.store(vectors[index], &mut totals[index * S::LANES..]);
     }
     totals
-}
-
-/// Writes, or adds, the vectors to `width` columns of the row at `place`. The last vector lies at its
-/// [`vector_start`](super::product::vector_start).
-#[inline(always)]
-pub(crate) fn put_row<S: Simd, const N: usize>(
-    simd: S,
-    mut vectors: [S::Vector; N],
-    values: &mut [f32],
-    [place, column, width]: [usize; 3],
-    adds: bool,
-) {
-    // All but `place` is the same for a whole strip, which leaves one comparison for each row.
-    assert!(place < (values.len() + 1).saturating_sub(column.saturating_add(width)));
-    // SAFETY: just checked.
-    let run =
-        unsafe { values.get_unchecked_mut(column..).get_unchecked_mut(place..).get_unchecked_mut(..width) };
-    if N == 1 {
-        return simd.merge(vectors[0], run, 0, width, adds);
-    }
-    let start = |n: usize| if n + 1 < N { n * S::LANES } else { width - S::LANES };
-    // All are read before any is written, so that the values in an overlap are added to once.
-    if adds {
-        for n in 0..N {
-            vectors[n] = vectors[n] + simd.load(&run[start(n)..]);
-        }
-    }
-    for n in 0..N {
-        simd.store(vectors[n], &mut run[start(n)..]);
-    }
 }

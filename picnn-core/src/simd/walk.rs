@@ -110,7 +110,7 @@ pub(crate) struct Cursor<'a> {
 impl Cursor<'_> {
     /// The offsets of the first of `count` steps, if they are all on its line.
     #[inline(always)]
-    pub fn stride(&mut self, count: usize) -> Option<[usize; 2]> {
+    fn stride(&mut self, count: usize) -> Option<[usize; 2]> {
         if self.left == 0 {
             self.next_line();
         }
@@ -118,6 +118,16 @@ impl Cursor<'_> {
         self.left = self.left.checked_sub(count)?;
         self.at = [at[0] + count * steps[0], at[1] + count * steps[1]];
         Some(at)
+    }
+
+    /// Takes as many times `count` steps as its line has left: the offsets of the first, and how many times.
+    #[inline(always)]
+    pub fn strides(&mut self, count: usize) -> ([usize; 2], usize) {
+        if self.left == 0 {
+            self.next_line();
+        }
+        let times = self.left / count;
+        (self.stride(times * count).unwrap_or_default(), times)
     }
 
     #[inline(always)]

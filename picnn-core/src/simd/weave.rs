@@ -1,6 +1,6 @@
 //! Between lines of values that lie apart, and vectors that have a lane for each line.
 
-use super::tile::put_row;
+use super::places::Places;
 use super::{MAX_LANES, Simd};
 
 /// Makes vector `i` of `woven` from value `i` of each line. An empty line gives zeros.
@@ -57,7 +57,7 @@ fn unweave_with<S: Simd>(simd: S, woven: &[f32], [len, step]: [usize; 2], lines:
             let block = transpose(simd, block);
             for lane in 0..S::LANES {
                 if lane < count {
-                    put_row(simd, [block[lane]], lines, [lane * len + at, 0, width], false);
+                    Places::new([lane * len], [at, width]).put::<S, 1, 1>(simd, [[block[lane]]], lines);
                 }
             }
         },

@@ -7,6 +7,7 @@ use crate::Job;
 use crate::layers::split;
 use crate::layers::{Backward, Forward, Geometry, Memo, Recipe, larger};
 use crate::simd::depth::Table;
+use crate::simd::places::Places;
 use crate::simd::product::Sink;
 use crate::simd::tile::{add_lanes, dots, products};
 use crate::simd::walk::{Axis, Walk};
@@ -122,11 +123,12 @@ impl Windows<'_> {
                 let (sums, mut by_window) =
                     (products(simd, (kernels, rows), (x, windows), &taps, sums), [[simd.zero(); M]; 4]);
                 unrolled!(n in 4 => unrolled!(m in M => by_window[n][m] = sums[m][n]));
-                let (column, width) = (map * S::LANES, M * S::LANES);
+                let columns = [map * S::LANES, M * S::LANES];
                 if pools {
-                    outputs.finish(simd, places[0][1], column, width, by_window);
+                    Sink::<4>::finish(&mut outputs, simd, Places::new([places[0][1]; 4], columns), by_window);
                 } else {
-                    unrolled!(n in 4 => outputs.finish(simd, places[n][1], column, width, [by_window[n]]));
+                    let pixels = [places[0][1], places[1][1], places[2][1], places[3][1]];
+                    Sink::<1>::finish(&mut outputs, simd, Places::new(pixels, columns), by_window);
                 }
             }
         }

@@ -5,11 +5,11 @@ use crate::Step;
 use crate::layers::band::Band;
 use crate::layers::{Forward, Pass};
 use crate::simd::depth::{Depth, Table};
+use crate::simd::places::Places;
 use crate::simd::product::{Product, Repeat, Sink, vector_start};
-use crate::simd::tile::put_row;
 use crate::simd::walk::{Axis, Walk};
 use crate::simd::weave::{lines_of, weave};
-use crate::simd::{Simd, dispatch};
+use crate::simd::{Simd, dispatch, unrolled};
 
 /// Puts each `lanes` kernels side by side, tap by tap. With one lane, that is θ's own order.
 pub(in crate::layers) fn pack(step: &Step, lanes: usize, learned: &[f32], packed: &mut [f32]) {
@@ -52,8 +52,6 @@ impl<'a> Outputs<'a> {
 }
 
 impl<const GROUP: usize> Sink<GROUP> for Outputs<'_> {
-    const REPEATS: bool = true;
-
     #[inline(always)]
     fn start<S: Simd>(&self, simd: S, map: usize, width: usize) -> S::Vector {
         simd.get(self.biases, map, width)
@@ -61,30 +59,30 @@ impl<const GROUP: usize> Sink<GROUP> for Outputs<'_> {
 
     /// A group of four is a 2x2 block, of which the first largest is kept.
     #[inline(always)]
-    fn finish<S: Simd, const N: usize>(
+    fn finish<S: Simd, const M: usize, const N: usize>(
         &mut self,
         simd: S,
-        pixel: usize,
-        map: usize,
-        width: usize,
-        sums: [[S::Vector; N]; GROUP],
+        places: Places<M>,
+        sums: [[S::Vector; N]; M],
     ) {
-        let (mut kept, run) = (sums[0], [pixel, map, width]);
-        for n in 0..N {
-            if let [a, b, c, d] = &sums[..] {
-                kept[n] = simd.max(simd.max(a[n], b[n]), simd.max(c[n], d[n]));
-            }
-            kept[n] = simd.clamp(kept[n], self.limits);
-        }
-        put_row(simd, kept, self.y, run, false);
-        if let ([a, b, c, d], false) = (&sums[..], self.memo.is_empty()) {
-            let [first, second, third, fourth] = self.quadrants;
+        let mut kept = sums;
+        unrolled!(g in M / GROUP => if let [a, b, c, d] = &sums[g * GROUP..][..GROUP] {
             for n in 0..N {
-                let in_upper = simd.if_above(b[n], a[n], simd.splat(second), simd.splat(first));
-                let in_lower = simd.if_above(d[n], c[n], simd.splat(fourth), simd.splat(third));
-                kept[n] = simd.if_above(simd.max(c[n], d[n]), simd.max(a[n], b[n]), in_lower, in_upper);
+                kept[g * GROUP][n] = simd.max(simd.max(a[n], b[n]), simd.max(c[n], d[n]));
             }
-            put_row(simd, kept, self.memo, run, false);
+        });
+        places.put::<S, N, GROUP>(simd, simd.limit(kept, self.limits), self.y);
+        if GROUP > 1 && !self.memo.is_empty() {
+            let [first, second, third, fourth] = self.quadrants;
+            unrolled!(g in M / GROUP => if let [a, b, c, d] = &sums[g * GROUP..][..GROUP] {
+                for n in 0..N {
+                    let in_upper = simd.if_above(b[n], a[n], simd.splat(second), simd.splat(first));
+                    let in_lower = simd.if_above(d[n], c[n], simd.splat(fourth), simd.splat(third));
+                    let (lower, upper) = (simd.max(c[n], d[n]), simd.max(a[n], b[n]));
+                    kept[g * GROUP][n] = simd.if_above(lower, upper, in_lower, in_upper);
+                }
+            });
+            places.put::<S, N, GROUP>(simd, kept, self.memo);
         }
     }
 }

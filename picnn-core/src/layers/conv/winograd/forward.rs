@@ -5,6 +5,7 @@ use super::{Cells, Spot, blocks, each_output, start_of_row, transform_inputs, we
 use crate::layers::band::Padder;
 use crate::layers::conv::forward::{Outputs, instead};
 use crate::layers::{Forward, Geometry};
+use crate::simd::places::Places;
 use crate::simd::product::Sink;
 use crate::simd::{Simd, dispatch_wide, unrolled};
 
@@ -57,11 +58,17 @@ fn finish<S: Simd, const OUT: usize>(
         unrolled!(row in OUT / 2 => unrolled!(column in OUT / 2 => if row < room[0] && column < room[1] {
             let ([upper, lower], left) = ([block[2 * row], block[2 * row + 1]], 2 * column);
             let window = [[upper[left]], [upper[left + 1]], [lower[left]], [lower[left + 1]]];
-            outputs.finish(simd, place(row, column), map, width, window);
+            Sink::<4>::finish(outputs, simd, Places::new([place(row, column); 4], [map, width]), window);
         }));
     } else {
-        unrolled!(row in OUT => unrolled!(column in OUT => if row < room[0] && column < room[1] {
-            outputs.finish(simd, place(row, column), map, width, [[block[row][column]]]);
-        }));
+        // What lies beyond an edge is stored first, and then overwritten by the last pixel within it.
+        unrolled!(row in OUT => if row < room[0] {
+            let (mut places, mut sums) = ([0; OUT], [[bias]; OUT]);
+            unrolled!(column in OUT => {
+                places[OUT - 1 - column] = place(row, column.min(room[1] - 1));
+                sums[OUT - 1 - column] = [block[row][column]];
+            });
+            Sink::<1>::finish(outputs, simd, Places::new(places, [map, width]), sums);
+        });
     }
 }
