@@ -1,9 +1,11 @@
 //! A moving scene made of sample digits, in place of a camera.
 
+use std::io::Read;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use flate2::bufread::GzDecoder;
 use picnn_std::Dataset;
 use picnn_std::digits::Demo;
 use picnn_std::image::GrayImage;
@@ -14,11 +16,18 @@ const WIDTH: u32 = 640;
 const HEIGHT: u32 = 480;
 const PERIOD: Duration = Duration::from_micros(33_333);
 
+/// An IDX file's values. The library's reader would make the program a twelfth larger.
+fn unpack(file: &[u8], header: usize) -> Result<Vec<u8>> {
+    let mut bytes = vec![];
+    GzDecoder::new(file).read_to_end(&mut bytes)?;
+    Ok(bytes.split_off(header))
+}
+
 pub fn play(pace: Pace, feed: &Feed) -> Result<()> {
-    let samples = Dataset::from_idx_bytes(
-        include_bytes!("../../digits/t10k-images-idx3-ubyte.gz"),
-        include_bytes!("../../digits/t10k-labels-idx1-ubyte.gz"),
-    )?;
+    let pixels = unpack(include_bytes!("../../digits/t10k-images-idx3-ubyte.gz"), 16)?;
+    let labels = unpack(include_bytes!("../../digits/t10k-labels-idx1-ubyte.gz"), 8)?;
+    let samples = Dataset::from_bytes([28, 28, 1], pixels)?
+        .with_classes(labels.into_iter().map(u32::from).collect())?;
     let mut demo = Demo::new(&samples, WIDTH as usize, HEIGHT as usize);
     for number in 0.. {
         let (start, mut picture) = (Instant::now(), GrayImage::new(WIDTH, HEIGHT));
