@@ -68,6 +68,7 @@ fn begin(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
     Ok((draft, target))
 }
 
-fn folder_of(path: &Path) -> &Path {
+/// The folder that a file is in, which for a bare name is the current one.
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

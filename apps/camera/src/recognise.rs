@@ -105,7 +105,7 @@ impl Classifier {
     fn new(model: Model) -> Result<Self> {
         model.check_takes_pictures()?;
         ensure!(model.classifies(), "the model gives quantities; train it on a folder for each class");
-        let classes = (0..model.outputs().max(2)).map(|class| model.label(class)).collect();
+        let classes = (0..model.class_count()).map(|class| model.label(class)).collect();
         Ok(Self { model, classes, sample: vec![], has_warned: false })
     }
 

@@ -186,7 +186,7 @@ impl Bench {
         measure(&mut || {
             examples
                 .iter_mut()
-                .for_each(|(_, target)| *target = Target::Class(random.u32(..model.outputs().max(2) as u32)));
+                .for_each(|(_, target)| *target = Target::Class(random.u32(..model.class_count() as u32)));
             Ok(learner.step(&examples, 1e-4).map(drop)?)
         })
     }

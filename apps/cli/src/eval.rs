@@ -7,10 +7,9 @@ use picnn_std::report::Report;
 use picnn_std::{Evaluation, Model};
 use serde_json::json;
 
-use crate::data::{DataOptions, announce};
+use crate::data::{DataOptions, announce, check_inputs};
 use crate::guard::{self, check_output};
 use crate::output::{Output, count, note, percent, table};
-use crate::predict::check_inputs;
 
 /// More classes than this make a matrix too wide to read.
 const MOST_COLUMNS: usize = 30;
@@ -46,7 +45,7 @@ impl Eval {
         }
         let mut names = data.class_names().to_vec();
         if result.correct.is_some() && names.is_empty() {
-            names = (0..model.outputs().max(2)).map(|class| model.label(class)).collect();
+            names = (0..model.class_count()).map(|class| model.label(class)).collect();
         }
         let class = |(class, name)| json!({ "name": name, "samples": result.samples_of(class), "accuracy": result.accuracy_of(class) });
         let row = |truth| (0..names.len()).map(|chosen| result.count(truth, chosen)).collect::<Vec<_>>();

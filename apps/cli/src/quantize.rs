@@ -6,11 +6,10 @@ use anyhow::{Context, Result};
 use picnn_std::{Evaluation, Model};
 use serde_json::json;
 
-use crate::data::{DataOptions, announce};
+use crate::data::{DataOptions, announce, check_inputs};
 use crate::eval::summary;
 use crate::guard::{self, check_output};
 use crate::output::{Output, count};
-use crate::predict::check_inputs;
 
 #[derive(clap::Args)]
 pub struct Quantize {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::error::list;
 use super::folder::{entries, is_picture};
 use super::{Problem, Result};
+use crate::save::folder_of;
 
 const FOR_SAMPLES: [&str; 6] = ["data", "samples", "images", "features", "inputs", "x"];
 const FOR_LABELS: [&str; 4] = ["labels", "label", "targets", "y"];
@@ -27,8 +28,7 @@ fn are_pair(samples: &[String], labels: &[String]) -> bool {
 /// The labels that lie beside a file of samples, if just one file is named so.
 pub fn find_labels(samples: &Path) -> Option<PathBuf> {
     let own = words(samples)?;
-    let folder = samples.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
-    let mut found = entries(folder).ok()?;
+    let mut found = entries(folder_of(samples)).ok()?;
     found.retain(|path| words(path).is_some_and(|theirs| are_pair(&own, &theirs)));
     found.pop().filter(|_| found.is_empty())
 }

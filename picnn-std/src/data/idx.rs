@@ -7,6 +7,7 @@ use super::array::{Element, Header};
 use super::error::list;
 use super::folder::entries;
 use super::{Problem, Result};
+use crate::save::folder_of;
 
 /// Two zeros, the type, the number of dimensions, then each dimension; everything is big-endian.
 pub fn read_header(file: &mut dyn Read) -> Result<Header, Problem> {
@@ -74,6 +75,9 @@ pub fn find_images(folder: &Path, test: bool) -> Result<Option<PathBuf>> {
 /// The labels that lie beside a file of images.
 pub fn find_labels(images: &Path) -> Option<PathBuf> {
     let pair = Named::new(images.into())?.pair;
-    let folder = images.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
-    files_in(folder).ok()?.into_iter().find(|file| file.is_labels && file.pair == pair).map(|file| file.path)
+    files_in(folder_of(images))
+        .ok()?
+        .into_iter()
+        .find(|file| file.is_labels && file.pair == pair)
+        .map(|file| file.path)
 }

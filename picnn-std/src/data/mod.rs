@@ -35,6 +35,7 @@ mod folder;
 mod idx;
 mod input;
 mod npy;
+mod open;
 mod picture;
 mod reader;
 mod system;

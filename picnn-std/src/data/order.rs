@@ -73,7 +73,7 @@ impl Dataset {
     }
 
     /// Samples that have no class count as one.
-    pub(super) fn class_of(&self, i: usize) -> usize {
+    pub(crate) fn class_of(&self, i: usize) -> usize {
         if let Some(Target::Class(class)) = self.target(i) { class as usize } else { 0 }
     }
 

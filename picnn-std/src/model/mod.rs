@@ -5,9 +5,11 @@ mod evaluate;
 mod exchange;
 mod file;
 mod format;
+mod matching;
+mod normalise;
 mod parts;
+mod pictures;
 mod predict;
-mod prepare;
 mod quantize;
 mod rebuild;
 #[cfg(feature = "xml")]
@@ -16,9 +18,9 @@ mod xml;
 use std::sync::OnceLock;
 
 pub use evaluate::Evaluation;
+pub use normalise::Normalise;
 use picnn_core::{Job, Pictures, Scaling};
 pub use predict::Guess;
-pub use prepare::Normalise;
 
 use crate::memory::zeros;
 use crate::{Error, Network, Plan, Result, Shape};
@@ -123,6 +125,11 @@ impl Model {
         &self.labels.classes
     }
 
+    /// How many classes its outputs can tell apart: one each, or two for a single output.
+    pub fn class_count(&self) -> usize {
+        self.outputs().max(2)
+    }
+
     /// A class's name, or its number if it has none.
     pub fn label(&self, class: usize) -> String {
         self.labels.classes.get(class).cloned().unwrap_or_else(|| class.to_string())
@@ -136,7 +143,7 @@ impl Model {
     /// Names its outputs. A single output tells two classes apart.
     pub fn set_class_names(&mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<()> {
         let names: Vec<String> = names.into_iter().map(Into::into).collect();
-        if ![0, self.outputs().max(2)].contains(&names.len()) {
+        if ![0, self.class_count()].contains(&names.len()) {
             let problem =
                 format!("there are {} classes, and the network has {} outputs", names.len(), self.outputs());
             return Err(Error::mismatch(problem, "give its last layer a unit for each class"));

@@ -2,7 +2,7 @@
 
 use image::{DynamicImage, GrayImage, Luma, Rgb, RgbImage};
 
-use crate::{Dataset, Result, Sample, Shape, Target};
+use crate::{Dataset, Result, Sample, Shape};
 
 /// More channels than this would make a figure too crowded to read.
 const MOST_CHANNELS: usize = 8;
@@ -74,7 +74,7 @@ impl Figure {
 pub fn examples(data: &Dataset, count: usize) -> Dataset {
     let mut seen = vec![0; data.class_names().len().max(1)];
     let turn = |index| {
-        let class = if let Some(Target::Class(class)) = data.target(index) { class as usize } else { 0 };
+        let class = data.class_of(index);
         seen[class] += 1;
         (seen[class] <= count).then_some((seen[class], class, index as u32))
     };

@@ -59,10 +59,6 @@ impl<'a> Answers<'a> {
         Ok(Self { model, evaluation, spread, data, worst })
     }
 
-    pub fn classes(&self) -> usize {
-        self.model.outputs().max(2)
-    }
-
     pub fn name(&self, class: usize) -> String {
         self.data.class_names().get(class).cloned().unwrap_or_else(|| self.model.label(class))
     }

@@ -26,7 +26,7 @@ fn confusion(answers: &Answers) -> Markup {
     let result = &answers.evaluation;
     let mut pairs: Vec<_> = result.confusion.iter().filter(|((truth, chosen), _)| truth != chosen).collect();
     pairs.sort_by_key(|&(_, &count)| Reverse(count));
-    let (all, is_whole) = (0..answers.classes(), answers.classes() <= MOST_CLASSES);
+    let (all, is_whole) = (0..answers.model.class_count(), answers.model.class_count() <= MOST_CLASSES);
     let mut weakest: Vec<_> =
         all.clone().filter_map(|class| Some((class, result.accuracy_of(class)?))).collect();
     weakest.sort_by(|a, b| a.1.total_cmp(&b.1));
@@ -45,7 +45,7 @@ fn confusion(answers: &Answers) -> Markup {
         h2 { "Confusion matrix" }
         p {
             "A row for each true class, and a column for each answer."
-            @if !is_whole { " These are the " (shown.len()) " most confused of " (answers.classes()) " classes." }
+            @if !is_whole { " These are the " (shown.len()) " most confused of " (answers.model.class_count()) " classes." }
         }
         (matrix(answers, &shown))
         @if !is_whole {

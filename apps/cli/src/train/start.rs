@@ -86,7 +86,7 @@ impl Origin {
 fn keeps_head(model: &Model, data: &Dataset) -> bool {
     match (model.class_names(), data.class_names()) {
         (own, []) => data.target_width() == model.outputs() && (own.is_empty() || model.outputs() > 1),
-        ([], theirs) => theirs.len() <= model.outputs().max(2),
+        ([], theirs) => theirs.len() <= model.class_count(),
         (own, theirs) => theirs.iter().all(|name| own.contains(name)),
     }
 }
@@ -123,7 +123,7 @@ impl Start {
             model.set_class_names(data.class_names())?;
         }
         if train.origin.from.is_some() && !train.recipe.normalises() {
-            crate::predict::check_inputs(&model, &data).with_context(place)?;
+            crate::data::check_inputs(&model, &data).with_context(place)?;
         }
         let like_data = |options: &DataOptions| {
             options.reader_for(&model).expecting_columns(data.column_names()).ranks(peers.ranks())

@@ -8,7 +8,7 @@ use super::cell::{is_blank, is_number};
 use super::head::Head;
 use super::names::{self, find, plain};
 use crate::data::error::list;
-use crate::data::reader::OwnLabels;
+use crate::data::open::OwnLabels;
 use crate::data::{LabelColumn, Problem, Reader};
 
 /// The picture that a row of this many values may be: square, grey or RGB, and 8 or more on a side.

@@ -23,8 +23,8 @@ use self::scan::{Scan, scan};
 use super::dataset::check_shape;
 use super::error::At;
 use super::labels::Labels;
+use super::open::OwnLabels;
 use super::origin::Origins;
-use super::reader::OwnLabels;
 use super::store::{Sink, Store};
 use super::{Dataset, Problem, Reader, Result};
 

@@ -6,6 +6,7 @@ use super::flow::{Channels, Flow, in_order};
 use super::padding::{NO_SIDES, turn, with_zeros};
 use super::tensor::{MOST_VALUES, Tensor, size};
 use super::{Problem, require, unsupported};
+use crate::model::normalise::compose;
 use crate::model::parts::{Part, Quantisation};
 use crate::model::{Labels, Model};
 use crate::{Activation, Kind, Layer, Network, Shape};
@@ -280,7 +281,7 @@ impl Graph {
     ) -> Result<Flow, Problem> {
         let layer = Layer::new(Kind::Activation).activation(activation);
         if flow.layer == 0 && flow.alone && !flow.is_padded() && self.int8.is_none() {
-            self.labels.scaling = crate::model::prepare::compose(&self.labels.scaling, pairs);
+            self.labels.scaling = compose(&self.labels.scaling, pairs);
         } else if let Some(Part {
             layer: own @ Layer { kind: Kind::Conv { .. } | Kind::Dense { .. } | Kind::Depthwise(_), .. },
             weights,

@@ -9,22 +9,19 @@ use crate::model::exchange::tensor::Tensor;
 use crate::model::parts::Part;
 use crate::{Activation, Error, Kind, Layer, Model, Padding, Result, Shape};
 
-/// `AttributeProto.AttributeType`.
-const KINDS: [i32; 3] = [1, 2, 7];
-
 fn float(name: &str, value: f32) -> proto::Attribute {
-    proto::Attribute { name: name.into(), float: Some(value), kind: KINDS[0], ..Default::default() }
+    proto::Attribute { name: name.into(), float: Some(value), kind: proto::A_FLOAT, ..Default::default() }
 }
 
 fn int(name: &str, value: usize) -> proto::Attribute {
-    proto::Attribute { name: name.into(), int: Some(value as i64), kind: KINDS[1], ..Default::default() }
+    proto::Attribute { name: name.into(), int: Some(value as i64), kind: proto::AN_INT, ..Default::default() }
 }
 
 fn ints(name: &str, values: &[usize]) -> proto::Attribute {
     proto::Attribute {
         name: name.into(),
         ints: values.iter().map(|&value| value as i64).collect(),
-        kind: KINDS[2],
+        kind: proto::SOME_INTS,
         ..Default::default()
     }
 }

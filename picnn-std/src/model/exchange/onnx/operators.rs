@@ -17,7 +17,7 @@ const KNOWN: &[&str] = &[
     "Atan",
     "AveragePool auto_pad ceil_mode count_include_pad dilations=1 kernel_shape pads strides",
     "BatchNormalization epsilon momentum spatial=1 training_mode=0",
-    "Cast saturate to",
+    "Cast round_mode saturate to",
     "Clip max min",
     "Concat axis",
     "Constant value value_float value_floats value_int value_ints",

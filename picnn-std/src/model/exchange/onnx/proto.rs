@@ -8,6 +8,11 @@ pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
 pub const BOOL: i32 = 9;
 
+/// `AttributeProto.AttributeType`.
+pub const A_FLOAT: i32 = 1;
+pub const AN_INT: i32 = 2;
+pub const SOME_INTS: i32 = 7;
+
 /// `TensorProto.DataLocation`.
 pub const EXTERNAL: i32 = 1;
 

@@ -84,6 +84,7 @@ impl<'a> Operator<'a> {
                 self.option(0, 0.0_f32).and_then(|beta| require(beta == 1.0, format_args!("beta = {beta}")))
             }
             "FULLY_CONNECTED" if self.option(1, 0_i8)? != 0 => Err("a shuffled weights_format".into()),
+            "FULLY_CONNECTED" if !self.option(5, &[0_u8; 0][..])?.is_empty() => Err("a quant_spec".into()),
             _ => self.fused_activation().map(drop),
         };
         match KNOWN.iter().any(|(name, _)| *name == self.name) {

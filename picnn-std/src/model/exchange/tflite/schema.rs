@@ -89,6 +89,7 @@ pub mod tensor {
     pub const BUFFER: usize = 2;
     pub const QUANTIZATION: usize = 4;
     pub const SPARSITY: usize = 6;
+    pub const EXTERNAL_BUFFER: usize = 10;
 
     pub const FLOAT32: i8 = 0;
     pub const FLOAT16: i8 = 1;

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use bytemuck::pod_collect_to_vec;
+use half::f16;
 use picnn_core::Affine;
 
 use super::schema::{Table, buffer, quantization, tensor};
@@ -15,16 +16,6 @@ pub struct Tensors<'a> {
     buffers: Vec<Table<'a>>,
     /// The constant values read so far. Many operators may share one buffer.
     read: Cell<usize>,
-}
-
-fn from_float16(bits: u16) -> f64 {
-    let (exponent, fraction) = (i32::from(bits >> 10 & 31), f64::from(bits & 1023));
-    let size = match exponent {
-        0 => fraction * 2_f64.powi(-24),
-        31 => f64::INFINITY,
-        _ => (1024.0 + fraction) * 2_f64.powi(exponent - 25),
-    };
-    if bits >> 15 == 1 { -size } else { size }
 }
 
 impl<'a> Tensors<'a> {
@@ -88,13 +79,16 @@ impl<'a> Tensors<'a> {
     pub fn stored(&self, index: i32) -> Result<Tensor<f64>, Problem> {
         let table = self.table(index)?;
         require(table.get::<Table>(tensor::SPARSITY)?.is_none(), "sparse weights")?;
+        require(table.or(tensor::EXTERNAL_BUFFER, 0_u32)? == 0, "weights in another file")?;
         let bytes = self.bytes(index)?;
         require(!bytes.is_empty(), "a computed input where a constant must be")?;
         self.read.set(self.read.get().saturating_add(bytes.len()));
         require(self.read.get() <= picnn_core::MAX_VALUES, "more than 256 MiB of weights")?;
         let values = match self.kind(index)? {
             tensor::FLOAT32 => pod_collect_to_vec::<_, f32>(bytes).into_iter().map(f64::from).collect(),
-            tensor::FLOAT16 => pod_collect_to_vec(bytes).into_iter().map(from_float16).collect(),
+            tensor::FLOAT16 => {
+                pod_collect_to_vec(bytes).into_iter().map(f16::from_bits).map(f64::from).collect()
+            }
             tensor::INT32 => pod_collect_to_vec::<_, i32>(bytes).into_iter().map(f64::from).collect(),
             tensor::INT64 => {
                 pod_collect_to_vec::<_, i64>(bytes).into_iter().map(|value| value as f64).collect()

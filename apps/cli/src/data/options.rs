@@ -3,9 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use picnn_std::{Dataset, Model, Reader, Shape};
-
-use crate::output::{count, note};
+use picnn_std::{Model, Reader, Shape};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Reading data")]
@@ -85,35 +83,4 @@ impl DataOptions {
         let reader = self.reader().expecting(model.input()).expecting_columns(model.column_names());
         reader.regression(self.regression || !model.classifies())
     }
-}
-
-/// Passes on what the reader chose or left out.
-pub fn announce(data: &Dataset) {
-    data.notes().iter().for_each(|message| note(format_args!("note: {message}")));
-}
-
-/// How much data there is, and of what kind.
-pub fn describe(data: &Dataset) -> String {
-    let unit = if data.shape().pixels() == 1 { " values" } else { "" };
-    let targets = match (data.class_names().len(), data.target_width()) {
-        (0, 0) => "no labels".into(),
-        (0, 1) => "a quantity as the label".into(),
-        (0, width) => format!("{width} quantities as the label"),
-        (classes, _) => format!("{classes} classes"),
-    };
-    let streamed = if data.is_streamed() { ", streamed from disk" } else { "" };
-    format!("{} samples of {}{unit}, {targets}{streamed}", count(data.len()), data.shape())
-}
-
-/// The sample of MNIST that is built in: its training part and its test part.
-pub fn sample_digits() -> Result<(Dataset, Dataset)> {
-    macro_rules! digits {
-        ($part:literal) => {
-            Dataset::from_idx_bytes(
-                include_bytes!(concat!("../digits/", $part, "-images-idx3-ubyte.gz")),
-                include_bytes!(concat!("../digits/", $part, "-labels-idx1-ubyte.gz")),
-            )
-        };
-    }
-    Ok((digits!("train")?, digits!("t10k")?))
 }
