@@ -15,6 +15,8 @@ use crate::{Dataset, Error, Model, Optimizer, Result, write_atomically};
 
 const MAGIC: &[u8] = b"resume";
 const VERSION: u64 = 1;
+/// No run counts this far, so a count that is below it cannot overflow.
+const MOST: u64 = 1 << 62;
 
 /// What a run has done, and what it was started with.
 pub(super) struct Journal {
@@ -216,7 +218,9 @@ impl Checkpoint {
             return Err(Error::Checkpoint("a newer picnn wrote the checkpoint; update picnn".into()));
         }
         wanted.check_same(&String::from_utf8_lossy(&take(rest)?))?;
-        let [threads @ 1..=1024, steps, seen, samples, vanished] = take_exactly::<u64, 5>(rest)? else {
+        let [threads @ 1..=1024, steps @ ..MOST, seen @ ..MOST, samples @ ..0x1_0000_0000, vanished] =
+            take_exactly::<u64, 5>(rest)?
+        else {
             return Err(damaged());
         };
         let [cost, rate, seconds, first_cost] = take_exactly::<f64, 4>(rest)?;

@@ -2,6 +2,7 @@
 
 use super::objective::Share;
 use super::{Example, Objective, Setup};
+use crate::memory::zeros;
 use crate::{Error, Model, Optimizer, Result, Update, threads};
 
 /// A model in training, for people who write their own loop. A step allocates nothing.
@@ -30,7 +31,7 @@ impl<O: Optimizer> Learner<O> {
     /// Starts training `model`. Its preprocessing stays as it is: see [`Model::normalise`].
     pub fn new(mut model: Model, optimizer: O, setup: Setup) -> Result<Self> {
         let objective = Objective::new(&model, setup)?;
-        let state = vec![0.0; objective.trainable().len() * optimizer.state_per_weight()];
+        let state = zeros(objective.trainable().len() * optimizer.state_per_weight())?;
         model.is_new = false;
         Ok(Self { model, objective, optimizer, state, steps: 0, seen: 0 })
     }

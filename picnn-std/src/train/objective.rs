@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use picnn_core::{GradientCheck, Job, Lesson, Runner, Scaling, Sum, check_gradient};
 
+use crate::memory::zeros;
 use crate::{Augment, Cost, Error, Model, Network, Plan, Result, Sample, Target, threads};
 
 /// A sample's raw values, and what the network should give for it.
@@ -83,17 +84,15 @@ impl Objective {
         }
         let changed =
             if setup.augment.is_some() { (plan.job().samples + 1) * plan.input().size() } else { 0 };
-        let worker = |_| Worker {
-            work: vec![0.0; plan.work_len()],
-            gradient: vec![0.0; plan.trainable().len()],
-            changed: vec![0.0; changed],
-            total: Ok(0.0),
+        let worker = |_| {
+            let (work, gradient) = (zeros(plan.work_len())?, zeros(plan.trainable().len())?);
+            Ok(Worker { work, gradient, changed: zeros(changed)?, total: Ok(0.0) })
         };
         Ok(Self {
-            packed: vec![0.0; plan.packed_len()],
+            packed: zeros(plan.packed_len())?,
             scaling: model.scaling().0.to_vec(),
             costs: [false, true].map(|on_classes| setup.cost.unwrap_or(model.usual_cost(on_classes))),
-            workers: (0..workers).map(worker).collect(),
+            workers: (0..workers).map(worker).collect::<Result<_>>()?,
             setup,
             plan,
         })

@@ -85,7 +85,7 @@ fn faults_are_named_by_line_and_column() {
     assert_refused(open("a,b,label\n"), "no samples");
     assert_refused(open(b"PK\x03\x04"), "zip archive");
     assert_refused(open(&gzip(CLEAN)[..40]), "t.csv: ");
-    assert_refused(open(vec![b'1'; 17 << 20]), "bytes in a row");
+    assert_refused(open(vec![b'1'; 5 << 20]), "bytes in a row");
     assert_refused(open(gzip(format!("1,{:60000}oak\n", "").repeat(10)).repeat(1000)), "gunzip it first");
 }
 

@@ -181,3 +181,20 @@ fn a_damaged_checkpoint_is_refused() {
         );
     }
 }
+
+#[test]
+fn counts_that_no_run_reaches_are_refused() {
+    let (folder, data) = (tempfile::tempdir().unwrap(), bars(35));
+    let path = folder.path().join("state");
+    run_for(5, short(), &mut plain(), &data, &path);
+    let good = fs::read(&path).unwrap();
+    // The list of five counts follows the last line of the description.
+    let counts = 9 + good.windows(9).position(|bytes| bytes == b"\n\x28\0\0\0\0\0\0\0").unwrap();
+    for count in 0..4 {
+        let mut bytes = good[..good.len() - 8].to_vec();
+        bytes[counts + 8 * count..][..8].fill(0xff);
+        bytes.extend(twox_hash::XxHash64::oneshot(0, &bytes).to_le_bytes());
+        fs::write(&path, bytes).unwrap();
+        assert_refused(short().checkpoint(&path).resume(true).fit(&mut plain(), &data), &["damaged"]);
+    }
+}

@@ -13,6 +13,10 @@ fn script(scratch: &Scratch, shell: &[&str], text: &str) -> Run {
     command.current_dir(picnn.get_current_dir().unwrap()).output().unwrap().into()
 }
 
+fn capped(scratch: &Scratch, line: &str) -> Run {
+    script(scratch, &["sh"], &format!("ulimit -v 200000 && exec $0 {line} --threads 1"))
+}
+
 #[test]
 fn what_claims_too_much_is_refused_within_200_mb() {
     let scratch = with_flowers();
@@ -36,7 +40,20 @@ fn what_claims_too_much_is_refused_within_200_mb() {
     // A bitmap's header, for 30,000 by 30,000 pixels.
     let sizes = [54, 0, 54, 40, 30_000, 30_000, 1 | 24 << 16, 0, 0, 0, 0, 0, 0].map(u32::to_le_bytes);
     scratch.write("wide.bmp", [b"BM", sizes.as_flattened()].concat());
+    // Batch normalisation needs a whole batch in memory.
+    let wide = "{ type = 'conv', maps = 64, kernel = 1 }, { type = 'batch_norm' }";
+    scratch.write(
+        "batch.toml",
+        format!("input = [64, 64, 1]\nlayers = [{wide}, {{ type = 'global_avg_pool' }}]"),
+    );
+    scratch.write("long.csv", ",".repeat(5 << 20));
+    scratch.write("wide.csv", "1,".repeat(1 << 20));
+    scratch.write("packed.csv.gz", gzip((" ".repeat(1 << 10) + "1,2\n").repeat(33 << 10)));
     for (line, words) in [
+        ("bench batch.toml --only train --batch 200", "no room in memory"),
+        ("show long.csv", "bytes in a row"),
+        ("show wide.csv", "cells in a row"),
+        ("show packed.csv.gz", "gunzip"),
         ("info past.toml", "268435456"),
         ("info within.toml", "no room in memory"),
         ("info deep.toml", "256"),
@@ -51,10 +68,19 @@ fn what_claims_too_much_is_refused_within_200_mb() {
         ("show many.idx.gz", "many.idx.gz"),
         ("show wide.bmp", "268435456"),
     ] {
-        let run = script(&scratch, &["sh"], &format!("ulimit -v 200000 && exec $0 {line} --threads 1"));
+        let run = capped(&scratch, line);
         assert_eq!(run.code, Some(1), "{line}: {}", run.messages);
         run.says(words);
     }
+}
+
+#[test]
+fn the_widest_table_is_read_within_200_mb() {
+    let (scratch, values) = (Scratch::new(), (1 << 18) - 1);
+    let names: String = (0..values).map(|column| format!("x{column},")).collect();
+    let rows = ["a", "b", "a", "b"].map(|label| "0.5,".repeat(values) + label + "\n");
+    scratch.write("widest.csv", names + "label\n" + &rows.concat());
+    capped(&scratch, "show widest.csv --json").succeeded().says("4 samples of 262143 values");
 }
 
 #[test]

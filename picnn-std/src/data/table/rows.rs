@@ -12,7 +12,9 @@ use crate::data::input::Input;
 use crate::data::store::CHUNK;
 use crate::data::{Problem, Result};
 
-const MAX_ROW: u64 = 16 << 20;
+/// A cell takes far more memory than its text, so a row has a limit on each.
+const MAX_ROW: u64 = 4_000_000;
+const MAX_CELLS: usize = 1 << 18;
 
 /// The first rows, from which the separator and the layout are worked out, are this many at most...
 const PREVIEW_ROWS: usize = 64;
@@ -115,6 +117,7 @@ impl<'a> Rows<'a> {
 
     /// Reads the next row into `row`, or returns `false` at the end.
     pub fn read(&mut self, row: &mut Row) -> Result<bool> {
+        let too_large = |limit, what| Err(Problem::TooLarge { limit, what }.at(self.path.display()));
         self.reader.get_mut().set_limit(MAX_ROW);
         loop {
             let more =
@@ -126,12 +129,13 @@ impl<'a> Rows<'a> {
             let position = self.reader.position();
             row.line = if self.dialect.line_end == b'\n' { position.line() - 1 } else { position.record() };
             if self.reader.get_ref().limit() == 0 {
-                return Err(
-                    Problem::TooLarge { limit: MAX_ROW, what: "bytes in a row" }.at(self.path.display())
-                );
+                return too_large(MAX_ROW, "bytes in a row");
             }
             if self.dialect.separator == b' ' {
                 row.cells = row.cells.iter().filter(|cell| !is_blank(cell)).collect();
+            }
+            if row.cells.len() > MAX_CELLS {
+                return too_large(MAX_CELLS as u64, "cells in a row");
             }
             if !more || row.width() > 0 {
                 return Ok(more);
