@@ -4,7 +4,7 @@
 
 use super::split;
 use super::{Backward, Forward, Memo, Pass, Recipe, Setting};
-use crate::error::Misfit;
+use crate::error::{Misfit, each};
 use crate::plan::Role;
 use crate::simd::{MAX_LANES, Simd, dispatch};
 use crate::{Activation, Error, Kind, Plan, Shape, Step};
@@ -18,7 +18,12 @@ pub(super) const fn recipe(epsilon: f32, Setting { input, job, .. }: Setting) ->
     }
     let channels = input.channels;
     // Two totals for each channel and a count, four rows of factors, and two rows of sums for each part.
-    let row = row_len(input, job.samples, job.lanes);
+    let mut row = 0;
+    // The CPU may have fewer lanes than were planned for, and its rows may then be longer.
+    each!(halvings in 0..job.lanes.ilog2() as usize + 1 => {
+        let len = row_len(input, job.samples, job.lanes >> halvings);
+        row = if len > row { len } else { row };
+    });
     let rows = row.saturating_mul(4 + 2 * parts(job.samples));
     let scratch = rows.saturating_add(2 * channels + 1).div_ceil(job.threads);
     Ok(Recipe {

@@ -21,7 +21,8 @@ fn matches_reference(input: Shape, layers: &[Layer], job: Job, samples: usize, r
     let gradient = tape.gradient(slopes);
 
     let comparable = tape.margin > 2e-6 && !first.trainable().is_empty();
-    for lanes in levels() {
+    // A plan may also be for more lanes than the CPU has.
+    for lanes in levels().into_iter().chain((lanes(MAX_LANES) < MAX_LANES).then_some(MAX_LANES)) {
         let what = (input, layers, job.lanes(lanes), samples);
         assert_close(&predict(&plan(input, layers, job.lanes(lanes)), &theta, &x), &outputs, 5e-5, &what);
         if comparable {
@@ -97,6 +98,16 @@ fn dropout_is_the_same_in_bundles() {
         (weights(&plain, random), values(random, 31 * input.size()), values(random, 62));
     let [expected, found] = [plain, bundled].map(|plan| learn(&plan, &theta, &x, &targets, Cost::Mse).1);
     assert_close(&found, &expected.into_iter().map(f64::from).collect::<Vec<_>>(), 1e-5, &"dropout");
+}
+
+#[test]
+fn batch_normalisation_has_room_at_every_width() {
+    for (channels, columns) in (1..=160).flat_map(|channels| [(channels, 17), (channels, 30)]) {
+        let (input, random) = (Shape::new(1, columns, channels), &mut Rng::with_seed(1));
+        let plan = plan(input, &[Layer::batch_norm()], Job::infer());
+        let outputs = predict(&plan, &weights(&plan, random), &values(random, input.size()));
+        assert_eq!(outputs.len(), input.size());
+    }
 }
 
 #[test]
