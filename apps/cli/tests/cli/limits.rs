@@ -53,7 +53,7 @@ fn what_claims_too_much_is_refused_within_200_mb() {
         ("bench batch.toml --only train --batch 200", "no room in memory"),
         ("show long.csv", "bytes in a row"),
         ("show wide.csv", "cells in a row"),
-        ("show packed.csv.gz", "gunzip"),
+        ("show packed.csv.gz --label-column last", "gunzip"),
         ("info past.toml", "268435456"),
         ("info within.toml", "no room in memory"),
         ("info deep.toml", "256"),
