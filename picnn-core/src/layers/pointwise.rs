@@ -17,18 +17,28 @@ pub(super) fn accumulate(sums: &mut [f32], values: &[f32]) {
 }
 
 pub(super) const fn copy(input: Shape, output: Shape) -> Recipe {
-    Recipe { copies: true, ..Recipe::new(input, output).with_kernels(sum_forward, sum_backward) }
+    Recipe { copies: true, ..Recipe::new(input, output).with_kernels(copy_forward, sum_backward) }
 }
 
 pub(super) const fn add(Setting { input, other, .. }: Setting) -> Result<Recipe, Misfit> {
     if input.rows != other.rows || input.columns != other.columns || input.channels != other.channels {
         return Err(Misfit::Shapes { input, other });
     }
-    Ok(Recipe { copies: false, ..copy(input, input) })
+    Ok(Recipe { limits: true, ..Recipe::new(input, input).with_kernels(add_forward, sum_backward) })
 }
 
-fn sum_forward(Forward { pass, second_input, y, .. }: Forward) {
-    merge(&pass, pass.x, y, second_input);
+fn add_forward(work: Forward) {
+    let Forward { pass, second_input: true, limits, y, .. } = work else { return copy_forward(work) };
+    pass.threads.share(0..pass.samples, [y], &mut [], &|samples, [y], _| {
+        let x = &of_samples(pass.x, &samples, pass.samples)[..y.len()];
+        dispatch!(pass.lanes, simd => simd.cover(y.len(), #[inline(always)] |at, width| {
+            simd.put(simd.clamp(simd.get(x, at, width) + simd.get(y, at, width), limits), y, at, width);
+        }));
+    });
+}
+
+fn copy_forward(Forward { pass, y, .. }: Forward) {
+    merge(&pass, pass.x, y, false);
 }
 
 fn sum_backward(Backward { pass, dy, dx, adds, .. }: Backward) {
@@ -80,7 +90,7 @@ pub(super) const fn dropout(rate: f32, Setting { input, training, .. }: Setting)
 fn dropout_forward(work: Forward) {
     match work.pass.noise {
         Some(noise) => drop_out(work.pass, noise, work.pass.x, work.y, false),
-        None => sum_forward(work),
+        None => copy_forward(work),
     }
 }
 

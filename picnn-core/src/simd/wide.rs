@@ -176,7 +176,7 @@ mod neon {
 #[expect(unsafe_code, reason = "masked loads and stores take pointers")]
 mod x86 {
     use core::arch::x86_64::{__m256i, _mm512_mask_storeu_ps, _mm512_maskz_loadu_ps};
-    use core::arch::x86_64::{_mm256_maskload_ps, _mm256_maskstore_ps};
+    use core::arch::x86_64::{_mm256_maskload_ps, _mm256_permutevar8x32_ps};
 
     use fearless_simd::{Avx2, Avx512, SimdInto, f32x8, f32x16, i32x8};
 
@@ -228,10 +228,28 @@ mod x86 {
             unsafe { _mm256_maskload_ps(values.as_ptr(), first_of_8(self, values.len())) }.simd_into(self)
         }
 
+        /// In two pieces that may overlap. A masked store takes AMD's cores a dozen cycles or more.
         #[inline(always)]
         fn store_first(self, vector: f32x8<Self>, values: &mut [f32]) {
-            // SAFETY: as for the load.
-            unsafe { _mm256_maskstore_ps(values.as_mut_ptr(), first_of_8(self, values.len()), vector.into()) }
+            static TURNS: [i32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7];
+            let piece = if values.len() >= 4 { 4 } else { 2 };
+            let last = values.len().min(8).saturating_sub(piece);
+            let turn = i32x8::from_slice(self, &TURNS[last..][..8]);
+            // SAFETY: `self` proves AVX2.
+            let turned: f32x8<Self> =
+                unsafe { _mm256_permutevar8x32_ps(vector.into(), turn.into()) }.simd_into(self);
+            macro_rules! pieces {
+                ($len:literal) => {{
+                    values[..$len].copy_from_slice(&vector.to_array()[..$len]);
+                    values[last..][..$len].copy_from_slice(&turned.to_array()[..$len]);
+                }};
+            }
+            match values.len() {
+                4.. => pieces!(4),
+                2.. => pieces!(2),
+                1 => values[0] = vector.to_array()[0],
+                0 => {}
+            }
         }
     }
 }

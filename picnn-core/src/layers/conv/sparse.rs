@@ -34,18 +34,15 @@ pub(super) fn backward<S: Simd>(
         next += 1;
     });
     let vectors = given.runs().count() * given.geometry.run().div_ceil(S::LANES);
-    with_patch_size!(vectors, N => simd.enter(#[inline(always)] || {
-            for (index, map) in given.maps.clone().enumerate() {
-                let entries = non_zero(given, places, map, maps, list);
-                let kernel = map * given.geometry.patch()..(map + 1) * given.geometry.patch();
-                let gradient = gradient.get_mut(index * given.geometry.patch()..).unwrap_or_default();
-                if let [entry] = entries {
-    one_entry(simd, given, *entry, &given.weights[kernel], gradient, dx);
-    } else if !entries.is_empty() {
-    one_map::<S, N>(simd, given, entries, &given.weights[kernel], gradient, dx);
-                }
-            }
-        }));
+    with_patch_size!(vectors, N => simd.enter(#[inline(always)] || for (index, map) in given.maps.clone().enumerate() {
+        let (entries, patch) = (non_zero(given, places, map, maps, list), given.geometry.patch());
+        let (kernel, gradient) = (&given.weights[map * patch..][..patch], gradient.get_mut(index * patch..));
+        match entries {
+            [] => {}
+            [entry] => one_entry(simd, given, *entry, kernel, gradient.unwrap_or_default(), dx),
+            _ => one_map::<S, N>(simd, given, entries, kernel, gradient.unwrap_or_default(), dx),
+        }
+    }));
 }
 
 /// Lists a map's non-zero gradients, without a branch to mispredict.

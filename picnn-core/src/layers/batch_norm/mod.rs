@@ -2,12 +2,16 @@
 //!
 //! Training uses the mean and variance of the pass, and inference their running means, kept in θ.
 
-use super::split;
+mod fold;
+mod moments;
+
+use moments::{Tables, live_lanes, moments, parts, row_len, spread};
+
 use super::{Backward, Forward, Memo, Pass, Recipe, Setting};
 use crate::error::{Misfit, each};
 use crate::plan::Role;
-use crate::simd::{MAX_LANES, Simd, dispatch};
-use crate::{Activation, Error, Kind, Plan, Shape, Step};
+use crate::simd::dispatch;
+use crate::{Error, Kind, Plan, Step};
 
 /// How far the running statistics move towards each pass's: PyTorch's default.
 const MOMENTUM: f32 = 0.1;
@@ -43,93 +47,6 @@ pub(super) const fn recipe(epsilon: f32, Setting { input, job, .. }: Setting) ->
 fn sharpness(step: &Step, variance: f32) -> f32 {
     let Kind::BatchNorm { epsilon } = step.layer.kind else { return 1.0 };
     1.0 / libm::sqrtf(variance + epsilon)
-}
-
-/// Samples are worked through in rows of this many values: whole pixels and, where that is worth it, whole
-/// vectors. A table with a row's factors then serves for every row, and memory is read in order.
-const fn row_len(input: Shape, samples: usize, lanes: usize) -> usize {
-    let (pixel, pixels) = (input.channels, input.pixels());
-    let whole =
-        lanes >> if pixel.trailing_zeros() < lanes.ilog2() { pixel.trailing_zeros() } else { lanes.ilog2() };
-    let whole = if pixels.saturating_mul(samples) < 8 * whole { 1 } else { whole };
-    let long = (8 * lanes).div_ceil(pixel).next_multiple_of(whole);
-    pixel.saturating_mul(if long < pixels { long } else { pixels })
-}
-
-/// The samples are summed in a few parts, so that the result does not depend on the threads.
-const fn parts(samples: usize) -> usize {
-    if samples < 8 { samples } else { 8 }
-}
-
-/// A step's scratch memory.
-struct Tables<'a> {
-    totals: &'a mut [f32],
-    rows: [&'a mut [f32]; 4],
-    sums: &'a mut [f32],
-}
-
-impl<'a> Tables<'a> {
-    fn new(pass: &Pass, scratch: &'a mut [f32]) -> Self {
-        let row = row_len(pass.geometry().input, pass.samples, pass.lanes);
-        let (rows, rest) = scratch.split_at_mut(4 * row);
-        let (sums, totals) = rest.split_at_mut(2 * row * parts(pass.samples));
-        let mut rows = rows.chunks_exact_mut(row);
-        let rows = core::array::from_fn(|_| rows.next().unwrap_or_default());
-        Self { totals: &mut totals[..2 * pass.biases().len() + 1], rows, sums }
-    }
-}
-
-/// Fills a row with each channel's value.
-fn spread(pass: &Pass, row: &mut [f32], of_channel: impl Fn(usize) -> f32) {
-    let (first, others) = row.split_at_mut(pass.geometry().input.channels);
-    for (channel, lanes) in first.chunks_exact_mut(pass.step.recipe.bundle()).enumerate() {
-        lanes.fill(of_channel(channel));
-    }
-    others.chunks_exact_mut(first.len()).for_each(|pixel| pixel.copy_from_slice(first));
-}
-
-/// One in the lanes of a sample or bundle that count, else zero.
-#[inline(always)]
-fn live_lanes<S: Simd>(simd: S, pass: &Pass, sample: usize) -> S::Vector {
-    let idle = pass.step.recipe.bundle() - pass.live(sample);
-    simd.load(&core::array::from_fn::<_, MAX_LANES, _>(|lane| f32::from(lane + idle < S::LANES)))
-}
-
-/// For each channel Σ u, then for each Σ u (x − centre), then how many values each is of. The centres are
-/// in the first row.
-fn moments<const OF_DEVIATION: bool>(pass: &Pass, u: &[f32], tables: &mut Tables) {
-    let (centre, len, parts) = (&*tables.rows[0], u.len() / pass.samples, parts(pass.samples));
-    let (row, sums) = (centre.len(), &mut tables.sums[..2 * centre.len() * parts]);
-    pass.threads.share(0..parts, [sums], &mut [], &|some, [sums], _| {
-        sums.fill(0.0);
-        for (part, sums) in some.zip(sums.chunks_exact_mut(2 * row)) {
-            let (firsts, seconds) = sums.split_at_mut(row);
-            dispatch!(pass.lanes, simd => for sample in part * pass.samples / parts..(part + 1) * pass.samples / parts {
-                let live = live_lanes(simd, pass, sample);
-                for (x, u) in pass.x[sample * len..][..len].chunks(row).zip(u[sample * len..][..len].chunks(row)) {
-                    let [centre, u] = [centre, u].map(|values| &values[..x.len()]);
-                    let (firsts, seconds) = (&mut firsts[..x.len()], &mut seconds[..x.len()]);
-                    simd.cover(x.len(), #[inline(always)] |at, width| {
-                        let deviation = simd.get(x, at, width) - simd.get(centre, at, width);
-                        let u = if OF_DEVIATION { deviation * live } else { simd.get(u, at, width) };
-                        simd.add_to(u, firsts, at, width);
-                        simd.put(simd.mul_add(u, deviation, simd.get(seconds, at, width)), seconds, at, width);
-                    });
-                }
-            });
-        }
-    });
-    let (channels, pixel, bundle) =
-        (pass.biases().len(), pass.geometry().input.channels, pass.step.recipe.bundle());
-    let (first, others) = sums.split_at_mut(2 * row);
-    tables.totals.fill(0.0);
-    dispatch!(pass.lanes, simd => {
-        others.chunks_exact(2 * row).for_each(#[inline(always)] |part| super::pointwise::accumulate(first, part));
-        for (totals, sums) in tables.totals.chunks_exact_mut(channels).zip(first.chunks_exact(row)) {
-            split::add_columns(simd, sums, totals, bundle);
-        }
-    });
-    tables.totals[2 * channels] = ((pass.samples * bundle - usize::from(pass.idle)) * (len / pixel)) as f32;
 }
 
 /// Fills the memo. Measuring from the mean of the first few values keeps a small variance from cancelling.
@@ -218,27 +135,6 @@ fn backward(Backward { pass, dy, memo, dx, adds, gradient, scratch }: Backward) 
     });
 }
 
-impl Step {
-    /// What a batch normalisation does to one channel in inference.
-    fn scale_and_offset(&self, channel: usize, theta: &[f32]) -> [f32; 2] {
-        let (own, statistics, channels) =
-            (&theta[self.learned()], &theta[self.statistics()], self.recipe.weights);
-        let scale = own[channel] * sharpness(self, statistics[channels + channel]);
-        [scale, own[channels + channel] - statistics[channel] * scale]
-    }
-
-    /// Makes a batch normalisation's weights and biases those of the 1x1 depthwise convolution that does
-    /// the same in inference. Any other layer's are left alone.
-    pub fn absorb_statistics(&self, theta: &mut [f32]) -> Result<(), Error> {
-        Error::check_length("θ", self.statistics().end, theta.len().min(self.statistics().end))?;
-        for channel in 0..self.recipe.statistics / 2 {
-            [theta[self.offset + channel], theta[self.biases().start + channel]] =
-                self.scale_and_offset(channel, theta);
-        }
-        Ok(())
-    }
-}
-
 impl<Steps: AsRef<[Step]>> Plan<Steps> {
     /// Moves θ's running statistics towards those that [`Batch::learn`](crate::Batch::learn) has just
     /// left in `arena`. Only batch normalisation has any.
@@ -257,32 +153,5 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
             }
         }
         Ok(())
-    }
-
-    /// Folds layer `number`, if it is a batch normalisation, into the weights of the convolution or dense
-    /// layer just before it, and says whether it could. The caller then leaves the layer out, and gives
-    /// its activation to that one.
-    pub fn fold_batch_norm(&self, number: usize, theta: &mut [f32]) -> Result<bool, Error> {
-        Error::check_length("θ", self.parameters(), theta.len())?;
-        let Some([before, norm]) = self.steps().get(number.wrapping_sub(2)..number) else { return Ok(false) };
-        let by_tap = matches!(before.layer.kind, Kind::Depthwise(_));
-        let foldable = matches!(norm.layer.kind, Kind::BatchNorm { .. })
-            && (by_tap || matches!(before.layer.kind, Kind::Conv { .. } | Kind::Dense { .. }))
-            && !before.layer.int8
-            && before.layer.activation == Activation::None
-            && crate::plan::reads_alone(self.steps(), number);
-        let (channels, each) = (norm.recipe.weights, before.recipe.weights / norm.recipe.weights.max(1));
-        for channel in (0..channels).filter(|_| foldable) {
-            let [scale, offset] = norm.scale_and_offset(channel, theta);
-            let (first, step) = if by_tap { (channel, channels) } else { (channel * each, 1) };
-            theta[before.weights()][first..]
-                .iter_mut()
-                .step_by(step)
-                .take(each)
-                .for_each(|weight| *weight *= scale);
-            let bias = &mut theta[before.biases()][channel];
-            *bias = *bias * scale + offset;
-        }
-        Ok(foldable)
     }
 }
