@@ -5,7 +5,6 @@
 
 use super::Simd;
 use super::depth::Depth;
-use super::walk::Walk;
 
 /// Places in a buffer, from each of which a [`Depth`] is followed.
 #[derive(Clone, Copy)]
@@ -157,7 +156,7 @@ pub(crate) fn dots<S: Simd, const M: usize, const N: usize>(
     simd: S,
     left: Operand<M>,
     right: Operand<N>,
-    depth: &Walk,
+    depth: &impl Depth,
     term: impl Fn(S::Vector, S::Vector, S::Vector) -> S::Vector + Copy,
 ) -> [[S::Vector; N]; M] {
     let ([first, second], mut sums) = (depth.reach(), [[simd.zero(); N]; M]);

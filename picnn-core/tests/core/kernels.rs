@@ -156,6 +156,22 @@ fn wide_3x3_convolutions() {
     assert!(compared.count() > 25);
 }
 
+/// Whole vectors of maps slide along their rows. One map more, or a fourth tap, takes the general way.
+#[test]
+fn wide_depthwise_convolutions() {
+    let compared = (0..80).filter(|&seed| {
+        let random = &mut Rng::with_seed(seed);
+        let input =
+            Shape::new(random.usize(4..=7), random.usize(4..=19), random.choice([16, 16, 32, 17]).unwrap());
+        let layer = Layer::depthwise(random.choice([3, 3, 3, 4]).unwrap())
+            .strides([random.usize(1..=3), random.usize(1..=2)])
+            .padding(Padding::Cells([(); 2].map(|()| [(); 2].map(|()| random.choice([0, 1, 1, 2]).unwrap()))))
+            .activation(random.choice([Activation::None, Activation::Relu, Activation::Relu6]).unwrap());
+        matches_reference(input, &[Layer::depthwise(1), layer], Job::infer().samples(2), 2, random)
+    });
+    assert!(compared.count() > 60);
+}
+
 /// A `const` plan cannot know the CPU.
 #[test]
 fn a_plan_for_vectors_runs_without_them() {
@@ -223,16 +239,16 @@ fn activations_are_accurate_over_their_whole_range() {
 
 #[test]
 fn scaling_is_applied_by_channel() {
-    let plan = plan(Shape::new(1, 2, 3), &[Layer::flatten()], Job::infer());
+    let plan = plan(Shape::new(1, 38, 3), &[Layer::flatten()], Job::infer());
     let mut arena = arena(&plan);
     let mut runner =
         Runner::new(&plan, &[], &mut arena).unwrap().scaling(Scaling(&[[1.0, 0.0], [2.0, 0.0], [0.5, -1.0]]));
     assert_eq!(
-        runner.predict(Sample::Bytes(&[1, 2, 4, 10, 20, 40])).unwrap(),
-        [1.0, 4.0, 1.0, 10.0, 40.0, 19.0]
+        runner.predict(Sample::Bytes(&[1, 2, 4, 10, 20, 40].repeat(19))).unwrap(),
+        [1.0, 4.0, 1.0, 10.0, 40.0, 19.0].repeat(19)
     );
     assert_eq!(
         runner.predict(Sample::Bytes(&[1])),
-        Err(Error::Length { buffer: "the sample", expected: 6, found: 1 })
+        Err(Error::Length { buffer: "the sample", expected: 114, found: 1 })
     );
 }

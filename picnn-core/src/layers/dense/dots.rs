@@ -2,6 +2,7 @@
 
 use crate::layers::Pass;
 use crate::layers::split::of_samples;
+use crate::simd::depth::Line;
 use crate::simd::tile::{add_lanes, dots, update};
 use crate::simd::walk::{Axis, Walk};
 use crate::simd::{Simd, dispatch};
@@ -75,16 +76,23 @@ impl<const DISTANCE: bool> Units<'_, DISTANCE> {
         len: usize,
     ) -> [[S::Vector; N]; M] {
         let (whole, left, mut sums) = (len / S::LANES, len % S::LANES, [[simd.zero(); N]; M]);
-        if whole > 0 {
-            let depth = Walk::line(Axis::new(whole, S::LANES, S::LANES));
-            sums = dots(
-                simd,
-                (x, inputs),
-                (self.weights, rows),
-                &depth,
-                #[inline(always)]
-                |x, w, sum| Self::term(simd, x, w, sum),
-            );
+        macro_rules! along {
+            ($depth:expr) => {
+                dots(
+                    simd,
+                    (x, inputs),
+                    (self.weights, rows),
+                    &$depth,
+                    #[inline(always)]
+                    |x, w, sum| Self::term(simd, x, w, sum),
+                )
+            };
+        }
+        if const { S::LANES == 1 } {
+            // A microcontroller's compiler unrolls a line, but not a walk.
+            sums = along!(Line { count: whole, step: 1 });
+        } else if whole > 0 {
+            sums = along!(Walk::line(Axis::new(whole, S::LANES, S::LANES)));
         }
         if left > 0 {
             update(
