@@ -97,18 +97,29 @@ fn each_vector<S: Simd>(
     );
 }
 
-fn forward<const MAX: bool>(Forward { pass, y, memo, .. }: Forward) {
-    let g = pass.geometry();
+fn forward<const MAX: bool>(work: Forward) {
+    if MAX && !work.memo.is_empty() { pool::<true, true>(work) } else { pool::<MAX, false>(work) }
+}
+
+/// With `NOTES`, the memo is told which cell each maximum came from.
+fn pool<const MAX: bool, const NOTES: bool>(Forward { pass, y, memo, .. }: Forward) {
+    let (g, x) = (pass.geometry(), pass.x);
     pass.threads.share(0..pass.samples * g.output.rows, [y, memo], &mut [], &|rows, [y, memo], _| {
         dispatch!(pass.lanes, simd => each_vector(simd, g, rows, #[inline(always)] |to, width, from, cells| {
             let (mut result, mut choice) = (simd.splat(if MAX { f32::NEG_INFINITY } else { 0.0 }), simd.zero());
             cells.each(#[inline(always)] |offset, cell| {
-                let value = simd.get(pass.x, from + offset, width);
-                choice = simd.if_above(value, result, simd.splat(cell as i32 as f32), choice);
+                // The lanes past the pixel do no harm, and a whole vector loads faster.
+                let value = match x.get(from + offset..from + offset + simd.lanes()) {
+                    Some(whole) => simd.load(whole),
+                    None => simd.load_part(&x[from + offset..]),
+                };
+                if NOTES {
+                    choice = simd.if_above(value, result, simd.splat(cell as i32 as f32), choice);
+                }
                 result = if MAX { simd.max(result, value) } else { result + value };
             });
             simd.put(if MAX { result } else { result * simd.splat(1.0 / divisor(&pass, cells)) }, y, to, width);
-            if MAX && !memo.is_empty() {
+            if NOTES {
                 simd.put(choice, memo, to, width);
             }
         }));

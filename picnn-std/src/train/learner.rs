@@ -5,7 +5,8 @@ use super::{Example, Objective, Setup};
 use crate::memory::zeros;
 use crate::{Error, Model, Optimizer, Result, Update, threads};
 
-/// A model in training, for people who write their own loop. A step allocates nothing.
+/// A model in training, for people who write their own loop. A step allocates nothing, but for rayon's
+/// queue, which takes a block for every 63 large steps that are called from outside [`Threads::run`](crate::Threads::run).
 ///
 /// ```
 /// use picnn_std::{Layer, Learner, Network, Sample, Setup, Sgd, Target};
