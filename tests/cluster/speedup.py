@@ -26,7 +26,8 @@ CORES = 4
 LINKS = {"100 Mbit": 100e6, "Gigabit": 1e9}
 PAYLOAD = 1448 / 1538  # of a full Ethernet frame, with TCP's timestamps
 LATENCY = 0.2e-3  # assumed, for one message through a switch
-SAMPLES, BATCH, DEFAULT_STEPS = 58_000, 32, 32  # MNIST's training part, and picnn's defaults
+SAMPLES, BATCH, DEFAULT_STEPS = 58_000, 32, 64  # MNIST's training part, and picnn's defaults
+RATE = 0.003  # AdamW's
 RANKS = [2, 4, 8, 16]
 
 
@@ -52,7 +53,12 @@ class Way:
 
     def options(self) -> str:
         exchange = f"--local-steps {self.local_steps}" if self.local_steps else "--sync"
-        return exchange + (f" --batch {self.batch}" if self.batch != BATCH else "")
+        return " ".join([exchange, *self.recipe()])
+
+    def recipe(self) -> list[str]:
+        """A larger batch gets the higher rate that local steps get by themselves."""
+        rate = f"{RATE * math.sqrt(self.batch / BATCH):.2g}"
+        return ["--batch", str(self.batch), "--optimizer", "adamw", "--lr", rate] if self.batch != BATCH else []
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,7 @@ def step_cost(setting: Setting) -> tuple[float, float]:
 @cache
 def exchange_bytes(setting: Setting, ranks: int) -> float:
     """What a rank sends in one exchange, from two runs that differ only in their number of steps."""
-    script = '"$@" >/dev/null && if [ "$OMPI_COMM_WORLD_RANK" = 0 ]; then set -- $(grep lo: /proc/net/dev | tr : " "); echo "$2"; fi'
+    script = '"$@" >/dev/null && awk -F "[: ]+" "/lo:/ { print \\$3 }" /proc/net/dev'
     train = [setting.picnn, "train", "--cluster", "--sync", "--net", setting.net, "--epochs", 1, "--validation", 0]
     # The built-in digits are 4,000, so these are 10 steps and 50.
     few, many = (last_line(*mpirun(ranks), "sh", "-c", script, "sh", *train, "--batch", batch) for batch in (400, 80))
@@ -119,12 +125,12 @@ def print_speed(settings: list[Setting]) -> None:
 
 def print_accuracy(setting: Setting, data: Path, ranks: int, target: float) -> None:
     """Trains for real, with ever more epochs until the target is met, and models how long that would take."""
-    ways = [Way(BATCH, None), Way(BATCH * ranks, None), *(Way(BATCH, steps) for steps in (8, 32, 128))]
+    ways = [Way(BATCH, None), Way(BATCH * ranks, None), *(Way(BATCH, steps) for steps in (16, DEFAULT_STEPS, 256))]
     heading(f"To {target:.1%} on {ranks} Pis", "Epochs", "Test accuracy", *LINKS)
     for count, way in [(1, ways[0]), *((ranks, way) for way in ways)]:
         # Summed gradients give one machine's model, which is quicker to train here.
         launch = mpirun(count) if way.local_steps else []
-        options = ["--cluster", *way.options().split()] if way.local_steps else ["--batch", way.batch]
+        options = ["--cluster", *way.options().split()] if way.local_steps else way.recipe()
         train = [*launch, setting.picnn, "train", data, "--net", setting.net, "--threads", 1, "--json", *options]
         for epochs in (1, 2, 3, 4, 6, 10):
             if (accuracy := trained(*train, "--epochs", epochs)) >= target:
@@ -144,12 +150,12 @@ def main() -> None:
     parser.add_argument("--for-pi", type=Path, default=ROOT / "target/aarch64-unknown-linux-gnu/release/picnn")
     parser.add_argument("--cpu", choices=HERTZ, default="cortex-a72", help="default: %(default)s")
     parser.add_argument("--nets", default="convnet,lenet", help="default: %(default)s")
-    parser.add_argument("--accuracy", type=Path, metavar="MNIST", help="also time the first network to 99%% on 8 ranks")
+    parser.add_argument("--accuracy", type=Path, metavar="MNIST", help="also time the first network to 98.5%% on 8 ranks")
     args = parser.parse_args()
     settings = [Setting(args.picnn.resolve(), args.for_pi.resolve(), args.cpu, net) for net in args.nets.split(",")]
     print_speed(settings)
     if args.accuracy:
-        print_accuracy(settings[0], args.accuracy.resolve(), 8, 0.99)
+        print_accuracy(settings[0], args.accuracy.resolve(), 8, 0.985)
 
 
 if __name__ == "__main__":

@@ -75,9 +75,20 @@ pub enum Exchange {
     },
 }
 
+impl Exchange {
+    /// How much higher a learning rate suits so many ranks. With local steps it is √ranks, up to 4: an epoch
+    /// has fewer steps, and averaging damps their noise.
+    pub fn rate_factor(self, ranks: usize) -> f32 {
+        match self {
+            Self::Gradients => 1.0,
+            Self::Weights { .. } => (ranks.min(16) as f32).sqrt(),
+        }
+    }
+}
+
 impl Default for Exchange {
     /// What reaches an accuracy soonest over a Pi's Ethernet.
     fn default() -> Self {
-        Self::Weights { every: 32 }
+        Self::Weights { every: 64 }
     }
 }

@@ -22,7 +22,8 @@ impl Watchdog {
                 // Not `MPI_Abort`, since another thread is in MPI.
                 give_up(format_args!(
                     "rank {rank} has waited {} s for the others, so one is stopped or cut off. \
-                     If it is only slow, raise the deadline (--deadline)",
+                     If it is only slow, raise the deadline (--deadline). If mpirun goes on waiting for a lost \
+                     machine, press Ctrl-C twice",
                     deadline.as_secs_f32()
                 ));
             }

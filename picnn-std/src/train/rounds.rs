@@ -147,7 +147,12 @@ impl<'a> Rounds<'a> {
             message[gradient.len()]
         };
         let share = Share { before: own.start, whole: stride.len, sum: &sum, combine: &combine };
-        let cost = learner.step_with(stride.own, stride.rate, (!self.team.is_alone()).then_some(share))?;
+        // `step` keeps the threads awake to its end, which is no use across a wait for the network.
+        let cost = if self.team.is_alone() {
+            learner.step(stride.own, stride.rate)?
+        } else {
+            learner.step_with(stride.own, stride.rate, Some(share))?
+        };
         let [cost_sum, rate] = [cost, stride.rate].map(|mean| f64::from(mean) * stride.len as f64);
         self.open =
             Round { samples: stride.len, cost: cost_sum, rate, interrupted: interrupted.get(), ..self.open };

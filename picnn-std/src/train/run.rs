@@ -39,6 +39,7 @@ struct Run<'a, 'o> {
 }
 
 pub(super) fn fit(mut trainer: Trainer, model: &mut Model, data: &Dataset) -> Result<History> {
+    trainer.raise_rate.get_or_insert(trainer.rate.is_none() && trainer.optimizer.is_none());
     let optimizer = trainer.optimizer.take().unwrap_or_else(|| match trainer.rate {
         Some(_) => Box::new(Sgd::new(0.9)),
         None => Box::new(Adam::with_decoupled_decay(0.01)),
@@ -96,7 +97,7 @@ impl<'a, 'o> Run<'a, 'o> {
         let mut journal = Journal::new(rayon::current_num_threads());
         if trainer.checkpoint.is_some() || !team.is_alone() {
             journal.describe(&trainer, (epochs, rate, optimizer), &model, &data, &training)?;
-            team.agree(&journal.description, &model, trainer.exchange)?;
+            team.agree(&journal.description, &model, &trainer)?;
         }
         let (path, mut resumed) = (trainer.checkpoint.as_deref().filter(|_| trainer.resume), None);
         if let Some(bytes) = team.read(path)? {
@@ -108,6 +109,9 @@ impl<'a, 'o> Run<'a, 'o> {
         }
         let rounds =
             Rounds::new(team, trainer.exchange, trainer.batch, training.len(), trainer.least_gradient);
+        // After the description, so that the run can be resumed on other ranks.
+        let raised = trainer.raise_rate == Some(true);
+        let rate = if raised { rate * trainer.exchange.rate_factor(team.0.ranks()) } else { rate };
         let setup = Setup {
             batch: rounds.batch(),
             threads: journal.threads,

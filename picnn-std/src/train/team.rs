@@ -5,9 +5,9 @@ use std::path::Path;
 
 use twox_hash::XxHash64;
 
-use super::Validation;
 use super::checkpoint::first_difference;
-use crate::cluster::{Exchange, Peers};
+use super::{Trainer, Validation};
+use crate::cluster::Peers;
 use crate::{Cost, Dataset, Error, Model, Result};
 
 #[derive(Clone, Copy)]
@@ -30,17 +30,19 @@ impl Team<'_> {
     }
 
     /// Fails on every rank unless all were started alike. `description` is a journal's.
-    pub fn agree(self, description: &str, model: &Model, exchange: Exchange) -> Result<()> {
+    pub fn agree(self, description: &str, model: &Model, trainer: &Trainer) -> Result<()> {
         // The network may have been chosen for the data, and the settings for the network.
         let (data, settings) = description.split_once('\n').unwrap_or_default();
         let layers = &model.network().layers;
         let all = self.0.gather(&format!(
             "the version of picnn: {}\n{data}\nthe network: {} layers of {} parameters (fingerprint {})\n\
-             {settings}what is exchanged: {exchange:?}",
+             {settings}what is exchanged: {:?}\nraising the rate: {}",
             env!("CARGO_PKG_VERSION"),
             layers.len(),
             model.theta().len(),
             XxHash64::oneshot(0, format!("{:?} {layers:?}", model.input()).as_bytes()),
+            trainer.exchange,
+            trainer.raise_rate == Some(true),
         ));
         for (rank, theirs) in all.iter().enumerate() {
             if let Some((name, [theirs, first])) = first_difference(theirs, &all[0]) {

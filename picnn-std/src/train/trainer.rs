@@ -27,6 +27,7 @@ pub struct Trainer<'a> {
     pub(super) threads: Option<Threads>,
     pub(super) peers: &'a dyn Peers,
     pub(super) exchange: Exchange,
+    pub(super) raise_rate: Option<bool>,
     pub(super) target_error: Option<f32>,
     pub(super) least_gradient: Option<f32>,
     pub(super) patience: Option<usize>,
@@ -61,6 +62,7 @@ impl<'a> Trainer<'a> {
             threads: None,
             peers: &Alone,
             exchange: Exchange::default(),
+            raise_rate: None,
             target_error: None,
             least_gradient: None,
             patience: None,
@@ -157,6 +159,12 @@ impl<'a> Trainer<'a> {
     /// How the ranks of a [cluster](Trainer::cluster) keep to one model.
     pub fn exchange(self, exchange: Exchange) -> Self {
         Self { exchange, ..self }
+    }
+
+    /// Whether a cluster multiplies the rate by [`Exchange::rate_factor`]. By default it does if neither a
+    /// rate nor an optimiser is given.
+    pub fn raise_rate(self, raise: bool) -> Self {
+        Self { raise_rate: Some(raise), ..self }
     }
 
     /// Stops once an epoch's training error is at most this.

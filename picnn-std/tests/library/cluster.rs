@@ -199,6 +199,18 @@ fn local_steps_learn_send_little_and_leave_frozen_weights_alone() {
     assert_eq!(together(3, || trainer().least_gradient(1e9), &model, &bars(120)).1.stop, Stop::SmallGradient);
 }
 
+#[test]
+fn local_steps_raise_only_a_rate_that_was_left_to_the_trainer() {
+    let usual = || Trainer::new().epochs(1).schedule(Schedule::Constant);
+    let rate = |trainer: &(dyn Fn() -> Trainer<'static> + Sync)| {
+        together(4, trainer, &plain(), &bars(30)).1.epochs[0].rate
+    };
+    assert_eq!(rate(&usual), 0.006);
+    assert_eq!(rate(&|| usual().rate(0.003)), 0.003);
+    assert_eq!(rate(&|| usual().rate(0.003).raise_rate(true)), 0.006);
+    assert_eq!(rate(&|| usual().exchange(Exchange::Gradients)), 0.003);
+}
+
 /// Only the last rank is told to stop, once rank 0 has seen `samples`. Only rank 0's checkpoint may be written.
 fn interrupted(ranks: usize, exchange: Exchange, samples: u64) -> tempfile::TempDir {
     let (folder, flag, unset) =

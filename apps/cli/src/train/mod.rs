@@ -80,12 +80,13 @@ impl Train {
         let files = (peers.rank() == 0).then(|| Files::choose(self)).transpose()?;
         let Start { mut model, data, test } = Start::prepare(self, peers)?;
         let (interrupt, bar) = (Arc::new(AtomicBool::new(false)), progress_bar()?);
-        let trainer = self.recipe.trainer(&data, self.origin.is_automatic())?;
+        let exchange = self.ranks.exchange();
+        let trainer =
+            self.recipe.trainer(&data, self.origin.is_automatic(), exchange.rate_factor(peers.ranks()))?;
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, interrupt.clone())?;
         }
-        let trainer =
-            trainer.seed(self.seed).interrupt(&interrupt).cluster(peers).exchange(self.ranks.exchange());
+        let trainer = trainer.seed(self.seed).interrupt(&interrupt).cluster(peers).exchange(exchange);
         let Some(files) = files else { return Ok(trainer.fit(&mut model, &data).map(|_| None)?) };
         let trainer = trainer.checkpoint(&files.checkpoint).resume(self.resume);
         let trainer = trainer.on_step(|done, all| bar.set_position(done * 1000 / all.max(1)));

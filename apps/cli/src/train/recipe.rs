@@ -122,8 +122,9 @@ impl Recipe {
         self.normalise.is_some()
     }
 
-    /// Also tells the user what was chosen. `automatic` says whether picnn chose the network.
-    pub fn trainer<'a>(&self, data: &Dataset, automatic: bool) -> Result<Trainer<'a>> {
+    /// Also tells the user what was chosen. `automatic` says whether picnn chose the network, and
+    /// `factor` is what a cluster may multiply the rate by.
+    pub fn trainer<'a>(&self, data: &Dataset, automatic: bool, factor: f32) -> Result<Trainer<'a>> {
         fn with<'a, T>(
             trainer: Trainer<'a>,
             option: Option<T>,
@@ -133,7 +134,7 @@ impl Recipe {
         }
         let epochs = self.epochs.unwrap_or(Trainer::usual_epochs(data.len()));
         let advice = automatic.then(|| Advice::for_data(data));
-        let (trainer, optimizer) = self.with_optimizer(Trainer::new(), advice)?;
+        let (trainer, optimizer) = self.with_optimizer(Trainer::new(), advice, factor)?;
         let trainer = trainer
             .epochs(epochs)
             .batch(self.batch)
@@ -165,6 +166,7 @@ impl Recipe {
         &self,
         trainer: Trainer<'a>,
         advice: Option<Advice>,
+        factor: f32,
     ) -> Result<(Trainer<'a>, String)> {
         use OptimizerName as Name;
         let chosen = self.optimizer.unwrap_or(if self.lr.or(self.momentum).is_some() {
@@ -201,9 +203,12 @@ impl Recipe {
         let rate = self.lr.or(advice.map(|advice| advice.rate)).unwrap_or(optimizer.usual_rate());
         let decay =
             if weight_decay > 0.0 { format!(" and a weight decay of {weight_decay}") } else { String::new() };
+        // SGD's usual rate is too near its limit to be raised.
+        let raise = self.lr.is_none() && matches!(chosen, Name::Adam | Name::Adamw);
+        let times = if raise && factor > 1.0 { format!(" × {factor:.2}") } else { String::new() };
         Ok((
-            trainer.boxed_optimizer(optimizer).rate(rate),
-            format!("{} at a rate of {rate}{decay}", name(chosen)),
+            trainer.boxed_optimizer(optimizer).rate(rate).raise_rate(raise),
+            format!("{} at a rate of {rate}{times}{decay}", name(chosen)),
         ))
     }
 

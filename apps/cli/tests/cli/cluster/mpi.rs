@@ -106,7 +106,7 @@ fn the_default_learns_and_says_when_ranks_are_bound() {
     let line = format!("{PICNN} train --cluster --json --net lenet --epochs 4");
     let run = Run::from(start_bound(&Scratch::new(), 2, "core:overload-allowed", &line)).succeeded();
     assert_within(&run.last(), "test_accuracy", 0.93..);
-    run.says("averaging the weights").says("bound to one core: rank 0");
+    run.says("averaging the weights").says("a rate of 0.003 × 1.41").says("bound to one core: rank 0");
 }
 
 #[test]
