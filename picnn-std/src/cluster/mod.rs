@@ -89,6 +89,6 @@ impl Exchange {
 impl Default for Exchange {
     /// What reaches an accuracy soonest over a Pi's Ethernet.
     fn default() -> Self {
-        Self::Weights { every: 64 }
+        Self::Weights { every: 32 }
     }
 }

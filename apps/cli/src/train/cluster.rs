@@ -12,7 +12,7 @@ pub struct Ranks {
     /// Share each batch out and sum its gradient, which gives one machine's model but sends far more
     #[arg(long, requires = "cluster")]
     sync: bool,
-    /// The steps that each rank takes by itself before the weights are averaged [default: 64]
+    /// The steps that each rank takes by itself before the weights are averaged [default: 32]
     #[arg(long, value_name = "N", requires = "cluster", conflicts_with = "sync", value_parser = clap::value_parser!(u32).range(1..))]
     local_steps: Option<u32>,
     /// End the job when a rank has waited this long for the others [default: 120]
