@@ -111,7 +111,7 @@ impl Reader {
         Self { expecting: Some(input.into()), ..self }
     }
 
-    /// Reads data for a model that was trained on these [columns](Dataset::column_names). A table with a
+    /// Reads data for a model that was trained on these [columns](crate::Dataset::column_names). A table with a
     /// header must have them all, in any order. An empty list changes nothing.
     pub fn expecting_columns(self, names: &[String]) -> Self {
         Self { columns: names.to_vec(), ..self }

@@ -1,4 +1,4 @@
-//! `train --cluster`. The tests that need MPI are run by `.ci/checks/40-cluster`.
+//! `train --cluster`. The tests that need MPI are run by `.ci/checks/cluster`.
 
 use crate::made::with_flowers;
 use crate::scratch::Run;
