@@ -6,7 +6,7 @@ use super::split::of_samples;
 use super::{Backward, Forward, Pass, Recipe, Setting, count};
 use crate::error::{Misfit, tri};
 use crate::plan::MAX_VALUES;
-use crate::simd::{MAX_LANES, dispatch, dispatch_wide};
+use crate::simd::{MAX_LANES, dispatch, dispatch_wide, opaque};
 use crate::{Kind, Shape};
 
 #[inline(always)]
@@ -48,7 +48,10 @@ fn sum_backward(Backward { pass, dy, dx, adds, .. }: Backward) {
 fn merge(pass: &Pass, from: &[f32], to: &mut [f32], adds: bool) {
     pass.threads.share(0..pass.samples, [to], &mut [], &|samples, [to], _| {
         let from = &of_samples(from, &samples, pass.samples)[..to.len()];
-        if adds { dispatch!(pass.lanes, _simd => accumulate(to, from)) } else { to.copy_from_slice(from) }
+        // Hidden, lest it become `memcpy`, which on some of AMD's cores is several times slower.
+        dispatch!(pass.lanes, simd => simd.cover(to.len(), #[inline(always)] |at, width| {
+            simd.merge(simd.get(from, opaque(at), width), to, at, width, adds);
+        }));
     });
 }
 

@@ -24,7 +24,10 @@ impl Network {
         let most =
             (CACHED.max(2 * weights) / each).max((NEARLY_CACHED / each).min(8)).clamp(1, 64) * job.threads;
         let even = count.div_ceil(count.div_ceil(most));
-        match self.plan(job.here().samples(even.next_multiple_of(plain.lanes).min(count))) {
+        // The planner must see a last bundle that is mostly idle, to count its cost.
+        let is_ragged = count.next_multiple_of(plain.lanes) - count > count / 4;
+        let bundles = if is_ragged { count } else { even.next_multiple_of(plain.lanes).min(count) };
+        match self.plan(job.here().samples(bundles)) {
             Ok(bundled) if bundled.bundle() > 1 => Ok(bundled),
             _ => self.plan(plain.samples(even.next_multiple_of(if even > 8 { 8 } else { 1 }).min(count))),
         }

@@ -19,9 +19,10 @@ impl Effort {
     }
 }
 
-/// One row of a product. A tile that is one vector wide waits for its loads.
+/// One row of a product. A tile that is one vector wide waits for its loads, and most with AVX2.
 pub(super) const fn of_row(depth: usize, columns: usize, lanes: usize) -> f32 {
     match columns.div_ceil(lanes) {
+        1 if lanes == 8 => 1.65 * depth as f32 + 6.0,
         1 => 1.2 * depth as f32 + 6.0,
         vectors => vectors as f32 * (1.05 * depth as f32 + 4.0),
     }
@@ -34,7 +35,7 @@ pub(crate) const fn of_weaving(lanes: usize) -> f32 {
 
 /// Vectors that straddle cache lines take longer to move.
 pub(crate) const fn straddling(g: &Geometry, lanes: usize) -> f32 {
-    if lanes > 4 && !g.input.channels.is_multiple_of(lanes) { 1.7 } else { 1.0 }
+    if lanes > 4 && !g.input.channels.is_multiple_of(lanes) { 1.0 + 0.7 * lanes as f32 / 16.0 } else { 1.0 }
 }
 
 const fn windows(g: &Geometry, samples: usize) -> f32 {
@@ -84,10 +85,12 @@ pub(super) const fn bundled(g: &Geometry, job: Job) -> Effort {
     let padding = if g.is_padded() { 6.0 * bundles as f32 * g.input.size() as f32 } else { 0.0 };
     let forward = windows(g, bundles) * of_bundled(g) + padding;
     let per_weight = (g.patch() * g.output.channels) as f32;
+    // AVX2 has half the registers, so its tiles load more.
+    let backward = if job.lanes == 8 { 1.2 * forward } else { forward };
     Effort {
         forward,
-        weights: 1.1 * forward + 6.0 * per_weight,
-        inputs: forward + windows(g, bundles) * 3.0 * (g.groups * g.patch()) as f32,
+        weights: 1.1 * backward + 6.0 * per_weight,
+        inputs: backward + windows(g, bundles) * 3.0 * (g.groups * g.patch()) as f32,
     }
 }
 
