@@ -38,8 +38,11 @@ pub(super) const fn pays(g: &Geometry, Setting { job, training, .. }: Setting) -
     let transform = cells * (4 * cells.ilog2() as u64 + 16);
     let packing = if training { inputs * maps * transform / 2 } else { 0 };
     let spectral = samples.div_ceil(2) * ((inputs + maps) * transform + inputs * maps * cells) + packing;
-    let direct = (samples * g.output.pixels() as u64 * g.taps() as u64)
-        .saturating_mul(inputs * maps.div_ceil(job.lanes as u64));
+    // Where maps would leave most lanes idle, rows fill them instead, at about a quarter of the peak.
+    let lanes = job.lanes as u64;
+    let slots = if 4 * maps < lanes { 4 * maps } else { maps.next_multiple_of(lanes) };
+    let direct =
+        (samples * g.output.pixels() as u64 * g.taps() as u64).saturating_mul(inputs * slots) / lanes;
     spectral + spectral / 4 < direct
 }
 
