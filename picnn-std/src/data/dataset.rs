@@ -33,6 +33,7 @@ pub struct Dataset {
     pub(super) targets: Arc<Targets>,
     pub(super) origins: Arc<Origins>,
     pub(super) columns: Arc<[String]>,
+    pub(super) target_names: Arc<[String]>,
     pub(super) notes: Vec<String>,
 }
 
@@ -83,7 +84,17 @@ impl Dataset {
             Err(_) => return Err(Problem::TooLarge { limit: u32::MAX.into(), what: "samples" }),
         }
         let (targets, origins) = (Arc::new(Targets::None), Arc::new(origins));
-        Ok(Self { shape, store, stored, rows: None, targets, origins, columns: [].into(), notes: Vec::new() })
+        Ok(Self {
+            shape,
+            store,
+            stored,
+            rows: None,
+            targets,
+            origins,
+            columns: [].into(),
+            target_names: [].into(),
+            notes: Vec::new(),
+        })
     }
 
     /// Gives each sample a class. The classes are named by their numbers, from 0 to the highest.
@@ -199,6 +210,14 @@ impl Dataset {
     /// The names of a sample's values, if it is from a table with a header. See [`Reader::expecting_columns`].
     pub fn column_names(&self) -> &[String] {
         &self.columns
+    }
+
+    /// The name of each regression target, if they are from a table with a header.
+    pub fn target_names(&self) -> &[String] {
+        match *self.targets {
+            Targets::Values { width, .. } if width == self.target_names.len() => &self.target_names,
+            _ => &[],
+        }
     }
 
     /// What the reader chose or left out, as sentences to show to the user.

@@ -22,6 +22,7 @@ mod error;
 mod labels;
 mod order;
 mod origin;
+mod outliers;
 mod part;
 mod store;
 mod takes;

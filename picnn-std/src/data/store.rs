@@ -88,6 +88,14 @@ impl Store {
             Self::Disk(disk) => disk.is_bytes,
         }
     }
+
+    /// The budget under which a copy of it is kept as it is.
+    pub fn budget(&self) -> Budget {
+        match self {
+            Self::Memory(_) => Budget { bytes: usize::MAX, ranks: 1 },
+            Self::Disk(disk) => disk.budget,
+        }
+    }
 }
 
 /// A file that holds samples end to end, from `start`, as they would lie in memory.

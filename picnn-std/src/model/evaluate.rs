@@ -71,22 +71,19 @@ impl Model {
     /// `data` is matched already.
     pub(crate) fn evaluate_by(&self, data: &Dataset, cost: Cost) -> Result<Evaluation> {
         let classifies = self.classifies() || !data.class_names().is_empty();
-        let (mut total, mut squares, mut confusion) = (0.0, 0.0, BTreeMap::new());
-        self.run_through(data, Some(cost), |part, outputs, part_total| {
-            total += part_total;
-            for (index, outputs) in outputs.chunks_exact(self.outputs()).enumerate() {
-                let truth = match part.target(index) {
-                    Some(Target::Class(class)) => class as usize,
-                    Some(Target::Values(values)) if classifies => class_of(values),
-                    Some(Target::Values(values)) => {
-                        squares +=
-                            values.iter().zip(outputs).map(|(t, y)| f64::from(y - t).powi(2)).sum::<f64>();
-                        continue;
-                    }
-                    None => continue,
-                };
-                *confusion.entry((truth, class_of(outputs))).or_default() += 1;
-            }
+        let mut squares = 0.0;
+        let mut confusion = BTreeMap::new();
+        let total = self.run_through(data, Some(cost), |index, outputs| {
+            let truth = match data.target(index) {
+                Some(Target::Class(class)) => class as usize,
+                Some(Target::Values(values)) if classifies => class_of(values),
+                Some(Target::Values(values)) => {
+                    squares += values.iter().zip(outputs).map(|(t, y)| f64::from(y - t).powi(2)).sum::<f64>();
+                    return;
+                }
+                None => return,
+            };
+            *confusion.entry((truth, class_of(outputs))).or_default() += 1;
         })?;
         let right = confusion.iter().filter(|((truth, chosen), _)| truth == chosen).map(|(_, count)| count);
         let samples = data.len().max(1) as f64;

@@ -8,6 +8,7 @@ use picnn_core::{Contents, FileError, ModelFile};
 
 use super::format::Format;
 use super::{Labels, Model};
+use crate::memory::with_capacity;
 use crate::{Error, Network, Result, save};
 
 impl Model {
@@ -42,7 +43,7 @@ impl Model {
     fn bytes_for(&self, path: &Path) -> Result<Vec<u8>> {
         self.check_finite()?;
         match Format::of(path).unwrap_or(Format::Picnn) {
-            Format::Picnn => Ok(self.to_bytes()),
+            Format::Picnn => self.try_to_bytes(),
             #[cfg(feature = "xml")]
             Format::Xml => self.to_xml().map(String::into_bytes),
             #[cfg(feature = "onnx")]
@@ -71,7 +72,21 @@ impl Model {
     /// The contents of its `.picnn` file.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = vec![];
-        let contents = Contents {
+        self.contents().write(|piece| bytes.extend_from_slice(piece));
+        bytes
+    }
+
+    /// The same, or [`Error::Memory`] where there is no room for them.
+    pub fn try_to_bytes(&self) -> Result<Vec<u8>> {
+        let mut len = 0;
+        self.contents().write(|piece| len += piece.len());
+        let mut bytes = with_capacity(len)?;
+        self.contents().write(|piece| bytes.extend_from_slice(piece));
+        Ok(bytes)
+    }
+
+    pub(crate) fn contents(&self) -> Contents<'_, String> {
+        Contents {
             input: self.input(),
             layers: &self.network.layers,
             theta: &self.theta,
@@ -79,9 +94,7 @@ impl Model {
             pictures: self.labels.pictures,
             class_names: &self.labels.classes,
             column_names: &self.labels.columns,
-        };
-        contents.write(|piece| bytes.extend_from_slice(piece));
-        bytes
+        }
     }
 }
 

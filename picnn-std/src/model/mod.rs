@@ -10,6 +10,7 @@ mod normalise;
 mod parts;
 mod pictures;
 mod predict;
+mod preprocessing;
 mod quantize;
 mod rebuild;
 #[cfg(feature = "xml")]
@@ -22,7 +23,7 @@ pub use normalise::Normalise;
 use picnn_core::{Job, Pictures, Scaling};
 pub use predict::Guess;
 
-use crate::memory::zeros;
+use crate::memory::{copy_of, zeros};
 use crate::{Error, Network, Plan, Result, Shape};
 
 /// A network with its weights, its preprocessing and its class names.
@@ -168,21 +169,29 @@ impl Model {
     pub fn freeze_body(&mut self) {
         self.freeze(self.network.head().unwrap_or(0));
     }
+
+    /// A copy, or [`Error::Memory`] where `clone` would abort the program.
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(self.with_theta(copy_of(&self.theta)?))
+    }
+
+    /// The same model with other weights, as many as its own.
+    pub(crate) fn with_theta(&self, theta: Vec<f32>) -> Self {
+        Self {
+            network: self.network.clone(),
+            plan: self.plan.clone(),
+            theta,
+            labels: self.labels.clone(),
+            is_new: self.is_new,
+            // Packed kernels are laid out for the address that they are at, so they are not copied.
+            compiled: OnceLock::new(),
+        }
+    }
 }
 
 impl Clone for Model {
     fn clone(&self) -> Self {
-        let Self { network, plan, theta, labels, is_new, .. } = self;
-        // Packed kernels are laid out for the address that they are at, so they are not copied.
-        let compiled = OnceLock::new();
-        Self {
-            network: network.clone(),
-            plan: plan.clone(),
-            theta: theta.clone(),
-            labels: labels.clone(),
-            is_new: *is_new,
-            compiled,
-        }
+        self.with_theta(self.theta.clone())
     }
 }
 

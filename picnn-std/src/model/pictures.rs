@@ -3,7 +3,6 @@
 use picnn_core::Pictures;
 
 use super::Model;
-use super::normalise::compose;
 use crate::{Dataset, Error, Result, Sample, Shape};
 
 pub(super) fn are_pictures(data: &Dataset) -> bool {
@@ -47,21 +46,6 @@ pub(super) fn usual_background(data: &Dataset) -> Result<Pictures> {
 }
 
 impl Model {
-    /// Tells an imported model how its pictures were prepared: each 8-bit value became `value * scale + offset`.
-    /// There is one `[scale, offset]` for all channels, or one for each. From then on it takes raw pixels.
-    pub fn set_picture_scaling(&mut self, pairs: &[[f32; 2]]) -> Result<()> {
-        if self.takes_pictures() {
-            return Err(Error::mismatch("the model has its preprocessing already", "leave it as it is"));
-        }
-        picnn_core::Scaling(pairs).check(self.input().channels)?;
-        let sane = !pairs.is_empty() && pairs.as_flattened().iter().all(|number| number.is_finite());
-        Error::require(sane, "the scaling", format!("{pairs:?}"), "finite numbers")?;
-        self.compiled.take();
-        (self.labels.scaling, self.labels.pictures) = (compose(pairs, &self.labels.scaling), Pictures::Mixed);
-        self.plan.steps()[0].set_scaling(picnn_core::Scaling(&self.labels.scaling), &mut self.theta);
-        Ok(())
-    }
-
     /// Whether it learned from 8-bit pictures, so that its preprocessing suits them.
     pub fn takes_pictures(&self) -> bool {
         self.labels.pictures != Pictures::No

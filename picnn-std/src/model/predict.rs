@@ -8,11 +8,14 @@ use rayon::prelude::*;
 use super::Model;
 use crate::data::{Part, prepare_picture};
 use crate::image::DynamicImage;
-use crate::memory::zeros;
-use crate::{Activation, Dataset, Error, Plan, Result, Sample, threads};
+use crate::memory::{with_capacity, zeros};
+use crate::{Activation, Cost, Dataset, Plan, Result, Sample, threads};
 
 /// The multiply-adds for each vector lane above which one sample is worth waking other threads for.
 const LARGE_FRAME: u64 = 600_000;
+
+/// How many output values are computed before they are handed on.
+const HELD_OUTPUTS: usize = 1 << 20;
 
 /// The class that a model chose.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,6 +71,27 @@ impl Engine {
             runner.and_then(|runner| task(&mut runner.scaling(model.scaling()).joining(threads::join)));
         WORK.set(work);
         Ok(result?)
+    }
+
+    /// Fills `outputs` for the samples of `part` from `first` on, and returns the sum of their costs.
+    fn run_group(
+        &self,
+        model: &Model,
+        part: &Part,
+        first: usize,
+        cost: Option<Cost>,
+        outputs: &mut [f32],
+    ) -> Result<f64> {
+        let samples = first..first + outputs.len() / model.outputs();
+        self.run(model, |runner| {
+            let batch = runner.load(samples.clone().map(|i| part.sample(i)))?;
+            let (total, found) = match cost {
+                Some(cost) => batch.test(samples.filter_map(|i| part.target(i)), cost)?,
+                None => (0.0, batch.predict()),
+            };
+            outputs.copy_from_slice(found);
+            Ok(total.into())
+        })
     }
 }
 
@@ -141,41 +165,48 @@ impl Model {
 
     /// The outputs for every sample of `data`, one sample's after another's. Uses all the threads.
     pub fn predict_all(&self, data: &Dataset) -> Result<Vec<f32>> {
-        let mut all = vec![];
-        self.run_through(&self.match_shape(data)?, None, |_, outputs, _| all.extend_from_slice(outputs))?;
+        let mut all = with_capacity(data.len().saturating_mul(self.outputs()))?;
+        self.predict_each(data, |_, outputs| all.extend_from_slice(outputs))?;
         Ok(all)
     }
 
-    /// Hands `take` each part of the data with its outputs and, if there is a `cost`, the sum of that.
+    /// Hands `take` the index and the outputs of every sample of `data`, in order. Unlike
+    /// [`Model::predict_all`], it holds only a few megabytes of outputs at a time.
+    pub fn predict_each(&self, data: &Dataset, take: impl FnMut(usize, &[f32])) -> Result<()> {
+        self.run_through(&self.match_shape(data)?, None, take).map(drop)
+    }
+
+    /// Hands `take` each sample's index and outputs. Returns the sum of their costs, if there is a `cost`.
     pub(super) fn run_through(
         &self,
         data: &Dataset,
-        cost: Option<crate::Cost>,
-        mut take: impl FnMut(&Part, &[f32], f64),
-    ) -> Result<()> {
+        cost: Option<Cost>,
+        mut take: impl FnMut(usize, &[f32]),
+    ) -> Result<f64> {
         self.check_takes(data)?;
         let model = self.compiled()?.0;
         let engine = Engine::new(model, model.network.plan_passes(Job::infer(), data.len().clamp(1, 64))?)?;
-        let (group, width) = (engine.plan.job().samples, self.outputs());
+        let group = engine.plan.job().samples;
+        let width = self.outputs();
+        let at_once = (HELD_OUTPUTS / (group * width)).max(rayon::current_num_threads()) * group;
+        let mut outputs = zeros(at_once.min(data.len()).saturating_mul(width))?;
+        let mut index = 0;
+        let mut total = 0.0;
         for part in data.parts(group) {
             let part = part?;
-            let mut outputs = zeros(part.len() * width)?;
-            let run_group = |(index, outputs): (usize, &mut [f32])| {
-                let samples = index * group..index * group + outputs.len() / width;
-                engine.run(model, |runner| {
-                    let batch = runner.load(samples.clone().map(|i| part.sample(i)))?;
-                    let (total, found) = match cost {
-                        Some(cost) => batch.test(samples.filter_map(|i| part.target(i)), cost)?,
-                        None => (0.0, batch.predict()),
-                    };
-                    outputs.copy_from_slice(found);
-                    Ok(f64::from(total))
-                })
-            };
-            let costs: Result<Vec<f64>, Error> =
-                outputs.par_chunks_mut(group * width).enumerate().map(run_group).collect();
-            take(&part, &outputs, costs?.iter().sum());
+            for first in (0..part.len()).step_by(at_once) {
+                let outputs = &mut outputs[..at_once.min(part.len() - first) * width];
+                let groups = outputs.par_chunks_mut(group * width).enumerate();
+                let costs = groups.map(|(number, outputs)| {
+                    engine.run_group(model, &part, first + number * group, cost, outputs)
+                });
+                total += costs.collect::<Result<Vec<f64>>>()?.iter().sum::<f64>();
+                for outputs in outputs.chunks_exact(width) {
+                    take(index, outputs);
+                    index += 1;
+                }
+            }
         }
-        Ok(())
+        Ok(total)
     }
 }

@@ -62,7 +62,8 @@ pub fn read_samples(path: &Path, own: OwnLabels, options: &Reader) -> Result<(Da
     let names = columns.values.iter().filter_map(|&column| head.names.get(column).cloned()).collect();
     let data = Dataset::new(shape, store, scan.rows, Origins::Lines(scan.lines)).at(&file)?;
     let targets = scan.labels.finish(options, &data.origins)?;
-    Ok((Dataset { columns: names, notes, ..data.with_targets(targets) }, scan.ids))
+    let target_names = columns.labels.iter().filter_map(|&column| head.names.get(column).cloned()).collect();
+    Ok((Dataset { columns: names, target_names, notes, ..data.with_targets(targets) }, scan.ids))
 }
 
 /// Reads a table of labels for `data`, whose own index column hashed to `ids`.
