@@ -1,12 +1,12 @@
 //! The loop that takes each frame from the source to the pins.
 
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use crate::options::Options;
-use crate::pins::Pins;
+use crate::pins::{Kind, Pins};
 use crate::preview::{Preview, Scene};
 use crate::recognise::Recogniser;
 use crate::record::Recorder;
@@ -27,7 +27,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let mut recorder = Recorder::open(&options.recording, source.pace)?;
     let mut report = Report::new(options, source.pace, pins.wiring());
     let needed = if source.pace == Pace::Stills { 1 } else { options.outputs.steady };
-    let mut steady = Steady::new(needed, (source.pace == Pace::Live).then_some(options.outputs.timeout));
+    let mut steady = Steady::new(needed, longest_gap(options, source.pace));
     system::on_signals(pins.switch(), source.stopper())?;
 
     // With a model, a frame takes the very path that the recorded ones took.
@@ -37,12 +37,14 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         let frame = match source.next()? {
             Event::Frame(frame) => frame,
             Event::Unreadable(error) => {
+                pins.clear();
                 note(format_args!("error: {error:#}"));
                 status = ExitCode::FAILURE;
                 continue;
             }
-            Event::Late if source.pace != Pace::Live => continue,
+            Event::Late if source.pace == Pace::Stills => continue,
             Event::Late => {
+                steady.reset();
                 pins.clear();
                 report.waiting()?;
                 continue;
@@ -57,7 +59,13 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         let whole = frame.picture(colour);
         let (picture, region) = (view.of(&whole), view.bounds(&whole));
         let reading = recogniser.read(&picture, region)?;
-        let held = steady.update(reading.if_sure(options.outputs.confidence), start);
+        // Checked after recognition, since the program may have been held up there too.
+        let is_stale = source.pace == Pace::Live && frame.arrived.elapsed() > options.outputs.timeout;
+        if is_stale {
+            steady.reset();
+        }
+        let label = reading.if_sure(options.outputs.confidence).filter(|_| !is_stale);
+        let held = steady.update(label, Instant::now());
         let on = pins.show(held);
         let time = start.elapsed();
 
@@ -79,4 +87,17 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     }
     pins.finish_pulses();
     Ok(status)
+}
+
+/// The time between two readings after which the first no longer counts, whatever held the second up.
+fn longest_gap(options: &Options, pace: Pace) -> Option<Duration> {
+    let timeout = options.outputs.timeout;
+    match options.outputs.gpio.as_ref().map(|wiring| wiring.kind) {
+        _ if pace == Pace::Live => Some(timeout),
+        // With no pins to protect, a film's results do not depend on the machine's speed.
+        None => None,
+        // The loop itself waits for each pulse to end.
+        Some(Kind::Pulse) => Some(timeout + options.outputs.pulse),
+        Some(_) => Some(timeout),
+    }
 }

@@ -19,10 +19,15 @@ impl Steady {
         Self { needed, longest_gap, last_frame: None, latest: None, in_a_row: 0, held: None, credit: 0 }
     }
 
+    /// Forgets every frame so far.
+    pub fn reset(&mut self) {
+        *self = Self::new(self.needed, self.longest_gap);
+    }
+
     /// Takes a frame's label, or `None` if it is in doubt, and gives the label to act on.
     pub fn update(&mut self, label: Option<&str>, now: Instant) -> Option<&str> {
         if self.last_frame.zip(self.longest_gap).is_some_and(|(last, longest)| now - last > longest) {
-            *self = Self::new(self.needed, self.longest_gap);
+            self.reset();
         }
         self.last_frame = Some(now);
 

@@ -54,7 +54,6 @@ pub struct Report {
     rate: Rate,
     /// The steady label and the pins that were last shown, and when.
     shown: Option<(String, Pattern, Instant)>,
-    is_waiting: bool,
 }
 
 impl Report {
@@ -69,7 +68,7 @@ impl Report {
         };
         let (has_model, to_record, rate) =
             (options.model.is_some(), options.recording.count, Rate::default());
-        Self { style, has_model, wiring, to_record, rate, shown: None, is_waiting: false }
+        Self { style, has_model, wiring, to_record, rate, shown: None }
     }
 
     /// Frames a second, once that is known.
@@ -79,7 +78,6 @@ impl Report {
 
     pub fn frame(&mut self, source: &str, outcome: &Outcome) -> Result<()> {
         self.rate.count_frame();
-        self.is_waiting = false;
         let (held, wiring) = (outcome.held.clone().unwrap_or_default(), self.wiring.as_ref());
         let is_new = self.shown.as_ref().is_none_or(|(label, on, _)| (label, *on) != (&held, outcome.on));
         let is_due = self.shown.as_ref().is_none_or(|(.., time)| time.elapsed() > REDRAW);
@@ -105,11 +103,11 @@ impl Report {
 
     /// No frame has come for a while.
     pub fn waiting(&mut self) -> Result<()> {
-        let is_first = !std::mem::replace(&mut self.is_waiting, true);
+        let was_running = self.shown.take().is_some();
         self.rate = Rate::default();
         if self.style == Style::Live {
             self.redraw("waiting for a frame".into(), 0)?;
-        } else if is_first && self.shown.is_some() {
+        } else if was_running {
             note("waiting for a frame; any pins are off");
         }
         Ok(())

@@ -10,7 +10,7 @@ use picnn_std::Dataset;
 use picnn_std::digits::Demo;
 use picnn_std::image::GrayImage;
 
-use super::{Event, Feed, Frame, Pace, Pixels};
+use super::{Event, Feed, Frame, Pace};
 
 const WIDTH: u32 = 640;
 const HEIGHT: u32 = 480;
@@ -32,7 +32,7 @@ pub fn play(pace: Pace, feed: &Feed) -> Result<()> {
     for number in 0.. {
         let (start, mut picture) = (Instant::now(), GrayImage::new(WIDTH, HEIGHT));
         demo.draw(number, &mut picture);
-        feed.put(Event::Frame(Frame { source: "demo".into(), pixels: Pixels::Picture(picture.into()) }));
+        feed.put(Event::Frame(Frame::from_picture("demo".into(), picture.into())));
         if pace == Pace::Live {
             thread::sleep(PERIOD.saturating_sub(start.elapsed()));
         }

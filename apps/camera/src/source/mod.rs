@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufReader, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Error, Result, bail, ensure};
 use picnn_std::data::open_picture;
@@ -26,6 +26,8 @@ const PATIENCE: u32 = 10;
 pub struct Frame {
     /// `pi`, `demo`, `-` or a file's path.
     pub source: String,
+    /// When its first byte came.
+    pub arrived: Instant,
     pixels: Pixels,
 }
 
@@ -36,6 +38,10 @@ enum Pixels {
 }
 
 impl Frame {
+    fn from_picture(source: String, picture: DynamicImage) -> Self {
+        Self { source, arrived: Instant::now(), pixels: Pixels::Picture(picture) }
+    }
+
     /// Without `colour` the picture may be grey, which is quicker.
     pub fn picture(&self, colour: bool) -> Cow<'_, DynamicImage> {
         match &self.pixels {
@@ -145,7 +151,7 @@ fn read_pictures(paths: &[PathBuf], feed: &Feed) -> Result<()> {
     for path in paths {
         let source = path.display().to_string();
         feed.put(match open_picture(path) {
-            Ok(picture) => Event::Frame(Frame { source, pixels: Pixels::Picture(picture) }),
+            Ok(picture) => Event::Frame(Frame::from_picture(source, picture)),
             Err(_) if path.is_dir() => {
                 Event::Unreadable(Error::msg(format!("{source} is a folder; name its pictures: {source}/*")))
             }

@@ -11,7 +11,7 @@ use anyhow::{Context, Error, Result, anyhow, bail};
 use picnn_std::video::{Chroma, YuvFormat};
 
 use super::y4m::read_frame;
-use super::{Event, Feed, Frame};
+use super::{Event, Feed};
 use crate::options::CameraOptions;
 use crate::system;
 
@@ -67,13 +67,14 @@ impl Camera {
         let (sender, last_words) = mpsc::channel();
         let mut camera = Self { child: spawn(&arguments(options, format)?)?, last_words };
         let pipes = camera.child.stdout.take().zip(camera.child.stderr.take());
-        let (mut frames, log) = pipes.context("rpicam-vid started without its pipes")?;
+        let (frames, log) = pipes.context("rpicam-vid started without its pipes")?;
 
         let log_feed = feed.clone();
         thread::Builder::new().spawn(move || sender.send(follow_log(log, format, &log_feed)))?;
         feed.fill(move |feed| {
-            while let Some(pixels) = read_frame(&mut frames, format)? {
-                feed.put(Event::Frame(Frame { source: "pi".into(), pixels }));
+            let mut frames = BufReader::new(frames);
+            while let Some(frame) = read_frame(&mut frames, format, "pi")? {
+                feed.put(Event::Frame(frame));
             }
             Ok(())
         })?;

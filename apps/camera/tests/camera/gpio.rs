@@ -9,7 +9,7 @@ use std::process::Command;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::pictures::{frame, video};
+use crate::support::pictures::{HEADER, frame};
 use crate::support::rig::{PROGRAM, Rig, Running, signal, state, succeed, wait_for};
 
 #[derive(Clone, Copy)]
@@ -168,9 +168,9 @@ fn a_stall_switches_them_off_until_frames_come_again() {
         let pi = Pi::new(model);
         let mut running = pi.start("--json --source - --gpio class:7=17 --steady 1 --timeout 0.1");
         pi.expect(model.low, 17);
-        for bytes in [video("7"), frame("7")] {
-            running.send(&bytes);
-            running.frame("pins", json!([17]));
+        running.send(HEADER);
+        for _ in 0..2 {
+            running.send_until(&frame("7"), "pins", json!([17]));
             running.message("waiting for a frame");
             pi.expect(model.high, 17);
             pi.expect(model.low, 17);

@@ -11,6 +11,7 @@ mod gpio;
 mod outputs;
 mod preview;
 mod record;
+mod stalls;
 mod stream;
 
 mod support {

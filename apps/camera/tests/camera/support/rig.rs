@@ -203,6 +203,20 @@ impl Running {
         parse(&self.find(&self.output, |line| parse(line)[key] == value))
     }
 
+    /// Sends a frame again and again until it has this value. On a busy machine any one may come too late.
+    #[track_caller]
+    pub fn send_until(&mut self, frame: &[u8], key: &str, value: Value) {
+        wait_for(&format!("{key} to be {value}"), || {
+            self.send(frame);
+            self.next_frame()[key] == value
+        });
+    }
+
+    #[track_caller]
+    pub fn next_frame(&self) -> Value {
+        serde_json::from_str(&self.line("")).unwrap()
+    }
+
     /// Closes its input, and waits for it to end.
     #[track_caller]
     pub fn end(mut self) -> Ended {
