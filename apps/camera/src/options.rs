@@ -94,8 +94,9 @@ pub struct OutputOptions {
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = within(1..=10_000_u32))]
     pub steady: u32,
     /// Pins go off after this long without a frame, and the Pi camera is given up after ten times as long
-    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = seconds)]
-    pub timeout: Duration,
+    /// [default: 1, or three of the Pi camera's frames if that is longer]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
 }
 
 #[derive(clap::Args)]
@@ -123,10 +124,10 @@ pub struct CameraOptions {
     /// Which camera, where there are two [default: 0]
     #[arg(long, value_name = "N")]
     pub camera: Option<u8>,
-    /// The frame's size [default: 640x480]
+    /// The frame's size, which holds the whole view [default: 640 wide, in the sensor's shape]
     #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = size)]
     pub size: Option<[u16; 2]>,
-    /// Frames a second [default: 30, or as many as --exposure allows]
+    /// Frames a second [default: 30, or as many as the sensor and --exposure allow]
     #[arg(long, value_name = "N", value_parser = within(1.0..=240.0_f32))]
     pub fps: Option<f32>,
     /// Fix the focus at this distance
@@ -149,6 +150,29 @@ pub struct CameraOptions {
 impl Options {
     pub fn view(&self) -> View {
         View { rotation: self.rotation.unwrap_or_default(), region: self.region.unwrap_or_default() }
+    }
+
+    /// How long a reading counts without another frame.
+    pub fn timeout(&self) -> Duration {
+        let three_frames = Duration::from_secs_f32(3.0 / self.camera.frame_rate());
+        self.outputs.timeout.unwrap_or(three_frames.max(Duration::from_secs(1)))
+    }
+}
+
+impl CameraOptions {
+    /// The frames a second that are wanted. The sensor may allow fewer.
+    pub fn frame_rate(&self) -> f32 {
+        self.fps.unwrap_or(self.exposure_limit().min(30.0))
+    }
+
+    /// The most frames a second that leave time for the exposure.
+    pub fn exposure_limit(&self) -> f32 {
+        self.exposure.map_or(f32::INFINITY, |milliseconds| 1000.0 / milliseconds)
+    }
+
+    /// Whether the user tells `rpicam-vid` what part of the sensor to read.
+    pub fn sets_the_view(&self) -> bool {
+        self.camera_arg.iter().any(|argument| matches!(argument.split('=').next(), Some("--mode" | "--roi")))
     }
 }
 

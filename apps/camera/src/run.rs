@@ -17,11 +17,11 @@ use crate::system;
 
 pub fn run(options: &Options) -> Result<ExitCode> {
     if options.outputs.off {
-        return Pins::open(&options.outputs).map(|_| ExitCode::SUCCESS);
+        return Pins::open(options).map(|_| ExitCode::SUCCESS);
     }
     let view = options.view();
     let mut recogniser = Recogniser::open(options.model.as_deref())?;
-    let mut pins = Pins::open(&options.outputs)?.for_classes(recogniser.classes())?;
+    let mut pins = Pins::open(options)?.for_classes(recogniser.classes())?;
     let preview = Preview::open(options, pins.wiring())?;
     let mut source = Source::open(options)?;
     let mut recorder = Recorder::open(&options.recording, source.pace)?;
@@ -60,7 +60,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         let (picture, region) = (view.of(&whole), view.bounds(&whole));
         let reading = recogniser.read(&picture, region)?;
         // Checked after recognition, since the program may have been held up there too.
-        let is_stale = source.pace == Pace::Live && frame.arrived.elapsed() > options.outputs.timeout;
+        let is_stale = source.pace == Pace::Live && frame.arrived.elapsed() > options.timeout();
         if is_stale {
             steady.reset();
         }
@@ -91,7 +91,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
 
 /// The time between two readings after which the first no longer counts, whatever held the second up.
 fn longest_gap(options: &Options, pace: Pace) -> Option<Duration> {
-    let timeout = options.outputs.timeout;
+    let timeout = options.timeout();
     match options.outputs.gpio.as_ref().map(|wiring| wiring.kind) {
         _ if pace == Pace::Live => Some(timeout),
         // With no pins to protect, a film's results do not depend on the machine's speed.

@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 
 use self::bank::{Bank, Driver};
 pub use self::wiring::{Kind, Pattern, Wiring};
-use crate::options::OutputOptions;
+use crate::options::Options;
 
 /// The outputs, if `--gpio` names any. They go off when this is dropped, as it is in a panic.
 pub struct Pins {
@@ -28,21 +28,22 @@ pub struct Pins {
 
 impl Pins {
     /// Takes the pins, and switches them off.
-    pub fn open(options: &OutputOptions) -> Result<Self> {
-        let driver = match &options.gpio {
+    pub fn open(options: &Options) -> Result<Self> {
+        let outputs = &options.outputs;
+        let driver = match &outputs.gpio {
             #[cfg(target_os = "linux")]
-            Some(wiring) if !options.dry_run => board::open(wiring, options.active_low)?,
+            Some(wiring) if !outputs.dry_run => board::open(wiring, outputs.active_low)?,
             #[cfg(not(target_os = "linux"))]
-            Some(_) if !options.dry_run => anyhow::bail!("--gpio needs a Raspberry Pi; add --dry-run"),
+            Some(_) if !outputs.dry_run => anyhow::bail!("--gpio needs a Raspberry Pi; add --dry-run"),
             _ => Box::new(|_, _| ()),
         };
         Self::with_driver(options, driver)
     }
 
-    fn with_driver(options: &OutputOptions, driver: Driver) -> Result<Self> {
-        let bank = Bank::new(options.gpio.as_ref().map_or(0, |wiring| wiring.pins.len()), driver)?;
-        let (timeout, pulse) = (options.timeout, options.pulse);
-        Ok(Self { wiring: options.gpio.clone(), bank, timeout, pulse, is_armed: true })
+    fn with_driver(options: &Options, driver: Driver) -> Result<Self> {
+        let wiring = options.outputs.gpio.clone();
+        let bank = Bank::new(wiring.as_ref().map_or(0, |wiring| wiring.pins.len()), driver)?;
+        Ok(Self { wiring, bank, timeout: options.timeout(), pulse: options.outputs.pulse, is_armed: true })
     }
 
     /// Checks the wiring against a model's `classes`, or else against digits.

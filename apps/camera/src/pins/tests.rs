@@ -12,7 +12,7 @@ fn pins(arguments: &str) -> (Pins, Receiver<String>) {
     let (sender, writes) = mpsc::channel();
     let driver = move |pin, on| _ = sender.send(format!("{}{pin}", if on { '+' } else { '-' }));
     let options = Options::parse_from(["picnn-camera"].into_iter().chain(arguments.split(' ')));
-    (Pins::with_driver(&options.outputs, Box::new(driver)).unwrap(), writes)
+    (Pins::with_driver(&options, Box::new(driver)).unwrap(), writes)
 }
 
 fn so_far(writes: &Receiver<String>) -> String {

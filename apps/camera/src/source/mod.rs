@@ -20,7 +20,7 @@ use self::feed::Feed;
 use crate::options::{CameraOptions, Options};
 use crate::system;
 
-/// The Pi camera is given up after this many timeouts in a row.
+/// The Pi camera is given up when a frame is overdue by this many timeouts.
 const PATIENCE: u32 = 10;
 
 pub struct Frame {
@@ -77,7 +77,9 @@ pub struct Source {
     feed: Feed,
     camera: Option<pi::Camera>,
     timeout: Duration,
+    /// How many have passed since the last frame.
     timeouts: u32,
+    has_started: bool,
 }
 
 impl Source {
@@ -115,7 +117,7 @@ impl Source {
                 feed.fill(move |feed| read_pictures(&paths, feed))?;
             }
         }
-        Ok(Self { pace, feed, camera, timeout: options.outputs.timeout, timeouts: 0 })
+        Ok(Self { pace, feed, camera, timeout: options.timeout(), timeouts: 0, has_started: false })
     }
 
     /// Waits for what happens next, at most for the timeout.
@@ -123,10 +125,14 @@ impl Source {
         let event = self.feed.take(self.timeout)?;
         // Counted and not timed, so that being suspended is not mistaken for a stall.
         self.timeouts = if matches!(event, Event::Late) { self.timeouts + 1 } else { 0 };
+        self.has_started |= matches!(event, Event::Frame(_));
+        let waited = self.timeout * self.timeouts;
         match (&mut self.camera, event) {
             (Some(camera), Event::End) => Err(camera.explain(None)),
-            (Some(camera), Event::Late) if self.timeouts >= PATIENCE => {
-                Err(camera.explain(Some(self.timeout * PATIENCE)))
+            (Some(camera), Event::Late)
+                if waited >= camera.frame_delay(!self.has_started) + self.timeout * PATIENCE =>
+            {
+                Err(camera.explain(Some(waited)))
             }
             (_, event) => Ok(event),
         }

@@ -22,11 +22,13 @@ fn it_reads_what_the_camera_sees_on_either_board() {
 fn settings_reach_the_camera_in_its_units() {
     let rig = Rig::filming("");
     let settings = "--camera 1 --fps 15 --focus 20 --exposure 8.5 --gain 2 --white-balance 1.8,1.5";
-    rig.run(&format!("--frames 1 {settings} --camera-arg=--flicker-period=10000us")).succeeded();
+    let mut command = rig.command(&format!("--frames 1 {settings} --camera-arg=--flicker-period=10000us"));
+    Running::new(command.env("CAMERA_SENSORS", "imx708 imx219")).end().succeeded();
     assert_eq!(
         fs::read_to_string(rig.path("camera.args")).unwrap(),
         "--timeout 0 --nopreview --codec yuv420 --flush --output - --width 640 --height 480 --framerate 15 \
-         --camera 1 --lens-position 5 --shutter 8500 --gain 2 --awbgains 1.8,1.5 --flicker-period=10000us"
+         --mode 1640:1232:10 --roi 0,0,1,1 --camera 1 --lens-position 5 --shutter 8500 --gain 2 \
+         --awbgains 1.8,1.5 --flicker-period=10000us"
     );
     assert_eq!(state(rig.camera_pid()), None);
 }
@@ -77,6 +79,13 @@ fn a_stalled_camera_is_given_up() {
     let rig = Rig::filming("");
     rig.stall();
     rig.run("--timeout 0.1").failed("cable");
+}
+
+#[test]
+fn a_slow_camera_has_time_to_start_and_its_readings_become_steady() {
+    let rig = Rig::filming("7");
+    let mut command = rig.tool(&[PROGRAM, "--json", "--fps", "1"]);
+    Running::new(command.env("CAMERA_SENSORS", "ov5647")).frame("steady", "7");
 }
 
 #[test]

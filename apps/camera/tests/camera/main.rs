@@ -13,6 +13,7 @@ mod preview;
 mod record;
 mod stalls;
 mod stream;
+mod view;
 
 mod support {
     pub mod http;

@@ -1,22 +1,37 @@
 //! The Pi camera, through `rpicam-vid`.
 
+mod modes;
+mod settings;
+
 use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, anyhow, bail};
-use picnn_std::video::{Chroma, YuvFormat};
+use picnn_std::video::YuvFormat;
 
+use self::modes::Mode;
+use self::settings::Settings;
 use super::y4m::read_frame;
 use super::{Event, Feed};
 use crate::options::CameraOptions;
+use crate::report::note;
 use crate::system;
 
 /// Its name, and its name before November 2023.
 const PROGRAMS: [&str; 2] = ["rpicam-vid", "libcamera-vid"];
+
+/// Listing takes a few seconds on the slowest Pi.
+const LISTING_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// libcamera discards frames while exposure and white balance settle: 7 to 10, and twice as many with HDR.
+const STARTUP_FRAMES: u32 = 25;
+
+const UNKNOWN_VIEW: &str = "warning: `rpicam-vid --list-cameras` gave no sensor modes, so the view may be cropped. \
+    Update rpicam-apps, or choose a mode with --camera-arg=--mode=WIDTH:HEIGHT";
 
 const CABLE: &str = "Switch the Pi off, and check both ends of the camera's cable";
 
@@ -56,16 +71,21 @@ const REMEDIES: [(&str, &str, &str); 8] = [
 /// The running program. It is killed when this is dropped.
 pub struct Camera {
     child: Child,
+    frame_period: Duration,
     /// The end of its standard error, once that is closed.
     last_words: Receiver<VecDeque<String>>,
 }
 
 impl Camera {
     pub fn start(options: &CameraOptions, feed: &Feed) -> Result<Self> {
-        let [width, height] = options.size.unwrap_or([640, 480]);
-        let format = YuvFormat { width, height, chroma: Chroma::C420, limited: false };
+        let modes = if options.sets_the_view() { vec![] } else { list_modes(options)? };
+        // If no frame comes, there is an error to report instead.
+        let mut warning = (modes.is_empty() && !options.sets_the_view()).then_some(UNKNOWN_VIEW);
+        let settings = Settings::choose(options, &modes)?;
+        let format = settings.format;
+        let frame_period = Duration::from_secs_f32(1.0 / settings.fps);
         let (sender, last_words) = mpsc::channel();
-        let mut camera = Self { child: spawn(&arguments(options, format)?)?, last_words };
+        let mut camera = Self { child: spawn(&settings.arguments(options))?, frame_period, last_words };
         let pipes = camera.child.stdout.take().zip(camera.child.stderr.take());
         let (frames, log) = pipes.context("rpicam-vid started without its pipes")?;
 
@@ -74,11 +94,19 @@ impl Camera {
         feed.fill(move |feed| {
             let mut frames = BufReader::new(frames);
             while let Some(frame) = read_frame(&mut frames, format, "pi")? {
+                if let Some(warning) = warning.take() {
+                    note(warning);
+                }
                 feed.put(Event::Frame(frame));
             }
             Ok(())
         })?;
         Ok(camera)
+    }
+
+    /// How long a healthy camera may take over its next frame.
+    pub fn frame_delay(&self, is_first: bool) -> Duration {
+        self.frame_period * if is_first { STARTUP_FRAMES } else { 1 }
     }
 
     /// Stops the program, and says why its frames ended or `stalled`.
@@ -94,7 +122,7 @@ impl Camera {
             let said: String = words.iter().rev().take(5).rev().map(|line| format!("\n  {line}")).collect();
             let said = if said.is_empty() { said } else { format!("\nrpicam-vid said:{said}") };
             match stalled {
-                Some(time) => anyhow!("the camera sent no frame for {time:?}. {CABLE}.{said}"),
+                Some(time) => anyhow!("the camera sent no frame for {time:.1?}. {CABLE}.{said}"),
                 None => anyhow!("the camera was lost ({status}). See whether `rpicam-hello` works.{said}"),
             }
         })
@@ -108,31 +136,21 @@ impl Drop for Camera {
     }
 }
 
-/// It holds the frame rate whatever happens, and silently cuts an exposure that is longer than a frame.
-fn frame_rate(options: &CameraOptions) -> Result<f32> {
-    let most = options.exposure.map_or(f32::INFINITY, |milliseconds| 1000.0 / milliseconds);
-    match options.fps {
-        Some(fps) if fps > most => {
-            bail!("that --exposure allows at most {most:.1} frames a second; lower --fps")
-        }
-        fps => Ok(fps.unwrap_or(most.min(30.0))),
-    }
-}
-
-fn arguments(options: &CameraOptions, format: YuvFormat) -> Result<Vec<String>> {
-    let settings = [
-        ("--width", Some(format.width.to_string())),
-        ("--height", Some(format.height.to_string())),
-        ("--framerate", Some(frame_rate(options)?.to_string())),
-        ("--camera", options.camera.map(|number| number.to_string())),
-        ("--lens-position", options.focus.map(|centimetres| (100.0 / centimetres).to_string())),
-        ("--shutter", options.exposure.map(|milliseconds| format!("{:.0}", 1000.0 * milliseconds))),
-        ("--gain", options.gain.map(|gain| gain.to_string())),
-        ("--awbgains", options.white_balance.map(|[red, blue]| format!("{red},{blue}"))),
-    ];
-    let always = "--timeout 0 --nopreview --codec yuv420 --flush --output -".split(' ').map(String::from);
-    let chosen = settings.into_iter().filter_map(|(name, value)| Some([name.into(), value?])).flatten();
-    Ok(always.chain(chosen).chain(options.camera_arg.iter().cloned()).collect())
+/// The sensor's modes. There are none if the camera is missing or busy, which starting it then explains.
+fn list_modes(options: &CameraOptions) -> Result<Vec<Mode>> {
+    // Some arguments, such as --hdr, change the modes.
+    let mut child = spawn(&[&["--list-cameras".into()], &options.camera_arg[..]].concat())?;
+    let pipes = child.stdout.take().zip(child.stderr.take());
+    let (output, mut log) = pipes.context("rpicam-vid started without its pipes")?;
+    let (sender, listing) = mpsc::channel();
+    thread::Builder::new().spawn(move || io::copy(&mut log, &mut io::sink()))?;
+    thread::Builder::new().spawn(move || sender.send(io::read_to_string(output).unwrap_or_default()))?;
+    let listing = listing.recv_timeout(LISTING_TIMEOUT);
+    child.kill().and_then(|()| child.wait()).ok();
+    let Ok(listing) = listing else {
+        bail!("`rpicam-vid --list-cameras` gave no answer in {LISTING_TIMEOUT:?}. Restart the Pi");
+    };
+    Ok(modes::parse(&listing, options.camera.unwrap_or(0)))
 }
 
 fn spawn(arguments: &[String]) -> Result<Child> {
