@@ -22,7 +22,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let view = options.view();
     let mut recogniser = Recogniser::open(options.model.as_deref())?;
     let mut pins = Pins::open(options)?.for_classes(recogniser.classes())?;
-    let preview = Preview::open(options, pins.wiring())?;
+    let preview = Preview::open(options, &pins)?;
     let mut source = Source::open(options)?;
     let mut recorder = Recorder::open(&options.recording, source.pace)?;
     let mut report = Report::new(options, source.pace, pins.wiring());
@@ -51,7 +51,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
             }
             Event::End => break,
             // That is how a live source is meant to end. Any other has been cut short.
-            Event::Signal(_) if source.pace == Pace::Live => break,
+            Event::Signal(_) if source.pace == Pace::Live => return Ok(status),
             Event::Signal(signal) => return Ok(ExitCode::from(128 + signal)),
         };
 
@@ -86,6 +86,15 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         frames += 1;
     }
     pins.finish_pulses();
+    drop((pins, recorder));
+    if let Some(preview) = preview {
+        preview.finish();
+        // Files are read before anyone can open the link.
+        if source.pace != Pace::Live && frames > 0 && options.frames != Some(frames) {
+            note("done; the preview shows the last frame until you press Ctrl-C");
+            source.wait_for_signal();
+        }
+    }
     Ok(status)
 }
 

@@ -7,6 +7,8 @@ mod board;
 mod tests;
 mod wiring;
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -19,11 +21,34 @@ use crate::options::Options;
 pub struct Pins {
     wiring: Option<Wiring>,
     bank: Bank,
+    monitor: Monitor,
     /// How long a label is shown unless another frame confirms it.
     timeout: Duration,
     pulse: Duration,
     /// Whether the last object has gone, so that the next may have its pulse.
     is_armed: bool,
+}
+
+/// Tells any thread which pins are on. It takes no lock, so a slow reader cannot delay a pin.
+#[derive(Clone, Default)]
+pub struct Monitor(Arc<AtomicU32>);
+
+impl Monitor {
+    pub fn pattern(&self) -> Pattern {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    /// A driver that also records each write here.
+    fn watch(&self, mut driver: Driver) -> Driver {
+        let pattern = self.0.clone();
+        Box::new(move |pin, on| {
+            driver(pin, on);
+            match on {
+                true => pattern.fetch_or(1 << pin, Ordering::Relaxed),
+                false => pattern.fetch_and(!(1 << pin), Ordering::Relaxed),
+            };
+        })
+    }
 }
 
 impl Pins {
@@ -42,8 +67,16 @@ impl Pins {
 
     fn with_driver(options: &Options, driver: Driver) -> Result<Self> {
         let wiring = options.outputs.gpio.clone();
-        let bank = Bank::new(wiring.as_ref().map_or(0, |wiring| wiring.pins.len()), driver)?;
-        Ok(Self { wiring, bank, timeout: options.timeout(), pulse: options.outputs.pulse, is_armed: true })
+        let monitor = Monitor::default();
+        let bank = Bank::new(wiring.as_ref().map_or(0, |wiring| wiring.pins.len()), monitor.watch(driver))?;
+        Ok(Self {
+            wiring,
+            bank,
+            monitor,
+            timeout: options.timeout(),
+            pulse: options.outputs.pulse,
+            is_armed: true,
+        })
     }
 
     /// Checks the wiring against a model's `classes`, or else against digits.
@@ -54,6 +87,10 @@ impl Pins {
 
     pub fn wiring(&self) -> Option<Wiring> {
         self.wiring.clone()
+    }
+
+    pub fn monitor(&self) -> Monitor {
+        self.monitor.clone()
     }
 
     /// Acts on a frame's steady label, or `None` for doubt. Returns the pins that are on.

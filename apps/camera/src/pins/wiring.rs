@@ -144,6 +144,11 @@ impl Wiring {
         }
     }
 
+    /// The BCM numbers of the pins that are on.
+    pub fn numbers(&self, pattern: Pattern) -> Vec<u8> {
+        self.states(pattern).filter_map(|(pin, on)| on.then_some(pin.number)).collect()
+    }
+
     /// Each pin, and whether it is on.
     pub fn states(&self, pattern: Pattern) -> impl Iterator<Item = (&Pin, bool)> {
         self.pins.iter().enumerate().map(move |(index, pin)| (pin, pattern >> index & 1 == 1))

@@ -1,14 +1,16 @@
 //! A web page for aiming a camera that has no screen.
 //!
 //! The loop only leaves its latest frame here. Pictures are encoded when a viewer asks, once for all who
-//! are waiting, by threads of the lowest priority.
+//! are waiting, by threads of the lowest priority. The page asks for `/status` apart from `/frame`, so that its
+//! lamps follow the pins however slowly pictures come.
 
 mod gate;
 mod http;
 mod painter;
+mod status;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread;
 
 use anyhow::{Context, Result};
@@ -16,24 +18,13 @@ use anyhow::{Context, Result};
 use self::gate::Gate;
 use self::http::{Request, Response};
 use self::painter::Painter;
+pub use self::status::Scene;
+use self::status::Status;
 use crate::options::Options;
-use crate::pins::Wiring;
-use crate::recognise::Input;
-use crate::report::{Outcome, note};
-use crate::source::Frame;
+use crate::pins::Pins;
+use crate::report::note;
 
-/// A frame, and what was made of it.
-pub struct Scene {
-    pub frame: Frame,
-    pub region: [u32; 4],
-    pub inputs: Vec<Input>,
-    pub outcome: Outcome,
-    pub rate: Option<f32>,
-}
-
-type Latest = Arc<Mutex<Option<Arc<Scene>>>>;
-
-pub struct Preview(Latest);
+pub struct Preview(Arc<Status>);
 
 pub fn parse_address(text: &str) -> Result<SocketAddr> {
     let port_alone = text.parse().ok().map(|port| SocketAddr::new(Ipv4Addr::LOCALHOST.into(), port));
@@ -43,33 +34,38 @@ pub fn parse_address(text: &str) -> Result<SocketAddr> {
 }
 
 impl Preview {
-    pub fn open(options: &Options, wiring: Option<Wiring>) -> Result<Option<Self>> {
+    pub fn open(options: &Options, pins: &Pins) -> Result<Option<Self>> {
         let Some(address) = options.preview else { return Ok(None) };
         let listener = TcpListener::bind(address).with_context(|| {
             format!("the preview cannot listen on {address} (give --preview another address or port)")
         })?;
-        let (gate, latest) = (Gate::new(listener.local_addr()?)?, Latest::default());
+        let gate = Gate::new(listener.local_addr()?)?;
         note(format_args!("preview: {}", gate.link()));
-        let painter = Painter::start(latest.clone(), options, wiring)?;
-        let serve = move || http::serve(&listener, move |request| answer(request, &gate, &painter));
+        let status = Arc::new(Status::new(options, pins));
+        let preview = Self(status.clone());
+        let painter = Painter::start(status.clone(), options, pins.wiring())?;
+        let serve = move || http::serve(&listener, move |request| answer(request, &gate, &status, &painter));
         thread::Builder::new().name("preview".into()).spawn(serve).context("cannot start a thread")?;
-        Ok(Some(Self(latest)))
+        Ok(Some(preview))
     }
 
-    /// Never waits: if the painter has the lock, it does without this scene.
     pub fn publish(&self, scene: Scene) {
-        if let Ok(mut latest) = self.0.try_lock() {
-            *latest = Some(Arc::new(scene));
-        }
+        self.0.publish(scene);
+    }
+
+    /// Tells the viewers that the run is done. If there are any, this waits a moment for them to ask.
+    pub fn finish(&self) {
+        self.0.finish();
     }
 }
 
-fn answer(request: &Request, gate: &Gate, painter: &Painter) -> Response {
+fn answer(request: &Request, gate: &Gate, status: &Status, painter: &Painter) -> Response {
     if let Err(reason) = gate.admit(request) {
         return Response::text("403 Forbidden", reason);
     }
     match request.path {
         "/" => Response::ok("text/html; charset=utf-8", include_bytes!("page.html")[..].into()),
+        "/status" => Response::ok("application/json", status.to_json().into_bytes().into()),
         "/frame" => match painter.paint() {
             Some(body) => Response::ok("application/octet-stream", body),
             None => Response::text("503 Service Unavailable", "There is no frame yet."),

@@ -13,7 +13,7 @@ use picnn_std::image::{ColorType, GenericImageView};
 use picnn_std::video::View;
 use serde::Serialize;
 
-use super::{Latest, Scene};
+use super::status::{Scene, Status};
 use crate::options::Options;
 use crate::pins::Wiring;
 use crate::recognise::Input;
@@ -35,22 +35,22 @@ struct Facts<'a> {
     region: [u32; 4],
     fps: Option<f32>,
     inputs: &'a [Input],
-    wiring: Option<&'a Wiring>,
 }
 
 /// Viewers send it the channel that they want their answer on.
 pub struct Painter(Sender<Sender<Option<Arc<[u8]>>>>);
 
 impl Painter {
-    pub fn start(latest: Latest, options: &Options, wiring: Option<Wiring>) -> Result<Self> {
+    pub fn start(status: Arc<Status>, options: &Options, wiring: Option<Wiring>) -> Result<Self> {
         let (painter, viewers) = mpsc::channel::<Sender<_>>();
         let upright = View { rotation: options.view().rotation, ..View::default() };
         let has_model = options.model.is_some();
         let work = move || {
             system::yield_to_other_threads();
             while let Ok(first) = viewers.recv() {
-                let (start, scene) = (Instant::now(), latest.lock().ok().and_then(|scene| scene.clone()));
-                let body = scene.and_then(|scene| encode(&scene, upright, has_model, wiring.as_ref()).ok());
+                let start = Instant::now();
+                let body =
+                    status.scene().and_then(|scene| encode(&scene, upright, has_model, wiring.as_ref()).ok());
                 let waiting: Vec<_> = viewers.try_iter().chain([first]).collect();
                 waiting.into_iter().for_each(|viewer| _ = viewer.send(body.clone()));
                 thread::sleep(PERIOD.saturating_sub(start.elapsed()));
@@ -73,7 +73,7 @@ fn encode(scene: &Scene, upright: View, has_model: bool, wiring: Option<&Wiring>
     let whole = frame.picture(true);
     let picture = upright.of(&whole);
     let (line, size) = (Line::new(&frame.source, outcome, has_model, wiring), picture.dimensions());
-    let mut body = serde_json::to_vec(&Facts { line, size, region: *region, fps: *rate, inputs, wiring })?;
+    let mut body = serde_json::to_vec(&Facts { line, size, region: *region, fps: *rate, inputs })?;
     body.push(b'\n');
 
     let shrink = size.0.max(size.1).div_ceil(LONGEST_SIDE).max(1);

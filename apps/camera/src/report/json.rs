@@ -27,8 +27,6 @@ pub struct Line<'a> {
 impl<'a> Line<'a> {
     pub fn new(source: &'a str, outcome: &'a Outcome, has_model: bool, wiring: Option<&Wiring>) -> Self {
         let Outcome { number, reading, held, on, time, saved } = outcome;
-        let pins_on =
-            |wiring: &Wiring| wiring.states(*on).filter_map(|(pin, on)| on.then_some(pin.number)).collect();
         Self {
             source,
             frame: *number,
@@ -37,7 +35,7 @@ impl<'a> Line<'a> {
             label: has_model.then_some(&reading.label),
             confidence: has_model.then_some(reading.confidence),
             steady: held.as_deref(),
-            pins: wiring.map(pins_on),
+            pins: wiring.map(|wiring| wiring.numbers(*on)),
             saved: *saved,
             ms: time.as_micros() as f64 / 1000.0,
         }

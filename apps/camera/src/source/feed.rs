@@ -71,6 +71,10 @@ impl Feed {
         }
     }
 
+    pub fn wait_for_signal(&self) {
+        drop(self.shared.1.wait_while(self.lock(), |state| state.signal.is_none()));
+    }
+
     fn change(&self, change: impl FnOnce(&mut State)) -> MutexGuard<'_, State> {
         let mut state = self.lock();
         change(&mut state);

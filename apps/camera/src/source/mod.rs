@@ -138,6 +138,11 @@ impl Source {
         }
     }
 
+    /// Takes no more frames, and returns when the [`Source::stopper`] is called.
+    pub fn wait_for_signal(&self) {
+        self.feed.wait_for_signal();
+    }
+
     /// Makes [`Source::next`] give [`Event::Signal`], from any thread.
     pub fn stopper(&self) -> impl Fn(u8) + Send + use<> {
         let feed = self.feed.clone();

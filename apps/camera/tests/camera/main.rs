@@ -16,6 +16,7 @@ mod stream;
 mod view;
 
 mod support {
+    pub mod browser;
     pub mod http;
     pub mod pictures;
     pub mod rig;

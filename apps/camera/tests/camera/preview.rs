@@ -4,10 +4,11 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use picnn_std::image::{self, GenericImageView};
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::http::{address, request};
-use crate::support::pictures::video;
+use crate::support::pictures::{page, video};
 use crate::support::rig::{PATIENCE, PROGRAM, Rig, Running, succeed, wait_for};
 
 /// Waits for a frame that is steady, and gives its facts and its picture.
@@ -40,6 +41,27 @@ fn it_serves_the_whole_picture_with_what_was_made_of_it() {
 }
 
 #[test]
+fn the_last_frame_of_a_file_stays_on_show_with_the_pins_off() {
+    let rig = Rig::new();
+    page("7", 160, 120).save(rig.path("a.png")).unwrap();
+    rig.write("clip.y4m", video("377777"));
+    for source in ["a.png", "clip.y4m"] {
+        let options = format!("--source {source} --preview 0 --gpio class:7=17 --dry-run");
+        let running = rig.start(&options);
+        let address = address(&running);
+        running.message("until you press Ctrl-C");
+        steady_frame(&address, "7");
+        let status: Value =
+            serde_json::from_slice(&request(&address, "GET /status", &address, "").1).unwrap();
+        assert_eq!([&status["phase"], &status["pins"]], [&json!("done"), &json!([])]);
+        running.signal(Signal::INT);
+        running.end().succeeded();
+        rig.run(&format!("{options} --frames 1")).succeeded();
+    }
+    rig.run("--source missing.png --preview 0").failed("missing.png");
+}
+
+#[test]
 fn it_answers_only_as_itself() {
     let rig = Rig::new();
     let mut running = rig.start("--source - --preview 127.0.0.1:0");
@@ -48,6 +70,7 @@ fn it_answers_only_as_itself() {
     assert_eq!([status("GET /", "localhost:9000"), status("GET /frame", &address)], [200, 503]);
     running.send(&video("7"));
     assert_eq!([status("GET /", "camera.example"), status("GET /frame", "camera.example")], [403, 403]);
+    assert_eq!(status("GET /status", "camera.example"), 403);
     assert_eq!([status("GET /../scene", &address), status("POST /", &address)], [404, 400]);
     rig.run(&format!("--source demo --preview {address}")).failed("another address or port");
 }
