@@ -80,7 +80,7 @@ fn run(Arguments { command, json, threads, pin }: Arguments) -> Result<ExitCode>
     let count = if matches!(&command, Command::Bench(bench) if bench.only_counts()) {
         1
     } else {
-        threads.map(usize::from).or_else(picnn_std::cluster::own_cores).unwrap_or(0)
+        threads.map_or(0, usize::from)
     };
     Threads { count, pin }.run(|| {
         let out = &mut Output::new(json);

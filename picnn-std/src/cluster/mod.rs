@@ -11,6 +11,7 @@ mod watchdog;
 
 #[cfg(feature = "mpi")]
 pub use self::mpi::Cluster;
+pub(crate) use launch::keep_own;
 pub use launch::{launched_rank, own_cores};
 
 /// The ranks of a run, as one of them sees them.

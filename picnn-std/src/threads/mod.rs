@@ -4,9 +4,12 @@ mod team;
 
 pub(crate) use team::{join, together};
 
+use crate::cluster::{keep_own, own_cores};
 use crate::{Error, Result};
 
 /// How many threads to use, and where. Outside [`Threads::run`], picnn uses rayon's global pool.
+///
+/// Ranks that `mpirun` put on one machine divide its cores, and each uses its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Threads {
     /// How many; 0 is one for each core that the process may use.
@@ -22,13 +25,15 @@ impl Threads {
         Error::require(self.count <= 1024, "the number of threads", self.count, "at most 1024")?;
         let unknown =
             || Error::Threads("this system does not say which cores there are to pin them to".into());
-        let cores = if self.pin { core_affinity::get_core_ids().ok_or_else(unknown)? } else { vec![] };
+        let cores =
+            if self.pin { keep_own(core_affinity::get_core_ids().ok_or_else(unknown)?) } else { vec![] };
+        let count = if self.count == 0 { own_cores().unwrap_or(0) } else { self.count };
         let pin = move |thread: usize| {
             if let Some(index) = thread.checked_rem(cores.len()) {
                 core_affinity::set_for_current(cores[index]);
             }
         };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.count).start_handler(pin).build();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(count).start_handler(pin).build();
         Ok(pool.map_err(|error| Error::Threads(error.to_string()))?.install(work))
     }
 }

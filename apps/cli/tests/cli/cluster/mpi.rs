@@ -1,5 +1,7 @@
 //! Real ranks, over TCP.
 
+use std::collections::BTreeSet;
+use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -96,7 +98,7 @@ fn two_and_three_ranks_give_one_machines_model_and_rank_0_alone_reports() {
         }
         assert!(!run.says(&format!("{ranks} ranks")).says("streamed").messages.contains("bound"));
         assert!(scratch.text("0/r.html").contains("<dt>epochs</dt><dd>2</dd>"));
-        assert_eq!(std::fs::read_dir(scratch.path("1")).unwrap().count(), 0);
+        assert_eq!(fs::read_dir(scratch.path("1")).unwrap().count(), 0);
     }
 }
 
@@ -109,6 +111,29 @@ fn the_default_learns_and_says_when_ranks_are_bound() {
     run.says("averaging the weights").says("a rate of 0.003 × 1.41").says("bound to one core: rank 0");
 }
 
+/// The cores to which a process has pinned threads.
+fn pinned_cores(process: &str) -> BTreeSet<usize> {
+    let only_core = |thread: fs::DirEntry| {
+        let status = fs::read_to_string(thread.path().join("status")).unwrap();
+        status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:")?.trim().parse().ok())
+    };
+    fs::read_dir(format!("/proc/{}/task", process.trim())).unwrap().flatten().filter_map(only_core).collect()
+}
+
+#[test]
+#[ignore = "needs Open MPI, root, and two cores"]
+fn ranks_on_one_machine_are_pinned_to_cores_of_their_own() {
+    for threads in ["", "--threads 1", "--threads 3"] {
+        let (scratch, options) = with_digits(&format!("--epochs 100000 --pin {threads}"));
+        let job = after_two_epochs(start(&scratch, 2, &options));
+        let [first, second] = ["pid0", "pid1"].map(|file| pinned_cores(&scratch.text(file)));
+        signal("TERM", &scratch.text("pid0"));
+        Run::from(job).succeeded();
+        assert!(!first.is_empty() && first.len() == second.len(), "{first:?} and {second:?}");
+        assert!(first.is_disjoint(&second), "{first:?} and {second:?}");
+    }
+}
+
 #[test]
 #[ignore = "needs Open MPI, and root"]
 fn a_killed_rank_ends_the_job_which_resumes_on_other_ranks() {
@@ -116,7 +141,8 @@ fn a_killed_rank_ends_the_job_which_resumes_on_other_ranks() {
     scratch.ok(&format!("train {options}"));
     let job = after_two_epochs(start(&scratch, 3, &format!("{options} --sync")));
     signal("KILL", &scratch.text("pid2"));
-    assert_eq!(Run::from(job).code, Some(128 + 9));
+    // Under Open MPI 5 the status may be that of a rank that lost its connection.
+    assert!(!matches!(Run::from(job).code, Some(0 | 124)));
     assert!(!scratch.path("0/m.picnn").exists());
     let lines = train(&scratch, 2, &format!("{options} --sync --resume")).succeeded().lines();
     assert_within(&lines[0], "epoch", 2.0..);
