@@ -1,5 +1,6 @@
 //! Figures side by side in one picture.
 
+use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::path::Path;
 
@@ -14,17 +15,29 @@ use crate::{Error, Result, write_atomically};
 const SIDE: u32 = 168;
 const GAP: u32 = 12;
 const LETTER: u32 = 8;
+const LINE: u32 = 10;
+
+/// The letters in a line of a caption, and its most lines.
+const ACROSS: usize = (SIDE / LETTER) as usize;
+const MOST_LINES: usize = 8;
+
+/// A letter's rows of pixels.
+type Glyph = [u8; 8];
 
 const PAPER: Rgb<u8> = Rgb([244; 3]);
 const INK: Rgb<u8> = Rgb([20, 60, 130]);
 
 /// Writes figures as one PNG picture, each above its caption. Letters that are neither Latin nor Greek
-/// become question marks.
+/// become question marks. A caption that loses letters so, or by its length, gets a number that tells it from
+/// the others.
 pub fn save_sheet(path: impl AsRef<Path>, figures: &[(Figure, String)]) -> Result<()> {
     let count = figures.len().max(1) as u32;
-    let (across, [width, height]) = (count.isqrt().max(5).min(count), [SIDE + GAP, SIDE + LETTER + 2 * GAP]);
+    let across = count.isqrt().max(5).min(count);
+    let captions = spell(figures.iter().map(|(_, caption)| caption.as_str()));
+    let lines = captions.iter().map(|glyphs| glyphs.len().div_ceil(ACROSS)).fold(1, usize::max);
+    let [width, height] = [SIDE + GAP, SIDE + lines as u32 * LINE + 2 * GAP];
     let mut sheet = RgbImage::from_pixel(across * width + GAP, count.div_ceil(across) * height + GAP, PAPER);
-    for ((figure, caption), index) in figures.iter().zip(0..) {
+    for (((figure, _), caption), index) in figures.iter().zip(&captions).zip(0..) {
         let (x, y) = (i64::from(GAP + index % across * width), i64::from(GAP + index / across * height));
         let tile = match figure {
             Figure::Picture(picture) => picture.resize(SIDE, SIDE, FilterType::Nearest).into_rgb8(),
@@ -60,11 +73,32 @@ fn plot(channels: &[Vec<f32>]) -> RgbImage {
     tile
 }
 
-fn lettering(text: &str) -> RgbImage {
-    let glyph = |letter| BASIC_FONTS.get(letter).or(LATIN_FONTS.get(letter)).or(GREEK_FONTS.get(letter));
-    let glyphs: Vec<[u8; 8]> = text.chars().filter_map(|letter| glyph(letter).or(glyph('?'))).collect();
-    RgbImage::from_fn(SIDE, LETTER, |x, y| match glyphs.get((x / LETTER) as usize) {
-        Some(rows) if rows[y as usize] >> (x % LETTER) & 1 == 1 => INK,
-        _ => PAPER,
+fn glyph(letter: char) -> Option<Glyph> {
+    BASIC_FONTS.get(letter).or(LATIN_FONTS.get(letter)).or(GREEK_FONTS.get(letter))
+}
+
+/// The glyphs of each caption.
+fn spell<'a>(captions: impl Iterator<Item = &'a str>) -> Vec<Vec<Glyph>> {
+    let room = ACROSS * MOST_LINES;
+    let mut numbers = BTreeMap::new();
+    let spell_one = |caption: &'a str| {
+        let is_whole =
+            caption.chars().count() <= room && caption.chars().all(|letter| glyph(letter).is_some());
+        let next = numbers.len() + 1;
+        let number =
+            if is_whole { String::new() } else { format!(" #{}", numbers.entry(caption).or_insert(next)) };
+        let letters = caption.chars().take(room - number.len()).chain(number.chars());
+        letters.filter_map(|letter| glyph(letter).or(glyph('?'))).collect()
+    };
+    captions.map(spell_one).collect()
+}
+
+fn lettering(glyphs: &[Glyph]) -> RgbImage {
+    RgbImage::from_fn(SIDE, glyphs.len().div_ceil(ACROSS) as u32 * LINE, |x, y| {
+        let glyph = glyphs.get((y / LINE) as usize * ACROSS + (x / LETTER) as usize);
+        match glyph.and_then(|rows| rows.get((y % LINE) as usize)) {
+            Some(row) if row >> (x % LETTER) & 1 == 1 => INK,
+            _ => PAPER,
+        }
     })
 }

@@ -15,6 +15,9 @@ use crate::data::{DataOptions, announce, describe, sample_digits};
 use crate::guard::{self, check_output};
 use crate::output::{Output, note};
 
+/// The regression targets that a caption gives.
+const MOST_TARGETS: usize = 8;
+
 #[derive(clap::Args)]
 #[command(group = DataOptions::need_data())]
 pub struct Show {
@@ -42,19 +45,20 @@ impl Show {
         announce(&data);
         note(format_args!("data: {}", describe(&data)));
         let data = examples(&data, self.count.into());
-        let item = |(figure, index)| Item { figure, label: label(&data, index), source: data.origin(index) };
+        let item =
+            |(figure, index)| Item { figure, caption: caption(&data, index), source: data.origin(index) };
         let items: Vec<Item> = Figure::all(&data)?.into_iter().zip(0..).map(item).collect();
         if let Some(png) = &self.png {
-            let captioned = |item: &Item| (item.figure.clone(), item.label.clone().unwrap_or_default());
+            let captioned = |item: &Item| (item.figure.clone(), item.caption.clone().unwrap_or_default());
             save_sheet(png, &items.iter().map(captioned).collect::<Vec<_>>())?;
             note(format_args!("picture: {}", png.display()));
         }
         if !out.json && self.png.is_none() {
             return Ok(writeln!(out.stream, "{}", terminal::draw(&items, data.column_names())?)?);
         }
-        items.iter().try_for_each(|Item { label, source, .. }| {
-            let text = || format!("{source}: {}", label.as_deref().unwrap_or("no label"));
-            out.result(json!({ "source": source, "label": label }), text)
+        items.iter().enumerate().try_for_each(|(index, Item { caption, source, .. })| {
+            let text = || format!("{source}: {}", caption.as_deref().unwrap_or("no label"));
+            out.result(json!({ "source": source, "label": label(&data, index) }), text)
         })
     }
 
@@ -70,6 +74,20 @@ impl Show {
             data => Ok(data?),
         }
     }
+}
+
+/// The label for the eye: quantities have their names.
+fn caption(data: &Dataset, index: usize) -> Option<String> {
+    let Some(Target::Values(values)) = data.target(index) else { return label(data, index) };
+    let named = |(target, value): (usize, &f32)| match data.target_names().get(target) {
+        Some(name) => format!("{name}={value}"),
+        None => value.to_string(),
+    };
+    let mut words: Vec<String> = values.iter().enumerate().take(MOST_TARGETS).map(named).collect();
+    if values.len() > MOST_TARGETS {
+        words.push(format!("and {} more", values.len() - MOST_TARGETS));
+    }
+    Some(words.join(" "))
 }
 
 fn label(data: &Dataset, index: usize) -> Option<String> {

@@ -17,13 +17,13 @@ const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█']
 
 pub struct Item {
     pub figure: Figure,
-    pub label: Option<String>,
+    pub caption: Option<String>,
     pub source: String,
 }
 
 impl Item {
     fn captions(&self) -> [String; 2] {
-        [self.label.as_deref().unwrap_or("no label"), &self.source]
+        [self.caption.as_deref().unwrap_or("no label"), &self.source]
             .map(|text| printable(text).replace('\n', " "))
     }
 }
@@ -45,7 +45,8 @@ pub fn draw(items: &[Item], columns: &[String]) -> Result<String> {
         };
         let [label, source] = item.captions();
         let room = lines.iter().map(|line| measure_text_width(line)).fold(24, usize::max);
-        lines.extend([console::truncate_str(&label, room, "…").into(), tail(&source, room)]);
+        lines.extend(wrap(&label, room));
+        lines.push(tail(&source, room));
         blocks.push(lines.iter().map(|line| pad_str(line, room, Alignment::Left, None).into()).collect());
     }
     Ok(match items.first() {
@@ -81,6 +82,20 @@ fn signal(steps: &[f32], width: usize) -> String {
     format!("{}  {least} to {most}", Figure::trace(steps, width).iter().map(bar).collect::<String>())
 }
 
+/// A long name takes more lines and is never cut, since two may differ in any one letter.
+fn wrap(text: &str, room: usize) -> Vec<String> {
+    let mut lines = vec![];
+    let mut line = String::new();
+    for letter in text.chars() {
+        if measure_text_width(&format!("{line}{letter}")) > room {
+            lines.push(std::mem::take(&mut line));
+        }
+        line.push(letter);
+    }
+    lines.push(line);
+    lines
+}
+
 /// A long path keeps its end, which tells samples apart.
 fn tail(text: &str, room: usize) -> String {
     if measure_text_width(text) <= room {
@@ -90,15 +105,18 @@ fn tail(text: &str, room: usize) -> String {
     format!("…{}", ends.find(|end| measure_text_width(end) < room).unwrap_or_default())
 }
 
-/// The blocks are all as high as each other.
+/// The lines of a block are all as wide as each other.
 fn side_by_side(blocks: &[Vec<String>], width: usize) -> String {
     let widest = blocks.iter().map(|block| measure_text_width(&block[0])).max().unwrap_or(0);
     let band = |blocks: &[Vec<String>]| {
         let line = |index: usize| {
-            let pieces: Vec<&str> = blocks.iter().map(|block| block[index].as_str()).collect();
-            pieces.join("  ").trim_end().to_owned()
+            let piece = |block: &Vec<String>| {
+                block.get(index).cloned().unwrap_or_else(|| " ".repeat(measure_text_width(&block[0])))
+            };
+            blocks.iter().map(piece).collect::<Vec<_>>().join("  ").trim_end().to_owned()
         };
-        (0..blocks[0].len()).map(line).collect::<Vec<_>>().join("\n")
+        let height = blocks.iter().map(Vec::len).max().unwrap_or(0);
+        (0..height).map(line).collect::<Vec<_>>().join("\n")
     };
     blocks.chunks(((width + 2) / (widest + 2)).max(1)).map(band).collect::<Vec<_>>().join("\n\n")
 }

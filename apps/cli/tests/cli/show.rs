@@ -2,7 +2,7 @@
 
 use picnn_std::image;
 
-use crate::made::{arrays, flowers, idx};
+use crate::made::{arrays, flowers, houses, idx, pictures};
 use crate::scratch::{Run, Scratch};
 
 /// A picture whose left half is white, and one that is black.
@@ -57,4 +57,47 @@ fn a_signal_is_drawn_even_without_labels() {
     let sheet = image::open(scratch.path("seen.png")).unwrap().into_luma8();
     let height = |x| (0..180).position(|y| sheet.get_pixel(x, y).0[0] < 100).unwrap();
     assert!(height(20) > 150 && height(170) < 30);
+}
+
+/// What is under each picture in the first row of `seen.png`.
+fn captions(scratch: &Scratch, count: u32) -> Vec<Vec<u8>> {
+    let sheet = image::open(scratch.path("seen.png")).unwrap();
+    (0..count).map(|index| sheet.crop_imm(12 + 180 * index, 180, 168, sheet.height()).into_bytes()).collect()
+}
+
+#[test]
+fn different_names_never_look_the_same() {
+    let long = |letter, before, after| format!("{}{letter}{}", "x".repeat(before), "x".repeat(after));
+    let pairs = [[long('a', 30, 30), long('b', 30, 30)], [long('a', 200, 0), long('b', 200, 0)]];
+    for [first, second] in pairs.into_iter().chain([["犬".into(), "猫".into()]]) {
+        let scratch = Scratch::new();
+        pictures(&scratch, "photos", &[&first, &second], 1);
+        scratch.ok("show photos --png seen.png");
+        let captions = captions(&scratch, 2);
+        assert!(captions[0] != captions[1], "{first} and {second} look the same");
+
+        let joined = scratch.ok("show photos --count 1").out.replace('\n', "");
+        assert!(
+            joined.contains(&format!("{first}…")) || joined.contains(&format!("{first}photos")),
+            "{joined}"
+        );
+    }
+}
+
+#[test]
+fn quantities_have_their_names() {
+    let scratch = Scratch::new();
+    scratch.write("houses.csv", houses(60, 1).replace("target", "price"));
+    let line = "show houses.csv --label-column price --count 1";
+    let price = scratch.result(line)["label"].as_str().unwrap().to_owned();
+    assert!(scratch.ok(line).out.contains(&format!("price={price}")));
+}
+
+#[test]
+fn floats_in_a_narrow_range_are_stretched_from_black_to_white() {
+    let scratch = Scratch::new();
+    arrays(&scratch, "train", 1, "2, 2, 1", |_| (vec![114.6, 114.9, 114.6, 114.9], 0.0));
+    scratch.ok("show arrays --png seen.png");
+    let sheet = image::open(scratch.path("seen.png")).unwrap().into_luma8();
+    assert_eq!([50, 140].map(|x| sheet.get_pixel(x, 90).0[0]), [0, 255]);
 }
