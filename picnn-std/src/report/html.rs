@@ -27,6 +27,19 @@ pub fn number(value: f32) -> String {
     }
 }
 
+/// As many figures as tell it from every other value. Data can differ in its last figure alone.
+pub fn exact(value: f32) -> String {
+    match value.abs() {
+        0.0 | 1e-4..1e12 => value.to_string(),
+        _ => format!("{value:e}"),
+    }
+}
+
+/// A table that may be wider than the page. The style sheet shows the hint only if it is.
+pub fn scrolling(table: Markup) -> Markup {
+    html! { .scroll { div { .hint { "Scroll sideways for the rest →" } (table) } } }
+}
+
 pub fn picture(picture: &DynamicImage, description: &str) -> Result<Markup> {
     let is_large = picture.width().max(picture.height()) > LONGEST_SIDE;
     let bytes = if is_large { png(&picture.thumbnail(LONGEST_SIDE, LONGEST_SIDE))? } else { png(picture)? };
@@ -59,7 +72,7 @@ pub fn figure(figure: &Figure, description: &str, columns: &[String]) -> Result<
         Figure::Row(cells) => html! {
             table.cells {
                 @for (index, &cell) in cells.iter().enumerate().take(MOST_CELLS) {
-                    tr { td { (column(columns, index)) } td.number { (number(cell)) } }
+                    tr { td.name { (column(columns, index)) } td.number { (exact(cell)) } }
                 }
                 @if cells.len() > MOST_CELLS { tr { td colspan="2" { "and " (cells.len() - MOST_CELLS) " more" } } }
             }

@@ -63,11 +63,11 @@ fn by_input(kernels: &[Vec<f32>], names: &[String]) -> Markup {
     html! {
         h2 { "First layer's weights" }
         p { "The inputs with the largest weights, by their root mean square." }
-        table.list {
+        table.list.bars {
             @for (&input, &size) in order.iter().zip(&sizes).take(MOST_COLUMNS) {
                 tr {
-                    td { (column(names, input)) }
-                    td { .bar style=(format!("width:{:.1}em", 16.0 * size / sizes[0].max(f32::MIN_POSITIVE))) {} }
+                    td.name { (column(names, input)) }
+                    td { .bar style=(format!("width:{:.0}%", 100.0 * size / sizes[0].max(f32::MIN_POSITIVE))) {} }
                     td.number { (number(size)) }
                 }
             }

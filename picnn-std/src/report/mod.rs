@@ -1,12 +1,17 @@
 //! Seeing data and results: a [`Figure`] of a sample, and a [`Report`] on a model.
 
+mod axis;
 mod chart;
+mod classes;
+mod confusion;
 mod curves;
 mod figure;
+mod fit;
 mod html;
 mod kernels;
 mod mistakes;
-mod results;
+mod quantities;
+mod scatter;
 mod sheet;
 
 use std::path::Path;
@@ -15,8 +20,7 @@ pub use figure::{Figure, examples};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 pub use sheet::save_sheet;
 
-use self::html::{number, percent};
-use self::mistakes::Answers;
+use self::html::{number, percent, scrolling};
 use crate::{Dataset, Evaluation, History, Model, Result, describe, write_atomically};
 
 /// One HTML page on a model, which needs no scripts and no other files: its learning curves, confusion
@@ -63,7 +67,7 @@ impl<'a> Report<'a> {
 
     /// The page.
     pub fn to_html(&self) -> Result<String> {
-        let answers = self.test.map(|(_, data)| Answers::of(self.model, data)).transpose()?;
+        let result = self.test.map(|(_, data)| self.model.evaluate(data)).transpose()?;
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -76,15 +80,23 @@ impl<'a> Report<'a> {
                 body {
                     h1 { (self.title) }
                     @if let Some((name, _)) = self.test { p { "Results on " (name) "." } }
-                    (self.headlines(answers.as_ref().map(|answers| &answers.evaluation)))
+                    (self.headlines(result.as_ref()))
                     @if let Some(history) = self.history { (curves::section(history)) }
-                    @if let Some(answers) = &answers { (results::section(answers)) (answers.section()?) }
+                    @if let Some(((_, data), result)) = self.test.zip(result.as_ref()) { (self.results(data, result)?) }
                     (kernels::section(self.model)?)
                     (layers(self.model))
                 }
             }
         };
         Ok(page.into_string())
+    }
+
+    fn results(&self, data: &Dataset, result: &Evaluation) -> Result<Markup> {
+        let data = self.model.match_data(data)?;
+        match result.correct {
+            Some(_) => classes::sections(self.model, &data, result),
+            None => quantities::sections(self.model, &data),
+        }
     }
 
     fn headlines(&self, result: Option<&Evaluation>) -> Markup {
@@ -105,9 +117,8 @@ impl<'a> Report<'a> {
 }
 
 fn layers(model: &Model) -> Markup {
-    html! {
-        h2 { "Network" }
-        .scroll { table.list {
+    let table = html! {
+        table.list {
             tr { th { "layer" } th { "options" } th.number { "output" } th.number { "parameters" } }
             tr { td { "sample" } td {} td.number { (model.input()) } td {} }
             @for step in model.plan().steps() {
@@ -118,6 +129,7 @@ fn layers(model: &Model) -> Markup {
                     td.number { (step.parameters()) }
                 }
             }
-        } }
-    }
+        }
+    };
+    html! { h2 { "Network" } (scrolling(table)) }
 }

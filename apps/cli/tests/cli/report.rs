@@ -1,10 +1,9 @@
 //! `--report`.
 
-use std::process::Command;
+mod browser;
+mod regression;
 
-use picnn_std::image;
-
-use crate::made::{arrays, houses, pictures, with_flowers};
+use crate::made::{arrays, pictures, with_flowers};
 use crate::scratch::Scratch;
 
 #[track_caller]
@@ -54,18 +53,8 @@ fn eval_finds_the_wrong_label_and_has_no_curves() {
     scratch.write("wrong.csv", scratch.text("more.csv").replacen("rose", "aster", 1));
     scratch.ok("eval flowers.picnn wrong.csv --report page.html");
     let page = scratch.text("page.html");
-    assert_has(&page, &["<bdi>wrong.csv:22</bdi>", "96.67%", "<td>height</td>"]);
+    assert_has(&page, &["<bdi>wrong.csv:22</bdi>", "96.67%", ">height</td>"]);
     assert_eq!((page.matches("taken for").count(), page.contains("Learning curves")), (1, false));
-}
-
-#[test]
-fn regression_gets_a_scatter_plot() {
-    let scratch = Scratch::new();
-    scratch.write("houses.csv", houses(60, 1));
-    scratch.ok("train houses.csv --test houses.csv --epochs 3 --report page.html");
-    let page = scratch.text("page.html");
-    assert_has(&page, &["the test data", "Validation RMSE", "Answers against the truth"]);
-    assert_eq!(page.matches("<circle").count(), 60);
 }
 
 #[test]
@@ -78,33 +67,4 @@ fn signals_in_hundreds_of_classes_make_a_small_page() {
     let page = scratch.text("page.html");
     assert_has(&page, &["most confused of 300 classes", "weakest classes", "class=\"signal\""]);
     assert!(page.len() < 200_000, "{} bytes", page.len());
-}
-
-#[test]
-#[ignore = "needs chromium on the PATH"]
-fn a_browser_draws_it() {
-    let scratch = with_picture_report();
-    let mut browser = Command::new("chromium");
-    browser.current_dir(scratch.path("."));
-    browser.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
-    browser.args([
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--user-data-dir=profile",
-    ]);
-    // Chromium cannot start its sandbox as root.
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::uid(&scratch.path("page.html").metadata().unwrap()) == 0 {
-        browser.arg("--no-sandbox");
-    }
-    let page = format!("file://{}", scratch.path("page.html").display());
-    let output = browser.args(["--window-size=1100,2000", "--screenshot=seen.png", &page]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let seen = image::open(scratch.path("seen.png")).unwrap().into_rgb8();
-    let count = |test: &dyn Fn([u8; 3]) -> bool| seen.pixels().filter(|pixel| test(pixel.0)).count();
-    assert!(count(&|pixel| pixel == [0x24, 0x65, 0xc8]) > 300, "the curves are missing");
-    assert!(
-        count(&|[red, green, blue]| green > red.max(blue).saturating_add(10)) > 5000,
-        "the pictures are missing"
-    );
 }

@@ -1,13 +1,11 @@
-//! The answers against the truth: a confusion matrix for classes, and a scatter plot for quantities.
+//! The confusion matrix.
 
 use std::cmp::Reverse;
 
 use maud::{Markup, html};
 
-use super::chart::{Series, chart};
-use super::figure::Range;
-use super::html::percent;
-use super::mistakes::Answers;
+use super::html::{percent, scrolling};
+use crate::Evaluation;
 
 /// More classes than this make a matrix too wide to read, so only the worst are shown.
 const MOST_CLASSES: usize = 26;
@@ -15,18 +13,16 @@ const MOST_CLASSES: usize = 26;
 /// The length of a list of the worst.
 const LISTED: usize = 15;
 
-/// The outputs that get a plot.
-const MOST_PLOTS: usize = 6;
+/// The most letters of a name that heads a column: level, and upright. Longer ones head it by their row's number.
+const LEVEL_LETTERS: usize = 3;
+const UPRIGHT_LETTERS: usize = 20;
 
-pub fn section(answers: &Answers) -> Markup {
-    if answers.evaluation.correct.is_some() { confusion(answers) } else { scatter(answers) }
-}
-
-fn confusion(answers: &Answers) -> Markup {
-    let result = &answers.evaluation;
+/// `names` has one for each class.
+pub fn section(result: &Evaluation, names: &[String]) -> Markup {
     let mut pairs: Vec<_> = result.confusion.iter().filter(|((truth, chosen), _)| truth != chosen).collect();
     pairs.sort_by_key(|&(_, &count)| Reverse(count));
-    let (all, is_whole) = (0..answers.model.class_count(), answers.model.class_count() <= MOST_CLASSES);
+    let all = 0..names.len();
+    let is_whole = names.len() <= MOST_CLASSES;
     let mut weakest: Vec<_> =
         all.clone().filter_map(|class| Some((class, result.accuracy_of(class)?))).collect();
     weakest.sort_by(|a, b| a.1.total_cmp(&b.1));
@@ -45,21 +41,21 @@ fn confusion(answers: &Answers) -> Markup {
         h2 { "Confusion matrix" }
         p {
             "A row for each true class, and a column for each answer."
-            @if !is_whole { " These are the " (shown.len()) " most confused of " (answers.model.class_count()) " classes." }
+            @if !is_whole { " These are the " (shown.len()) " most confused of " (names.len()) " classes." }
         }
-        (matrix(answers, &shown))
+        (scrolling(matrix(result, names, &shown)))
         @if !is_whole {
             .charts {
                 table.list {
                     tr { th { "weakest classes" } th.number { "samples" } th.number { "accuracy" } }
                     @for &(class, share) in weakest.iter().take(LISTED) {
-                        tr { td { (answers.name(class)) } td.number { (result.samples_of(class)) } td.number { (percent(share)) } }
+                        tr { td.name { (names[class]) } td.number { (result.samples_of(class)) } td.number { (percent(share)) } }
                     }
                 }
                 table.list {
                     tr { th { "true class" } th { "taken for" } th.number { "times" } }
                     @for &(&(truth, chosen), count) in pairs.iter().take(LISTED) {
-                        tr { td { (answers.name(truth)) } td { (answers.name(chosen)) } td.number { (count) } }
+                        tr { td.name { (names[truth]) } td.name { (names[chosen]) } td.number { (count) } }
                     }
                 }
             }
@@ -67,21 +63,23 @@ fn confusion(answers: &Answers) -> Markup {
     }
 }
 
-fn matrix(answers: &Answers, classes: &[usize]) -> Markup {
-    let result = &answers.evaluation;
-    let are_long = classes.iter().any(|&class| answers.name(class).chars().count() > 3);
+fn matrix(result: &Evaluation, names: &[String], classes: &[usize]) -> Markup {
+    let letters = classes.iter().map(|&class| names[class].chars().count()).max().unwrap_or(0);
+    let are_numbered = letters > UPRIGHT_LETTERS;
     // The root keeps rare mistakes visible.
     let strength = |truth, count| (count as f32 / result.samples_of(truth) as f32).sqrt();
     html! {
-        .scroll { table.matrix.upright[are_long] {
+        table.matrix.upright[letters > LEVEL_LETTERS && !are_numbered].numbered[are_numbered] {
             tr {
                 td {}
-                @for &class in classes { th scope="col" title=(answers.name(class)) { span { (answers.name(class)) } } }
+                @for (&class, number) in classes.iter().zip(1..) {
+                    th scope="col" title=(names[class]) { span { @if are_numbered { (number) } @else { (names[class]) } } }
+                }
                 th.number { "accuracy" }
             }
-            @for &truth in classes {
+            @for (&truth, number) in classes.iter().zip(1..) {
                 tr {
-                    th scope="row" title=(answers.name(truth)) { span { (answers.name(truth)) } }
+                    th scope="row" { span { @if are_numbered { b { (number) } " " } bdi { (names[truth]) } } }
                     @for &chosen in classes {
                         @match result.count(truth, chosen) {
                             0 => td.none {},
@@ -92,22 +90,6 @@ fn matrix(answers: &Answers, classes: &[usize]) -> Markup {
                     td.number { (result.accuracy_of(truth).map_or("–".into(), percent)) }
                 }
             }
-        } }
-    }
-}
-
-fn scatter(answers: &Answers) -> Markup {
-    let outputs = answers.model.outputs();
-    let plot = |output: usize| {
-        let points: Vec<_> = answers.spread.iter().skip(output).step_by(outputs).copied().collect();
-        let Range { least, most } = Range::of(points.as_flattened().iter().copied());
-        let perfect =
-            Series { name: "perfect", style: "second", points: vec![[least; 2], [most; 2]], joined: true };
-        let title = if outputs == 1 { "Answer".into() } else { format!("Output {}", output + 1) };
-        chart(&title, ("truth", 0.0), &[Series { name: "", style: "first", points, joined: false }, perfect])
-    };
-    html! {
-        h2 { "Answers against the truth" }
-        .charts { @for output in 0..outputs.min(MOST_PLOTS) { (plot(output)) } }
+        }
     }
 }
