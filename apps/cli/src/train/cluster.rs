@@ -38,7 +38,7 @@ impl Ranks {
     fn join<T>(&self, _: impl FnOnce(&dyn Peers) -> Result<T>) -> Result<T> {
         anyhow::bail!(
             "--cluster needs MPI, and this picnn was built without it: run `sudo apt install libopenmpi-dev \
-             libclang-dev`, then `cargo install --path apps/cli --features mpi` in picnn's source"
+             libclang-dev`, then `cargo install --locked --path apps/cli --features mpi` in picnn's source"
         )
     }
 
