@@ -7,7 +7,9 @@
 //!                                 └→ record, report, preview
 //! ```
 
+mod console;
 mod options;
+mod outcome;
 mod pins;
 mod preview;
 mod recognise;
@@ -19,6 +21,7 @@ mod steady;
 #[cfg_attr(target_os = "linux", path = "system/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "system/other.rs")]
 mod system;
+mod wiring;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -41,7 +44,7 @@ fn main() -> ExitCode {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
-        report::note(format_args!("error: {error:#}"));
+        console::note(format_args!("error: {error:#}"));
         ExitCode::FAILURE
     })
 }

@@ -1,7 +1,7 @@
 //! The command line.
 
 use std::fmt::Display;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -10,8 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use picnn_std::video::{Region, Rotation, View};
 
-use crate::pins::Wiring;
-use crate::{preview, record};
+use crate::wiring::Wiring;
 
 const EXAMPLES: &str = "Examples:
   picnn-camera --source demo --preview          try it anywhere, and watch in a browser
@@ -45,7 +44,7 @@ pub struct Options {
     pub json: bool,
     /// Serve a page that shows the picture; beyond loopback it needs the token that is printed
     #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "127.0.0.1:8080")]
-    #[arg(value_parser = preview::parse_address)]
+    #[arg(value_parser = address)]
     pub preview: Option<SocketAddr>,
     /// Turn each frame clockwise
     #[arg(long, value_name = "0|90|180|270", value_parser = rotation)]
@@ -106,7 +105,7 @@ pub struct RecordOptions {
     #[arg(long, value_name = "DIR", requires = "label")]
     pub record: Option<PathBuf>,
     /// The class that the frames show
-    #[arg(long, value_name = "NAME", requires = "record", value_parser = record::parse_label)]
+    #[arg(long, value_name = "NAME", requires = "record", value_parser = label)]
     pub label: Option<String>,
     /// Stop after saving this many
     #[arg(long, value_name = "N", default_value_t = 100, requires = "record")]
@@ -193,6 +192,23 @@ fn numbers<T: FromStr, const N: usize>(text: &str, between: char) -> Option<[T; 
 
 fn seconds(text: &str) -> Result<Duration> {
     within(0.001..=3600.0)(text).map(Duration::from_secs_f64)
+}
+
+fn address(text: &str) -> Result<SocketAddr> {
+    let port_alone = text.parse().ok().map(|port| SocketAddr::new(Ipv4Addr::LOCALHOST.into(), port));
+    let host_alone = || text.parse().ok().map(|host| SocketAddr::new(host, 8080));
+    let address = port_alone.or_else(host_alone).or_else(|| text.to_socket_addrs().ok()?.next());
+    address.context("expected a port such as 8080, or an address such as 0.0.0.0:8080")
+}
+
+/// A label becomes a folder's name.
+fn label(text: &str) -> Result<String> {
+    let is_forbidden = |c: char| c.is_control() || "/\\".contains(c);
+    ensure!(
+        !text.trim().is_empty() && !text.starts_with('.') && !text.contains(is_forbidden),
+        "expected a name such as nut, with no slash and no dot at its start"
+    );
+    Ok(text.into())
 }
 
 fn rotation(text: &str) -> Result<Rotation> {

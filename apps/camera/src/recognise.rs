@@ -9,7 +9,7 @@ use picnn_std::image::DynamicImage;
 use picnn_std::{Model, Sample, Shape};
 use serde::Serialize;
 
-use crate::report::note;
+use crate::console::note;
 
 pub struct Reading {
     /// The model's class, or else the digits in reading order, which may be none.

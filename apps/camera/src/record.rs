@@ -8,13 +8,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use picnn_std::image::DynamicImage;
 use picnn_std::image::codecs::png::PngEncoder;
 use picnn_std::video::Likeness;
 
+use crate::console::note;
 use crate::options::RecordOptions;
-use crate::report::note;
 use crate::source::Pace;
 
 /// The least time between live frames, so that a take lasts long enough to show an object from every side.
@@ -32,16 +32,6 @@ pub struct Recorder {
     earlier: VecDeque<Likeness>,
     pause: Duration,
     not_before: Instant,
-}
-
-/// A label becomes a folder's name.
-pub fn parse_label(text: &str) -> Result<String> {
-    let is_forbidden = |c: char| c.is_control() || "/\\".contains(c);
-    ensure!(
-        !text.trim().is_empty() && !text.starts_with('.') && !text.contains(is_forbidden),
-        "expected a name such as nut, with no slash and no dot at its start"
-    );
-    Ok(text.into())
 }
 
 impl Recorder {

@@ -5,15 +5,18 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use crate::console::note;
 use crate::options::Options;
-use crate::pins::{Kind, Pins};
+use crate::outcome::Outcome;
+use crate::pins::Pins;
 use crate::preview::{Preview, Scene};
 use crate::recognise::Recogniser;
 use crate::record::Recorder;
-use crate::report::{Outcome, Report, note};
+use crate::report::Report;
 use crate::source::{Event, Pace, Source};
 use crate::steady::Steady;
 use crate::system;
+use crate::wiring::Kind;
 
 pub fn run(options: &Options) -> Result<ExitCode> {
     if options.outputs.off {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::wiring::Pattern;
+use crate::wiring::Pattern;
 
 /// Switches the pin at that place in the wiring on or off.
 pub type Driver = Box<dyn FnMut(usize, bool) + Send>;

@@ -7,7 +7,8 @@ use std::os::unix::net::{SocketAddr, UnixDatagram};
 use anyhow::{Result, anyhow, bail};
 use rppal::gpio::{Error, Gpio};
 
-use super::{Driver, Wiring};
+use super::bank::Driver;
+use crate::wiring::Wiring;
 
 /// Makes each pin an output that is off.
 pub fn open(wiring: &Wiring, active_low: bool) -> Result<Driver> {

@@ -5,7 +5,6 @@ mod bank;
 mod board;
 #[cfg(test)]
 mod tests;
-mod wiring;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -14,8 +13,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use self::bank::{Bank, Driver};
-pub use self::wiring::{Kind, Pattern, Wiring};
 use crate::options::Options;
+use crate::wiring::{Kind, Pattern, Wiring};
 
 /// The outputs, if `--gpio` names any. They go off when this is dropped, as it is in a panic.
 pub struct Pins {

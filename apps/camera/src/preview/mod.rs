@@ -9,7 +9,7 @@ mod http;
 mod painter;
 mod status;
 
-use std::net::{Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs};
+use std::net::TcpListener;
 use std::sync::Arc;
 use std::thread;
 
@@ -20,18 +20,11 @@ use self::http::{Request, Response};
 use self::painter::Painter;
 pub use self::status::Scene;
 use self::status::Status;
+use crate::console::note;
 use crate::options::Options;
 use crate::pins::Pins;
-use crate::report::note;
 
 pub struct Preview(Arc<Status>);
-
-pub fn parse_address(text: &str) -> Result<SocketAddr> {
-    let port_alone = text.parse().ok().map(|port| SocketAddr::new(Ipv4Addr::LOCALHOST.into(), port));
-    let host_alone = || text.parse().ok().map(|host| SocketAddr::new(host, 8080));
-    let address = port_alone.or_else(host_alone).or_else(|| text.to_socket_addrs().ok()?.next());
-    address.context("expected a port such as 8080, or an address such as 0.0.0.0:8080")
-}
 
 impl Preview {
     pub fn open(options: &Options, pins: &Pins) -> Result<Option<Self>> {

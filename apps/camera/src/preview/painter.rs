@@ -15,10 +15,10 @@ use serde::Serialize;
 
 use super::status::{Scene, Status};
 use crate::options::Options;
-use crate::pins::Wiring;
 use crate::recognise::Input;
 use crate::report::Line;
 use crate::system;
+use crate::wiring::Wiring;
 
 /// At most 15 pictures a second.
 const PERIOD: Duration = Duration::from_millis(66);

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use crate::options::Options;
-use crate::pins::{Monitor, Pins, Wiring};
+use crate::outcome::Outcome;
+use crate::pins::{Monitor, Pins};
 use crate::recognise::Input;
-use crate::report::Outcome;
 use crate::source::Frame;
+use crate::wiring::Wiring;
 
 /// A viewer that has not asked for this long has left.
 const VIEWER_TIMEOUT: Duration = Duration::from_secs(5);

@@ -1,8 +1,9 @@
 //! Readings and outputs as text.
 
-use super::{Outcome, printable};
-use crate::pins::{Kind, Pattern, Wiring};
+use crate::console::printable;
+use crate::outcome::Outcome;
 use crate::recognise::Reading;
+use crate::wiring::{Kind, Pattern, Wiring};
 
 pub fn label(label: &str) -> String {
     if label.is_empty() { "nothing".into() } else { printable(label) }

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::Outcome;
-use crate::pins::Wiring;
+use crate::outcome::Outcome;
 use crate::recognise::Digit;
+use crate::wiring::Wiring;
 
 #[derive(Serialize)]
 pub struct Line<'a> {

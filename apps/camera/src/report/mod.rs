@@ -3,37 +3,20 @@
 mod draw;
 mod json;
 
-use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 pub use self::json::Line;
+use crate::console::{self, note, print, printable};
 use crate::options::Options;
-use crate::pins::{Pattern, Wiring};
-use crate::recognise::Reading;
+use crate::outcome::Outcome;
 use crate::source::Pace;
+use crate::wiring::{Pattern, Wiring};
 
 /// Faster than this, a terminal only flickers.
 const REDRAW: Duration = Duration::from_millis(100);
-
-/// The live lines just above the cursor. A message printed below them must not be drawn over.
-static LINES_DRAWN: AtomicUsize = AtomicUsize::new(0);
-
-/// What became of one frame.
-pub struct Outcome {
-    pub number: u64,
-    pub reading: Reading,
-    /// The steady label.
-    pub held: Option<String>,
-    pub on: Pattern,
-    /// From pixels in memory to the pins.
-    pub time: Duration,
-    /// How many pictures have been recorded.
-    pub saved: Option<u32>,
-}
 
 #[derive(PartialEq)]
 enum Style {
@@ -113,16 +96,9 @@ impl Report {
         Ok(())
     }
 
-    /// The cursor rests below the lines, so that whatever ends the program leaves the terminal as it should be.
     fn redraw(&self, status: String, on: Pattern) -> io::Result<()> {
-        const WRAP_OFF: &str = "\x1b[?7l";
-        const WRAP_ON: &str = "\x1b[?7h";
-        const UP: &str = "\x1b[A";
-        const CLEAR: &str = "\x1b[2K";
         let outputs = self.wiring.as_ref().map_or(vec![], |wiring| draw::outputs(wiring, on));
-        let lines: Vec<String> = [status].into_iter().chain(outputs).collect();
-        let up = UP.repeat(LINES_DRAWN.swap(lines.len(), Ordering::Relaxed));
-        print(format!("\r{up}{WRAP_OFF}{CLEAR}{}{WRAP_ON}", lines.join(&format!("\n{CLEAR}"))))
+        console::redraw(&[vec![status], outputs].concat())
     }
 }
 
@@ -143,21 +119,4 @@ impl Rate {
         }
         self.frames += 1;
     }
-}
-
-/// In one write, so that a reader never gets half a line.
-fn print(line: String) -> io::Result<()> {
-    io::stdout().write_all((line + "\n").as_bytes())
-}
-
-/// Tells the user something. There is nowhere to report it if that fails.
-pub fn note(message: impl Display) {
-    let lines: String = message.to_string().lines().map(|line| printable(line) + "\n").collect();
-    LINES_DRAWN.store(0, Ordering::Relaxed);
-    io::stderr().write_all(lines.as_bytes()).ok();
-}
-
-/// Names come from users' files, and must not steer the terminal.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }

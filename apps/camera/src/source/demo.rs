@@ -10,7 +10,8 @@ use picnn_std::Dataset;
 use picnn_std::digits::Demo;
 use picnn_std::image::GrayImage;
 
-use super::{Event, Feed, Frame, Pace};
+use super::feed::{Event, Feed};
+use super::frame::Frame;
 
 const WIDTH: u32 = 640;
 const HEIGHT: u32 = 480;
@@ -23,7 +24,7 @@ fn unpack(file: &[u8], header: usize) -> Result<Vec<u8>> {
     Ok(bytes.split_off(header))
 }
 
-pub fn play(pace: Pace, feed: &Feed) -> Result<()> {
+pub fn play(in_real_time: bool, feed: &Feed) -> Result<()> {
     let pixels = unpack(include_bytes!("../../digits/t10k-images-idx3-ubyte.gz"), 16)?;
     let labels = unpack(include_bytes!("../../digits/t10k-labels-idx1-ubyte.gz"), 8)?;
     let samples = Dataset::from_bytes([28, 28, 1], pixels)?
@@ -33,7 +34,7 @@ pub fn play(pace: Pace, feed: &Feed) -> Result<()> {
         let (start, mut picture) = (Instant::now(), GrayImage::new(WIDTH, HEIGHT));
         demo.draw(number, &mut picture);
         feed.put(Event::Frame(Frame::from_picture("demo".into(), picture.into())));
-        if pace == Pace::Live {
+        if in_real_time {
             thread::sleep(PERIOD.saturating_sub(start.elapsed()));
         }
     }

@@ -5,9 +5,19 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Error, Result, anyhow};
 
-use super::Event;
+use super::frame::Frame;
+
+pub enum Event {
+    Frame(Frame),
+    /// One picture of several is bad.
+    Unreadable(Error),
+    /// No frame came in time.
+    Late,
+    End,
+    Signal(u8),
+}
 
 #[derive(Clone)]
 pub struct Feed {

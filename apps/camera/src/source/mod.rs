@@ -2,65 +2,26 @@
 
 mod demo;
 mod feed;
+mod frame;
 mod pi;
 mod y4m;
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufReader, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Error, Result, bail, ensure};
 use picnn_std::data::open_picture;
-use picnn_std::image::DynamicImage;
-use picnn_std::video::Yuv;
 
+pub use self::feed::Event;
 use self::feed::Feed;
+pub use self::frame::Frame;
 use crate::options::{CameraOptions, Options};
 use crate::system;
 
 /// The Pi camera is given up when a frame is overdue by this many timeouts.
 const PATIENCE: u32 = 10;
-
-pub struct Frame {
-    /// `pi`, `demo`, `-` or a file's path.
-    pub source: String,
-    /// When its first byte came.
-    pub arrived: Instant,
-    pixels: Pixels,
-}
-
-/// Raw frames stay raw until they are looked at, so that a dropped one costs nothing.
-enum Pixels {
-    Raw(Yuv),
-    Picture(DynamicImage),
-}
-
-impl Frame {
-    fn from_picture(source: String, picture: DynamicImage) -> Self {
-        Self { source, arrived: Instant::now(), pixels: Pixels::Picture(picture) }
-    }
-
-    /// Without `colour` the picture may be grey, which is quicker.
-    pub fn picture(&self, colour: bool) -> Cow<'_, DynamicImage> {
-        match &self.pixels {
-            Pixels::Raw(yuv) if colour => Cow::Owned(yuv.rgb().into()),
-            Pixels::Raw(yuv) => Cow::Owned(yuv.grey().into()),
-            Pixels::Picture(picture) => Cow::Borrowed(picture),
-        }
-    }
-}
-
-pub enum Event {
-    Frame(Frame),
-    /// One picture of several is bad.
-    Unreadable(Error),
-    /// No frame came in time.
-    Late,
-    End,
-    Signal(u8),
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pace {
@@ -102,7 +63,7 @@ impl Source {
         let (feed, mut camera) = (Feed::new(pace != Pace::Live), None);
         match only {
             Some("pi") => camera = Some(pi::Camera::start(&options.camera, &feed)?),
-            Some("demo") => feed.fill(move |feed| demo::play(pace, feed))?,
+            Some("demo") => feed.fill(move |feed| demo::play(pace == Pace::Live, feed))?,
             Some(device) if device.starts_with("/dev/video") => bail!("{device} needs ffmpeg. {}", y4m::HOW),
             Some("-") => {
                 ensure!(!io::stdin().is_terminal(), "standard input is a terminal. {}", y4m::HOW);

@@ -1,12 +1,12 @@
 //! YUV4MPEG2 video: a line of parameters, then for each frame a line and its planes.
 
 use std::io::{self, BufRead, Read};
-use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use picnn_std::video::{Chroma, Yuv, YuvFormat};
+use picnn_std::video::{Chroma, YuvFormat};
 
-use super::{Event, Feed, Frame, Pixels};
+use super::feed::{Event, Feed};
+use super::frame::Frame;
 
 pub const HOW: &str =
     "To get Y4M video: ffmpeg -i INPUT -pix_fmt yuv420p -f yuv4mpegpipe - | picnn-camera --source -";
@@ -22,25 +22,11 @@ pub fn read(mut input: impl BufRead, source: &str, feed: &Feed) -> Result<()> {
             Some("") if input.fill_buf()?.is_empty() => break,
             _ => bail!("frame {number} does not start with FRAME: the video is damaged, or changed its size"),
         }
-        let frame = read_frame(&mut input, format, source)?;
+        let frame = Frame::read(&mut input, format, source)?;
         let frame = frame.with_context(|| format!("the video ends in the middle of frame {number}"))?;
         feed.put(Event::Frame(frame));
     }
     Ok(())
-}
-
-/// One frame's planes, or `None` if the input ends first.
-pub fn read_frame(input: &mut impl BufRead, format: YuvFormat, source: &str) -> io::Result<Option<Frame>> {
-    // Timed from its first byte, so that a stall in the middle of a frame counts towards its age.
-    input.fill_buf()?;
-    let arrived = Instant::now();
-    let mut bytes = Vec::with_capacity(format.bytes() as usize);
-    input.take(format.bytes()).read_to_end(&mut bytes)?;
-    Ok(Yuv::new(format, bytes).ok().map(|yuv| Frame {
-        source: source.into(),
-        arrived,
-        pixels: Pixels::Raw(yuv),
-    }))
 }
 
 fn line(input: &mut impl BufRead) -> io::Result<String> {

@@ -15,10 +15,10 @@ use picnn_std::video::YuvFormat;
 
 use self::modes::Mode;
 use self::settings::Settings;
-use super::y4m::read_frame;
-use super::{Event, Feed};
+use super::feed::{Event, Feed};
+use super::frame::Frame;
+use crate::console::note;
 use crate::options::CameraOptions;
-use crate::report::note;
 use crate::system;
 
 /// Its name, and its name before November 2023.
@@ -93,7 +93,7 @@ impl Camera {
         thread::Builder::new().spawn(move || sender.send(follow_log(log, format, &log_feed)))?;
         feed.fill(move |feed| {
             let mut frames = BufReader::new(frames);
-            while let Some(frame) = read_frame(&mut frames, format, "pi")? {
+            while let Some(frame) = Frame::read(&mut frames, format, "pi")? {
                 if let Some(warning) = warning.take() {
                     note(warning);
                 }
