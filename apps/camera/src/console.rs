@@ -19,7 +19,7 @@ pub fn note(message: impl Display) {
     io::stderr().write_all(lines.as_bytes()).ok();
 }
 
-/// Names come from users' files, and must not steer the terminal.
+/// Names come from users' files, and their control characters must not reach the terminal.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }

@@ -3,11 +3,12 @@
 //! A frame goes one way, and [`run`] is the loop that takes it there:
 //!
 //! ```text
-//! source → recognise → steady → pins
-//!                                 └→ record, report, preview
+//! source → recognise → debounce → pins
+//!                                   └→ record, report, preview
 //! ```
 
 mod console;
+mod debounce;
 mod options;
 mod outcome;
 mod pins;
@@ -17,7 +18,6 @@ mod record;
 mod report;
 mod run;
 mod source;
-mod steady;
 #[cfg_attr(target_os = "linux", path = "system/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "system/other.rs")]
 mod system;
@@ -32,7 +32,7 @@ use clap::{CommandFactory, Parser};
 use crate::options::Options;
 
 fn print_completions(shell: clap_complete::Shell) -> Result<ExitCode> {
-    // Written apart, since the generator panics on a closed pipe.
+    // Written to a buffer first, since the generator panics on a closed pipe.
     let mut script = vec![];
     clap_complete::generate(shell, &mut Options::command(), "picnn-camera", &mut script);
     Ok(io::stdout().write_all(&script).map(|()| ExitCode::SUCCESS)?)

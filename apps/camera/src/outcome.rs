@@ -9,7 +9,7 @@ pub struct Outcome {
     pub number: u64,
     pub reading: Reading,
     /// The steady label.
-    pub held: Option<String>,
+    pub steady: Option<String>,
     pub on: Pattern,
     /// From pixels in memory to the pins.
     pub time: Duration,

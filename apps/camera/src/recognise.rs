@@ -14,7 +14,7 @@ use crate::console::note;
 pub struct Reading {
     /// The model's class, or else the digits in reading order, which may be none.
     pub label: String,
-    /// Of several digits, the least.
+    /// With several digits, the lowest of their confidences.
     pub confidence: f32,
     pub digits: Vec<Digit>,
 }
@@ -37,8 +37,8 @@ pub struct Input {
 }
 
 impl Reading {
-    pub fn if_sure(&self, least: f32) -> Option<&str> {
-        (self.confidence >= least).then_some(&self.label)
+    pub fn label_if_confident(&self, threshold: f32) -> Option<&str> {
+        (self.confidence >= threshold).then_some(&self.label)
     }
 }
 
@@ -74,7 +74,7 @@ impl Recogniser {
             (Self::Digits(reader), Some(grey)) => reader.read(Frame::new(grey, width, height, width)?)?,
             (Self::Digits(reader), None) => reader.read_picture(picture)?,
         };
-        let place = |&digits::Digit { digit, confidence, bounds, .. }| Digit {
+        let in_frame = |&digits::Digit { digit, confidence, bounds, .. }| Digit {
             digit,
             confidence,
             bounds: [bounds.x + left as usize, bounds.y + top as usize, bounds.width, bounds.height],
@@ -82,7 +82,7 @@ impl Recogniser {
         Ok(Reading {
             label: digits::text(found),
             confidence: found.iter().map(|digit| digit.confidence).fold(1.0, f32::min),
-            digits: found.iter().map(place).collect(),
+            digits: found.iter().map(in_frame).collect(),
         })
     }
 

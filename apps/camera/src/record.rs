@@ -1,7 +1,7 @@
 //! Saving frames to train on.
 //!
 //! A run is one take, and its files are `DIR/LABEL/take-TAKE-FRAME.png`. The validation split knows a take
-//! by that name. PNG is lossless, so training sees the very pixels that `--model` will.
+//! by that name. PNG is lossless, so training sees the same pixels that `--model` will.
 
 use std::collections::VecDeque;
 use std::fs;
@@ -18,19 +18,19 @@ use crate::options::RecordOptions;
 use crate::source::Pace;
 
 /// The least time between live frames, so that a take lasts long enough to show an object from every side.
-const PAUSE: Duration = Duration::from_millis(200);
+const LIVE_INTERVAL: Duration = Duration::from_millis(200);
 
 /// How many of the latest pictures a new one must differ from.
-const REMEMBERED: usize = 256;
+const HISTORY: usize = 256;
 
 pub struct Recorder {
     folder: PathBuf,
     take: u64,
     wanted: u32,
     saved: u32,
-    least_change: f32,
+    min_change: f32,
     earlier: VecDeque<Likeness>,
-    pause: Duration,
+    interval: Duration,
     not_before: Instant,
 }
 
@@ -45,9 +45,9 @@ impl Recorder {
             take: u64::from(last) + 1,
             wanted: options.count,
             saved: 0,
-            least_change: options.change / 100.0,
+            min_change: options.change / 100.0,
             earlier: VecDeque::new(),
-            pause: if pace == Pace::Live { PAUSE } else { Duration::ZERO },
+            interval: if pace == Pace::Live { LIVE_INTERVAL } else { Duration::ZERO },
             not_before: Instant::now(),
         }))
     }
@@ -57,19 +57,19 @@ impl Recorder {
     }
 
     /// Saves the picture if it shows something new. Returns how many have been saved.
-    pub fn offer(&mut self, picture: &DynamicImage) -> Result<u32> {
+    pub fn save_if_new(&mut self, picture: &DynamicImage) -> Result<u32> {
         if Instant::now() < self.not_before {
             return Ok(self.saved);
         }
         let likeness = Likeness::of(picture)?;
-        if self.earlier.iter().all(|earlier| likeness.change(earlier) >= self.least_change) {
-            self.not_before = Instant::now() + self.pause;
+        if self.earlier.iter().all(|earlier| likeness.change(earlier) >= self.min_change) {
+            self.not_before = Instant::now() + self.interval;
             let mut png = vec![];
             picture.write_with_encoder(PngEncoder::new(&mut png))?;
             let name = format!("take-{:03}-{:05}.png", self.take, self.saved + 1);
             picnn_std::write_new(self.folder.join(name), &png)?;
             self.saved += 1;
-            self.earlier.truncate(REMEMBERED - 1);
+            self.earlier.truncate(HISTORY - 1);
             self.earlier.push_front(likeness);
         }
         Ok(self.saved)

@@ -6,15 +6,15 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::console::note;
+use crate::debounce::Debouncer;
 use crate::options::Options;
 use crate::outcome::Outcome;
 use crate::pins::Pins;
-use crate::preview::{Preview, Scene};
+use crate::preview::{Preview, Snapshot};
 use crate::recognise::Recogniser;
 use crate::record::Recorder;
 use crate::report::Report;
 use crate::source::{Event, Pace, Source};
-use crate::steady::Steady;
 use crate::system;
 use crate::wiring::Kind;
 
@@ -30,12 +30,13 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let mut recorder = Recorder::open(&options.recording, source.pace)?;
     let mut report = Report::new(options, source.pace, pins.wiring());
     let needed = if source.pace == Pace::Stills { 1 } else { options.outputs.steady };
-    let mut steady = Steady::new(needed, longest_gap(options, source.pace));
-    system::on_signals(pins.switch(), source.stopper())?;
+    let mut debouncer = Debouncer::new(needed, max_gap(options, source.pace));
+    system::on_signals(pins.lock_off_handle(), source.interrupter())?;
 
-    // With a model, a frame takes the very path that the recorded ones took.
+    // Recordings are in colour, and a model must get its frames converted in the same way.
     let colour = options.model.is_some() || recorder.is_some();
-    let (mut status, mut frames) = (ExitCode::SUCCESS, 0);
+    let mut status = ExitCode::SUCCESS;
+    let mut frames = 0;
     while options.frames != Some(frames) && !recorder.as_ref().is_some_and(Recorder::is_done) {
         let frame = match source.next()? {
             Event::Frame(frame) => frame,
@@ -47,44 +48,45 @@ pub fn run(options: &Options) -> Result<ExitCode> {
             }
             Event::Late if source.pace == Pace::Stills => continue,
             Event::Late => {
-                steady.reset();
+                debouncer.reset();
                 pins.clear();
                 report.waiting()?;
                 continue;
             }
             Event::End => break,
-            // That is how a live source is meant to end. Any other has been cut short.
+            // A signal is the normal end of a live source, but leaves any other unfinished.
             Event::Signal(_) if source.pace == Pace::Live => return Ok(status),
             Event::Signal(signal) => return Ok(ExitCode::from(128 + signal)),
         };
 
         let start = Instant::now();
         let whole = frame.picture(colour);
-        let (picture, region) = (view.of(&whole), view.bounds(&whole));
+        let picture = view.of(&whole);
+        let region = view.bounds(&whole);
         let reading = recogniser.read(&picture, region)?;
         // Checked after recognition, since the program may have been held up there too.
         let is_stale = source.pace == Pace::Live && frame.arrived.elapsed() > options.timeout();
         if is_stale {
-            steady.reset();
+            debouncer.reset();
         }
-        let label = reading.if_sure(options.outputs.confidence).filter(|_| !is_stale);
-        let held = steady.update(label, Instant::now());
-        let on = pins.show(held);
+        let label = reading.label_if_confident(options.outputs.confidence).filter(|_| !is_stale);
+        let steady = debouncer.update(label, Instant::now());
+        let on = pins.show(steady);
         let time = start.elapsed();
 
-        let saved = recorder.as_mut().map(|recorder| recorder.offer(&picture)).transpose()?;
-        let outcome = Outcome { number: frames, reading, held: held.map(String::from), on, time, saved };
+        let saved = recorder.as_mut().map(|recorder| recorder.save_if_new(&picture)).transpose()?;
+        let outcome = Outcome { number: frames, reading, steady: steady.map(String::from), on, time, saved };
         report.frame(&frame.source, &outcome)?;
         if let Some(preview) = &preview {
             let inputs = recogniser.inputs(&outcome.reading);
-            preview.publish(Scene { frame, region, inputs, outcome, rate: report.rate() });
+            preview.publish(Snapshot { frame, region, inputs, outcome, rate: report.rate() });
         }
-        // A recording outruns the clock, and its pulses would merge.
+        // Files are read faster than real time, so their pulses would merge without this wait.
         if source.pace != Pace::Live {
             pins.finish_pulses();
         }
         if source.pace == Pace::Stills {
-            pins.expect_another_object();
+            pins.rearm();
         }
         frames += 1;
     }
@@ -102,7 +104,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
 }
 
 /// The time between two readings after which the first no longer counts, whatever held the second up.
-fn longest_gap(options: &Options, pace: Pace) -> Option<Duration> {
+fn max_gap(options: &Options, pace: Pace) -> Option<Duration> {
     let timeout = options.timeout();
     match options.outputs.gpio.as_ref().map(|wiring| wiring.kind) {
         _ if pace == Pace::Live => Some(timeout),

@@ -35,9 +35,9 @@ pub struct Pin {
 pub struct Wiring {
     pub kind: Kind,
     pub pins: Vec<Pin>,
-    /// A model's classes, where they are not numbers themselves and their places stand in.
+    /// A model's classes, unless all are numbers. Each is then shown as its index here.
     #[serde(skip)]
-    numbered: Vec<String>,
+    indexed_classes: Vec<String>,
 }
 
 impl FromStr for Wiring {
@@ -61,7 +61,7 @@ impl FromStr for Wiring {
             let is_repeated = pins[..index].iter().any(|earlier| earlier.number == *number);
             ensure!(!is_repeated, "pin {number} is named twice; give each output a pin of its own");
         }
-        Ok(Self { kind, pins, numbered: vec![] })
+        Ok(Self { kind, pins, indexed_classes: vec![] })
     }
 }
 
@@ -96,7 +96,7 @@ fn as_number(label: &str) -> Option<u32> {
 
 impl Wiring {
     /// Checks that it can show what will be read: a model's `classes`, or else digits.
-    pub fn fit(&mut self, classes: Option<&[String]>) -> Result<()> {
+    pub fn bind(&mut self, classes: Option<&[String]>) -> Result<()> {
         let is_by_name = matches!(self.kind, Kind::Class | Kind::Pulse);
         for Pin { name, .. } in self.pins.iter().filter(|_| is_by_name) {
             match classes {
@@ -109,7 +109,7 @@ impl Wiring {
         }
         let Some(classes) = classes else { return Ok(()) };
         if !classes.iter().all(|class| as_number(class).is_some()) {
-            self.numbered = classes.to_vec();
+            self.indexed_classes = classes.to_vec();
         }
         let unshown = classes.iter().find(|class| self.pattern(class) == 0);
         match (self.kind, unshown) {
@@ -123,12 +123,12 @@ impl Wiring {
     }
 
     pub fn pattern(&self, label: &str) -> Pattern {
-        let place = self.numbered.iter().position(|class| class == label);
-        let number = place.map(|place| place as u32).or_else(|| as_number(label));
+        let index = self.indexed_classes.iter().position(|class| class == label);
+        let number = index.map(|index| index as u32).or_else(|| as_number(label));
         match self.kind {
             _ if label.is_empty() => 0,
             Kind::Segments => {
-                let digit = number.filter(|_| place.is_some() || label.len() == 1);
+                let digit = number.filter(|_| index.is_some() || label.len() == 1);
                 digit.and_then(|digit| DIGITS.get(digit as usize).copied()).unwrap_or(DASH)
             }
             Kind::Binary => {
@@ -159,9 +159,10 @@ impl Wiring {
 mod tests {
     use super::*;
 
-    fn fitted(spec: &str, classes: &[&str]) -> Result<Wiring> {
-        let (mut wiring, classes) = (spec.parse::<Wiring>()?, classes.iter().map(|&class| class.into()));
-        wiring.fit(Some(&classes.collect::<Vec<String>>()[..]).filter(|classes| !classes.is_empty()))?;
+    fn bound(spec: &str, classes: &[&str]) -> Result<Wiring> {
+        let mut wiring: Wiring = spec.parse()?;
+        let classes = classes.iter().map(|&class| class.into());
+        wiring.bind(Some(&classes.collect::<Vec<String>>()[..]).filter(|classes| !classes.is_empty()))?;
         Ok(wiring)
     }
 
@@ -171,7 +172,7 @@ mod tests {
 
     #[test]
     fn segments_draw_one_digit_or_a_dash() {
-        let wiring = fitted("segments:2,3,4,5,6,7,8", &[]).unwrap();
+        let wiring = bound("segments:2,3,4,5,6,7,8", &[]).unwrap();
         let shapes = "abcdef bc abdeg abcdg bcfg acdfg acdefg abc abcdefg abcdfg";
         for (digit, shape) in shapes.split(' ').enumerate() {
             assert_eq!(lit(&wiring, &digit.to_string()), shape);
@@ -181,15 +182,15 @@ mod tests {
 
     #[test]
     fn binary_tells_zero_from_nothing_and_never_wraps() {
-        let wiring = fitted("binary:2,3,4,5,valid=6", &[]).unwrap();
+        let wiring = bound("binary:2,3,4,5,valid=6", &[]).unwrap();
         let found = ["", "0", "13", "16", "1 2", "99999999999"].map(|label| lit(&wiring, label));
         assert_eq!(found, ["", "valid", "148valid", "", "", ""]);
     }
 
     #[test]
-    fn a_class_is_its_own_number_or_else_its_place() {
-        assert_eq!(lit(&fitted("binary:2,3,valid=6", &["2", "3"]).unwrap(), "2"), "2valid");
-        assert_eq!(lit(&fitted("binary:2,3,valid=6", &["2", "nut"]).unwrap(), "2"), "valid");
+    fn a_class_is_its_own_number_or_else_its_index() {
+        assert_eq!(lit(&bound("binary:2,3,valid=6", &["2", "3"]).unwrap(), "2"), "2valid");
+        assert_eq!(lit(&bound("binary:2,3,valid=6", &["2", "nut"]).unwrap(), "2"), "valid");
     }
 
     #[test]
@@ -206,7 +207,7 @@ mod tests {
             ("class:nut=17", &["bolt", "none"], "no class \"nut\""),
             ("pulse:nut=17,bolt=18", &["bolt", "nut"], "empty scene"),
         ] {
-            let error = fitted(spec, classes).unwrap_err().to_string();
+            let error = bound(spec, classes).unwrap_err().to_string();
             assert!(error.contains(expected), "{spec}: {error}");
         }
     }

@@ -79,10 +79,11 @@ impl Yuv {
     /// Its colours, by BT.601.
     pub fn rgb(&self) -> RgbImage {
         let (width, height) = (usize::from(self.format.width), usize::from(self.format.height));
-        let (grey, planes) = (self.grey(), &self.bytes[width * height..]);
+        let grey = self.grey();
+        let planes = &self.bytes[width * height..];
         let (u_plane, v_plane) = planes.split_at(planes.len() / 2);
         let mut picture = RgbImage::new(grey.width(), grey.height());
-        // What colour adds to each channel along a row. Apart, the three become vector code.
+        // What colour adds to each channel along a row. Separate rows let the compiler vectorise.
         let mut tints = [(); 3].map(|()| vec![0_i16; width]);
         let rows = picture.chunks_exact_mut(3 * width).zip(grey.chunks_exact(width));
         for (row, (pixels, luma)) in rows.enumerate() {

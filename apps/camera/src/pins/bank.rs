@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::wiring::Pattern;
 
-/// Switches the pin at that place in the wiring on or off.
+/// Switches the pin with that index in the wiring on or off.
 pub type Driver = Box<dyn FnMut(usize, bool) + Send>;
 
 #[derive(Clone)]
@@ -29,7 +29,7 @@ impl State {
         self.until.iter().enumerate().map(|(pin, until)| Pattern::from(until.is_some()) << pin).sum()
     }
 
-    /// Last pin first, and on in the other order: `valid` is last, and is on only while the bits are right.
+    /// Pins go off in reverse order, so `valid`, the last pin, is never on while the bits change.
     fn switch_off(&mut self, is_due: impl Fn(Instant) -> bool) {
         for (pin, until) in self.until.iter_mut().enumerate().rev() {
             if until.take_if(|until| is_due(*until)).is_some() {
@@ -46,7 +46,7 @@ impl Bank {
         let bank = Self(Arc::new((Mutex::new(state), Condvar::new())));
         let timer = bank.clone();
         let thread = thread::Builder::new().name("pins".into());
-        thread.spawn(move || timer.keep_time()).context("cannot start a thread")?;
+        thread.spawn(move || timer.run_timer()).context("cannot start a thread")?;
         Ok(bank)
     }
 
@@ -77,7 +77,8 @@ impl Bank {
     }
 
     fn switch_on(&self, mut state: MutexGuard<State>, pattern: Pattern, time: Duration) -> Pattern {
-        let (until, pattern) = (Instant::now() + time, if state.is_locked_off { 0 } else { pattern });
+        let until = Instant::now() + time;
+        let pattern = if state.is_locked_off { 0 } else { pattern };
         for pin in (0..state.until.len()).filter(|pin| pattern >> pin & 1 == 1) {
             if state.until[pin].replace(until).is_none() {
                 (state.driver)(pin, true);
@@ -87,7 +88,7 @@ impl Bank {
         state.pattern()
     }
 
-    fn keep_time(&self) {
+    fn run_timer(&self) {
         let mut state = self.lock();
         loop {
             let now = Instant::now();

@@ -13,21 +13,22 @@ use crate::wiring::Wiring;
 /// Makes each pin an output that is off.
 pub fn open(wiring: &Wiring, active_low: bool) -> Result<Driver> {
     let gpio = Gpio::new().map_err(explain)?;
-    // All are taken before any is touched.
-    let take = |number| Ok((gpio.get(number).map_err(explain)?, claim(number)?));
+    // Every pin is locked first, so that a refusal leaves all of them untouched.
+    let take = |number| Ok((gpio.get(number).map_err(explain)?, lock_pin(number)?));
     let taken = wiring.pins.iter().map(|pin| take(pin.number)).collect::<Result<Vec<_>>>()?;
     let mut outputs = vec![];
-    for (pin, claim) in taken {
+    for (pin, lock) in taken {
         let mut output = if active_low { pin.into_output_high() } else { pin.into_output_low() };
-        // As an input again it would follow its pull resistor, which may mean on.
+        // rppal would make it an input again, and its pull resistor might then switch it on.
         output.set_reset_on_drop(false);
-        outputs.push((output, claim));
+        outputs.push((output, lock));
     }
     Ok(Box::new(move |pin, on| outputs[pin].0.write((on != active_low).into())))
 }
 
-/// rppal lets two processes fight over a pin. A socket's name has one owner, until that ends in any way.
-fn claim(number: u8) -> Result<Option<UnixDatagram>> {
+/// rppal does not stop two processes from driving one pin. An abstract socket serves as the lock, since
+/// the kernel frees its name however the process ends.
+fn lock_pin(number: u8) -> Result<Option<UnixDatagram>> {
     match UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!("picnn-camera/gpio{number}"))?) {
         Err(error) if error.kind() == ErrorKind::AddrInUse => bail!(
             "another picnn-camera is driving pin {number}. Stop it first; as a service: \

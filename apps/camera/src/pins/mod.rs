@@ -80,7 +80,7 @@ impl Pins {
 
     /// Checks the wiring against a model's `classes`, or else against digits.
     pub fn for_classes(mut self, classes: Option<&[String]>) -> Result<Self> {
-        self.wiring.iter_mut().try_for_each(|wiring| wiring.fit(classes)).context("--gpio")?;
+        self.wiring.iter_mut().try_for_each(|wiring| wiring.bind(classes)).context("--gpio")?;
         Ok(self)
     }
 
@@ -100,7 +100,7 @@ impl Pins {
             return self.bank.replace(pattern, self.timeout);
         }
         let pulses = if self.is_armed { pattern } else { 0 };
-        // Doubt is no gap, nor is another class with a pin: both are what one tumbling object looks like.
+        // Only a steady label with no pin rearms. One tumbling object can give doubt or another class.
         if label.is_some() {
             self.is_armed = pattern == 0;
         }
@@ -112,7 +112,8 @@ impl Pins {
         self.bank.replace(0, Duration::ZERO);
     }
 
-    pub fn expect_another_object(&mut self) {
+    /// Allows the next pulse without a gap between objects.
+    pub fn rearm(&mut self) {
         self.is_armed = true;
     }
 
@@ -123,7 +124,7 @@ impl Pins {
     }
 
     /// Locks all the pins off, or frees them again, from any thread.
-    pub fn switch(&self) -> impl Fn(bool) + Send + use<> {
+    pub fn lock_off_handle(&self) -> impl Fn(bool) + Send + use<> {
         let bank = self.bank.clone();
         move |is_locked| bank.lock_off(is_locked)
     }

@@ -42,7 +42,8 @@ fn an_object_gets_one_pulse_however_it_tumbles() {
 #[test]
 fn pins_go_off_when_their_time_is_up_and_no_sooner() {
     for arguments in ["--gpio class:7=2 --timeout 0.05", "--gpio pulse:7=2 --pulse 0.05 --timeout 3600"] {
-        let ((mut pins, writes), start) = (pins(arguments), Instant::now());
+        let (mut pins, writes) = pins(arguments);
+        let start = Instant::now();
         assert_eq!(pins.show(Some("7")), 1);
         let next = || writes.recv_timeout(Duration::from_secs(600)).unwrap();
         assert_eq!([next(), next()], ["+0", "-0"]);
@@ -54,7 +55,7 @@ fn pins_go_off_when_their_time_is_up_and_no_sooner() {
 fn pins_that_are_locked_off_stay_off() {
     let (mut pins, writes) = pins("--gpio class:7=2 --timeout 3600");
     pins.show(Some("7"));
-    pins.switch()(true);
+    pins.lock_off_handle()(true);
     assert_eq!(pins.show(Some("7")), 0);
     assert_eq!(so_far(&writes), "+0-0");
 }

@@ -1,4 +1,4 @@
-//! One GET request a connection, with a bound on what viewers can hold.
+//! One GET request a connection, with limits on connections and on a request's size.
 
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
@@ -9,11 +9,11 @@ use std::time::Duration;
 
 use crate::system;
 
-/// One more closes the oldest, so viewers that have gone quiet cannot keep others out.
-const MOST_CONNECTIONS: usize = 32;
+/// At this limit a new connection closes the oldest, so idle viewers cannot keep others out.
+const MAX_CONNECTIONS: usize = 32;
 
-/// Browsers send along every cookie that another program on localhost has set.
-const LONGEST_REQUEST: usize = 16 << 10;
+/// Generous, since browsers send every cookie that another program on localhost has set.
+const MAX_REQUEST_BYTES: usize = 16 << 10;
 
 const HEADERS: &str = "Connection: close\r\n\
     Cache-Control: no-store\r\n\
@@ -31,23 +31,24 @@ pub struct Request<'a> {
 
 pub struct Response {
     status: &'static str,
-    kind: &'static str,
+    content_type: &'static str,
     body: Arc<[u8]>,
 }
 
 impl Response {
-    pub fn ok(kind: &'static str, body: Arc<[u8]>) -> Self {
-        Self { status: "200 OK", kind, body }
+    pub fn ok(content_type: &'static str, body: Arc<[u8]>) -> Self {
+        Self { status: "200 OK", content_type, body }
     }
 
     pub fn text(status: &'static str, text: &str) -> Self {
-        Self { status, kind: "text/plain; charset=utf-8", body: text.as_bytes().into() }
+        Self { status, content_type: "text/plain; charset=utf-8", body: text.as_bytes().into() }
     }
 }
 
 pub fn serve(listener: &TcpListener, answer: impl Fn(&Request) -> Response + Sync) {
-    system::yield_to_other_threads();
-    let (answer, mut open) = (&answer, VecDeque::<Weak<TcpStream>>::new());
+    system::lower_thread_priority();
+    let answer = &answer;
+    let mut open = VecDeque::<Weak<TcpStream>>::new();
     thread::scope(|scope| {
         for stream in listener.incoming() {
             let Ok(stream) = stream.map(Arc::new) else {
@@ -56,7 +57,7 @@ pub fn serve(listener: &TcpListener, answer: impl Fn(&Request) -> Response + Syn
                 continue;
             };
             open.retain(|stream| stream.strong_count() > 0);
-            if open.len() == MOST_CONNECTIONS
+            if open.len() == MAX_CONNECTIONS
                 && let Some(oldest) = open.pop_front().and_then(|oldest| oldest.upgrade())
             {
                 oldest.shutdown(Shutdown::Both).ok();
@@ -64,15 +65,16 @@ pub fn serve(listener: &TcpListener, answer: impl Fn(&Request) -> Response + Syn
             open.push_back(Arc::downgrade(&stream));
             thread::Builder::new()
                 .stack_size(128 << 10)
-                .spawn_scoped(scope, move || talk(&stream, answer))
+                .spawn_scoped(scope, move || handle(&stream, answer))
                 .ok();
         }
     });
 }
 
-fn talk(mut stream: &TcpStream, answer: impl Fn(&Request) -> Response) -> io::Result<()> {
-    let (mut buffer, mut filled) = ([0; LONGEST_REQUEST], 0);
-    let Response { status, kind, body } = loop {
+fn handle(mut stream: &TcpStream, answer: impl Fn(&Request) -> Response) -> io::Result<()> {
+    let mut buffer = [0; MAX_REQUEST_BYTES];
+    let mut filled = 0;
+    let Response { status, content_type, body } = loop {
         let mut headers = [httparse::EMPTY_HEADER; 64];
         let mut head = httparse::Request::new(&mut headers);
         match head.parse(&buffer[..filled]) {
@@ -83,7 +85,7 @@ fn talk(mut stream: &TcpStream, answer: impl Fn(&Request) -> Response) -> io::Re
                 let host = host.and_then(|header| str::from_utf8(header.value).ok()).unwrap_or_default();
                 break answer(&Request { path, query, host });
             }
-            Ok(httparse::Status::Partial) if filled < LONGEST_REQUEST => {}
+            Ok(httparse::Status::Partial) if filled < MAX_REQUEST_BYTES => {}
             _ => break Response::text("400 Bad Request", "Only GET requests of up to 16 KB are answered."),
         }
         match stream.read(&mut buffer[filled..])? {
@@ -92,8 +94,9 @@ fn talk(mut stream: &TcpStream, answer: impl Fn(&Request) -> Response) -> io::Re
         }
     };
     let length = body.len();
-    let head =
-        format!("HTTP/1.1 {status}\r\nContent-Type: {kind}\r\nContent-Length: {length}\r\n{HEADERS}\r\n");
+    let head = format!(
+        "HTTP/1.1 {status}\r\nContent-Type: {content_type}\r\nContent-Length: {length}\r\n{HEADERS}\r\n"
+    );
     stream.set_nodelay(true)?;
     stream.write_all(head.as_bytes())?;
     stream.write_all(&body)

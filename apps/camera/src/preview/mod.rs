@@ -4,9 +4,9 @@
 //! are waiting, by threads of the lowest priority. The page asks for `/status` apart from `/frame`, so that its
 //! lamps follow the pins however slowly pictures come.
 
-mod gate;
+mod access;
+mod encoder;
 mod http;
-mod painter;
 mod status;
 
 use std::net::TcpListener;
@@ -15,10 +15,10 @@ use std::thread;
 
 use anyhow::{Context, Result};
 
-use self::gate::Gate;
+use self::access::Access;
+use self::encoder::Encoder;
 use self::http::{Request, Response};
-use self::painter::Painter;
-pub use self::status::Scene;
+pub use self::status::Snapshot;
 use self::status::Status;
 use crate::console::note;
 use crate::options::Options;
@@ -32,18 +32,19 @@ impl Preview {
         let listener = TcpListener::bind(address).with_context(|| {
             format!("the preview cannot listen on {address} (give --preview another address or port)")
         })?;
-        let gate = Gate::new(listener.local_addr()?)?;
-        note(format_args!("preview: {}", gate.link()));
+        let access = Access::new(listener.local_addr()?)?;
+        note(format_args!("preview: {}", access.link()));
         let status = Arc::new(Status::new(options, pins));
         let preview = Self(status.clone());
-        let painter = Painter::start(status.clone(), options, pins.wiring())?;
-        let serve = move || http::serve(&listener, move |request| answer(request, &gate, &status, &painter));
+        let encoder = Encoder::start(status.clone(), options, pins.wiring())?;
+        let serve =
+            move || http::serve(&listener, move |request| answer(request, &access, &status, &encoder));
         thread::Builder::new().name("preview".into()).spawn(serve).context("cannot start a thread")?;
         Ok(Some(preview))
     }
 
-    pub fn publish(&self, scene: Scene) {
-        self.0.publish(scene);
+    pub fn publish(&self, snapshot: Snapshot) {
+        self.0.publish(snapshot);
     }
 
     /// Tells the viewers that the run is done. If there are any, this waits a moment for them to ask.
@@ -52,14 +53,14 @@ impl Preview {
     }
 }
 
-fn answer(request: &Request, gate: &Gate, status: &Status, painter: &Painter) -> Response {
-    if let Err(reason) = gate.admit(request) {
+fn answer(request: &Request, access: &Access, status: &Status, encoder: &Encoder) -> Response {
+    if let Err(reason) = access.check(request) {
         return Response::text("403 Forbidden", reason);
     }
     match request.path {
         "/" => Response::ok("text/html; charset=utf-8", include_bytes!("page.html")[..].into()),
         "/status" => Response::ok("application/json", status.to_json().into_bytes().into()),
-        "/frame" => match painter.paint() {
+        "/frame" => match encoder.next_frame() {
             Some(body) => Response::ok("application/octet-stream", body),
             None => Response::text("503 Service Unavailable", "There is no frame yet."),
         },

@@ -19,7 +19,7 @@ const VIEWER_TIMEOUT: Duration = Duration::from_secs(5);
 const FINAL_REQUESTS: u64 = 4;
 
 /// A frame, and what was made of it.
-pub struct Scene {
+pub struct Snapshot {
     pub frame: Frame,
     pub region: [u32; 4],
     pub inputs: Vec<Input>,
@@ -40,7 +40,7 @@ pub struct Status {
 #[derive(Clone, Default)]
 struct State {
     /// The latest, and when it was published.
-    scene: Option<(Arc<Scene>, Instant)>,
+    snapshot: Option<(Arc<Snapshot>, Instant)>,
     is_done: bool,
     requests: u64,
     last_request: Option<Instant>,
@@ -58,12 +58,12 @@ impl Status {
         }
     }
 
-    pub fn publish(&self, scene: Scene) {
-        self.lock().scene = Some((Arc::new(scene), Instant::now()));
+    pub fn publish(&self, snapshot: Snapshot) {
+        self.lock().snapshot = Some((Arc::new(snapshot), Instant::now()));
     }
 
-    pub fn scene(&self) -> Option<Arc<Scene>> {
-        self.lock().scene.clone().map(|(scene, _)| scene)
+    pub fn snapshot(&self) -> Option<Arc<Snapshot>> {
+        self.lock().snapshot.clone().map(|(snapshot, _)| snapshot)
     }
 
     pub fn finish(&self) {
@@ -77,14 +77,14 @@ impl Status {
 
     /// The answer to a viewer's request.
     pub fn to_json(&self) -> String {
-        let State { scene, is_done, .. } = self.count_request();
-        let phase = match &scene {
+        let State { snapshot, is_done, .. } = self.count_request();
+        let phase = match &snapshot {
             _ if is_done => "done",
             None => "starting",
             Some((_, published)) if published.elapsed() > self.timeout => "stalled",
             Some(_) => "running",
         };
-        let outcome = scene.as_ref().map(|(scene, _)| &scene.outcome);
+        let outcome = snapshot.as_ref().map(|(snapshot, _)| &snapshot.outcome);
         let status = json!({
             "phase": phase,
             "frame": outcome.map(|outcome| outcome.number),

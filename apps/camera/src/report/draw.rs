@@ -15,13 +15,13 @@ pub fn reading(Reading { label, confidence, .. }: &Reading) -> String {
 }
 
 /// The live line. What has a fixed width comes first, so that nothing jumps about.
-pub fn status(outcome: &Outcome, rate: Option<f32>, to_record: u32) -> String {
+pub fn status(outcome: &Outcome, rate: Option<f32>, to_save: u32) -> String {
     let rate = rate.map_or("-".into(), |rate| format!("{rate:.1}"));
     let timing = format!("{rate:>4} fps {:>5.1} ms", 1000.0 * outcome.time.as_secs_f32());
     let is_settling =
-        !outcome.reading.label.is_empty() && outcome.held.as_ref() != Some(&outcome.reading.label);
+        !outcome.reading.label.is_empty() && outcome.steady.as_ref() != Some(&outcome.reading.label);
     match outcome.saved {
-        Some(saved) => format!("{timing}   saved {saved} of {to_record}; only a changed scene is saved"),
+        Some(saved) => format!("{timing}   saved {saved} of {to_save}; only a changed scene is saved"),
         None if is_settling => format!("{timing}   {} not steady", reading(&outcome.reading)),
         None => format!("{timing}   {}", reading(&outcome.reading)),
     }

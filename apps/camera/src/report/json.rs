@@ -26,7 +26,7 @@ pub struct Line<'a> {
 
 impl<'a> Line<'a> {
     pub fn new(source: &'a str, outcome: &'a Outcome, has_model: bool, wiring: Option<&Wiring>) -> Self {
-        let Outcome { number, reading, held, on, time, saved } = outcome;
+        let Outcome { number, reading, steady, on, time, saved } = outcome;
         Self {
             source,
             frame: *number,
@@ -34,7 +34,7 @@ impl<'a> Line<'a> {
             digits: &reading.digits,
             label: has_model.then_some(&reading.label),
             confidence: has_model.then_some(reading.confidence),
-            steady: held.as_deref(),
+            steady: steady.as_deref(),
             pins: wiring.map(|wiring| wiring.numbers(*on)),
             saved: *saved,
             ms: time.as_micros() as f64 / 1000.0,

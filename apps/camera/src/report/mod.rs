@@ -16,7 +16,7 @@ use crate::source::Pace;
 use crate::wiring::{Pattern, Wiring};
 
 /// Faster than this, a terminal only flickers.
-const REDRAW: Duration = Duration::from_millis(100);
+const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(PartialEq)]
 enum Style {
@@ -33,8 +33,8 @@ pub struct Report {
     style: Style,
     has_model: bool,
     wiring: Option<Wiring>,
-    to_record: u32,
-    rate: Rate,
+    to_save: u32,
+    rate: FrameRate,
     /// The steady label and the pins that were last shown, and when.
     shown: Option<(String, Pattern, Instant)>,
 }
@@ -49,9 +49,14 @@ impl Report {
             Pace::Live if can_redraw => Style::Live,
             _ => Style::Log,
         };
-        let (has_model, to_record, rate) =
-            (options.model.is_some(), options.recording.count, Rate::default());
-        Self { style, has_model, wiring, to_record, rate, shown: None }
+        Self {
+            style,
+            has_model: options.model.is_some(),
+            wiring,
+            to_save: options.recording.count,
+            rate: FrameRate::default(),
+            shown: None,
+        }
     }
 
     /// Frames a second, once that is known.
@@ -61,9 +66,10 @@ impl Report {
 
     pub fn frame(&mut self, source: &str, outcome: &Outcome) -> Result<()> {
         self.rate.count_frame();
-        let (held, wiring) = (outcome.held.clone().unwrap_or_default(), self.wiring.as_ref());
-        let is_new = self.shown.as_ref().is_none_or(|(label, on, _)| (label, *on) != (&held, outcome.on));
-        let is_due = self.shown.as_ref().is_none_or(|(.., time)| time.elapsed() > REDRAW);
+        let steady = outcome.steady.clone().unwrap_or_default();
+        let wiring = self.wiring.as_ref();
+        let is_new = self.shown.as_ref().is_none_or(|(label, on, _)| (label, *on) != (&steady, outcome.on));
+        let is_due = self.shown.as_ref().is_none_or(|(.., time)| time.elapsed() > REDRAW_INTERVAL);
         let pins = || wiring.map_or(String::new(), |wiring| format!("   {}", draw::pins(wiring, outcome.on)));
         match self.style {
             Style::Json => {
@@ -73,21 +79,21 @@ impl Report {
                 print(format!("{}: {}{}", printable(source), draw::reading(&outcome.reading), pins()))?
             }
             Style::Log if is_new => {
-                print(format!("frame {}: {}{}", outcome.number, draw::label(&held), pins()))?
+                print(format!("frame {}: {}{}", outcome.number, draw::label(&steady), pins()))?
             }
             Style::Live if is_new || is_due => {
-                self.redraw(draw::status(outcome, self.rate.measured, self.to_record), outcome.on)?;
+                self.redraw(draw::status(outcome, self.rate.measured, self.to_save), outcome.on)?;
             }
             _ => return Ok(()),
         }
-        self.shown = Some((held, outcome.on, Instant::now()));
+        self.shown = Some((steady, outcome.on, Instant::now()));
         Ok(())
     }
 
     /// No frame has come for a while.
     pub fn waiting(&mut self) -> Result<()> {
         let was_running = self.shown.take().is_some();
-        self.rate = Rate::default();
+        self.rate = FrameRate::default();
         if self.style == Style::Live {
             self.redraw("waiting for a frame".into(), 0)?;
         } else if was_running {
@@ -104,13 +110,13 @@ impl Report {
 
 /// Frames counted over a second at a time.
 #[derive(Default)]
-struct Rate {
+struct FrameRate {
     since: Option<Instant>,
     frames: u32,
     measured: Option<f32>,
 }
 
-impl Rate {
+impl FrameRate {
     fn count_frame(&mut self) {
         let seconds = self.since.get_or_insert_with(Instant::now).elapsed().as_secs_f32();
         if seconds >= 1.0 {

@@ -10,7 +10,7 @@ use picnn_std::Dataset;
 use picnn_std::digits::Demo;
 use picnn_std::image::GrayImage;
 
-use super::feed::{Event, Feed};
+use super::channel::{Channel, Event};
 use super::frame::Frame;
 
 const WIDTH: u32 = 640;
@@ -24,16 +24,17 @@ fn unpack(file: &[u8], header: usize) -> Result<Vec<u8>> {
     Ok(bytes.split_off(header))
 }
 
-pub fn play(in_real_time: bool, feed: &Feed) -> Result<()> {
+pub fn play(in_real_time: bool, channel: &Channel) -> Result<()> {
     let pixels = unpack(include_bytes!("../../digits/t10k-images-idx3-ubyte.gz"), 16)?;
     let labels = unpack(include_bytes!("../../digits/t10k-labels-idx1-ubyte.gz"), 8)?;
     let samples = Dataset::from_bytes([28, 28, 1], pixels)?
         .with_classes(labels.into_iter().map(u32::from).collect())?;
     let mut demo = Demo::new(&samples, WIDTH as usize, HEIGHT as usize);
     for number in 0.. {
-        let (start, mut picture) = (Instant::now(), GrayImage::new(WIDTH, HEIGHT));
+        let start = Instant::now();
+        let mut picture = GrayImage::new(WIDTH, HEIGHT);
         demo.draw(number, &mut picture);
-        feed.put(Event::Frame(Frame::from_picture("demo".into(), picture.into())));
+        channel.send(Event::Frame(Frame::from_picture("demo".into(), picture.into())));
         if in_real_time {
             thread::sleep(PERIOD.saturating_sub(start.elapsed()));
         }

@@ -1,7 +1,7 @@
-//! Where frames come from. Each source fills a [`Feed`] from a thread of its own.
+//! Where frames come from. Each source sends them through a [`Channel`] from a thread of its own.
 
+mod channel;
 mod demo;
-mod feed;
 mod frame;
 mod pi;
 mod y4m;
@@ -14,14 +14,14 @@ use std::time::Duration;
 use anyhow::{Context, Error, Result, bail, ensure};
 use picnn_std::data::open_picture;
 
-pub use self::feed::Event;
-use self::feed::Feed;
+use self::channel::Channel;
+pub use self::channel::Event;
 pub use self::frame::Frame;
 use crate::options::{CameraOptions, Options};
 use crate::system;
 
 /// The Pi camera is given up when a frame is overdue by this many timeouts.
-const PATIENCE: u32 = 10;
+const MAX_TIMEOUTS: u32 = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pace {
@@ -35,10 +35,10 @@ pub enum Pace {
 
 pub struct Source {
     pub pace: Pace,
-    feed: Feed,
+    channel: Channel,
     camera: Option<pi::Camera>,
     timeout: Duration,
-    /// How many have passed since the last frame.
+    /// How many timeouts have passed since the last frame.
     timeouts: u32,
     has_started: bool,
 }
@@ -51,63 +51,71 @@ impl Source {
         } else if options.camera != CameraOptions::default() {
             bail!("the camera's options, such as --size and --focus, need --source pi");
         }
-        let unless_told = if options.every_frame { Pace::Recorded } else { Pace::Live };
+        let stream_pace = if options.every_frame { Pace::Recorded } else { Pace::Live };
         let pace = match only {
-            Some("pi" | "demo") => unless_told,
-            Some("-") if !system::stdin_is_file() => unless_told,
+            Some("pi" | "demo") => stream_pace,
+            Some("-") if !system::stdin_is_file() => stream_pace,
             Some("-") => Pace::Recorded,
             _ if matches!(&options.source[..], [only] if is_video(only)) => Pace::Recorded,
             _ => Pace::Stills,
         };
 
-        let (feed, mut camera) = (Feed::new(pace != Pace::Live), None);
+        let channel = Channel::new(pace != Pace::Live);
+        let mut camera = None;
         match only {
-            Some("pi") => camera = Some(pi::Camera::start(&options.camera, &feed)?),
-            Some("demo") => feed.fill(move |feed| demo::play(pace == Pace::Live, feed))?,
-            Some(device) if device.starts_with("/dev/video") => bail!("{device} needs ffmpeg. {}", y4m::HOW),
+            Some("pi") => camera = Some(pi::Camera::start(&options.camera, &channel)?),
+            Some("demo") => channel.spawn_source(move |channel| demo::play(pace == Pace::Live, channel))?,
+            Some(device) if device.starts_with("/dev/video") => {
+                bail!("{device} needs ffmpeg. {}", y4m::FFMPEG_HINT)
+            }
             Some("-") => {
-                ensure!(!io::stdin().is_terminal(), "standard input is a terminal. {}", y4m::HOW);
-                feed.fill(|feed| y4m::read(io::stdin().lock(), "-", feed).context("standard input"))?;
+                ensure!(!io::stdin().is_terminal(), "standard input is a terminal. {}", y4m::FFMPEG_HINT);
+                channel.spawn_source(|channel| {
+                    y4m::read(io::stdin().lock(), "-", channel).context("standard input")
+                })?;
             }
             _ if pace == Pace::Recorded => {
                 let path = options.source[0].clone();
-                feed.fill(move |feed| read_video(&path, feed).with_context(|| path.display().to_string()))?;
+                channel.spawn_source(move |channel| {
+                    read_video(&path, channel).with_context(|| path.display().to_string())
+                })?;
             }
             _ => {
                 let paths = options.source.clone();
-                feed.fill(move |feed| read_pictures(&paths, feed))?;
+                channel.spawn_source(move |channel| read_pictures(&paths, channel))?;
             }
         }
-        Ok(Self { pace, feed, camera, timeout: options.timeout(), timeouts: 0, has_started: false })
+        Ok(Self { pace, channel, camera, timeout: options.timeout(), timeouts: 0, has_started: false })
     }
 
     /// Waits for what happens next, at most for the timeout.
     pub fn next(&mut self) -> Result<Event> {
-        let event = self.feed.take(self.timeout)?;
-        // Counted and not timed, so that being suspended is not mistaken for a stall.
+        let event = self.channel.receive(self.timeout)?;
+        // Timeouts are counted instead of reading a clock, so that time spent suspended is not blamed on
+        // the camera.
         self.timeouts = if matches!(event, Event::Late) { self.timeouts + 1 } else { 0 };
         self.has_started |= matches!(event, Event::Frame(_));
         let waited = self.timeout * self.timeouts;
         match (&mut self.camera, event) {
-            (Some(camera), Event::End) => Err(camera.explain(None)),
+            (Some(camera), Event::End) => Err(camera.diagnose(None)),
             (Some(camera), Event::Late)
-                if waited >= camera.frame_delay(!self.has_started) + self.timeout * PATIENCE =>
+                if waited >= camera.frame_delay(!self.has_started) + self.timeout * MAX_TIMEOUTS =>
             {
-                Err(camera.explain(Some(waited)))
+                Err(camera.diagnose(Some(waited)))
             }
             (_, event) => Ok(event),
         }
     }
 
-    /// Takes no more frames, and returns when the [`Source::stopper`] is called.
+    /// Takes no more frames, and returns when the [`Source::interrupter`] is called.
     pub fn wait_for_signal(&self) {
-        self.feed.wait_for_signal();
+        self.channel.wait_for_signal();
     }
 
     /// Makes [`Source::next`] give [`Event::Signal`], from any thread.
-    pub fn stopper(&self) -> impl Fn(u8) + Send + use<> {
-        let feed = self.feed.clone();
-        move |signal| feed.interrupt(signal)
+    pub fn interrupter(&self) -> impl Fn(u8) + Send + use<> {
+        let channel = self.channel.clone();
+        move |signal| channel.interrupt(signal)
     }
 }
 
@@ -115,14 +123,14 @@ fn is_video(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("y4m"))
 }
 
-fn read_video(path: &Path, feed: &Feed) -> Result<()> {
-    y4m::read(BufReader::new(File::open(path)?), &path.to_string_lossy(), feed)
+fn read_video(path: &Path, channel: &Channel) -> Result<()> {
+    y4m::read(BufReader::new(File::open(path)?), &path.to_string_lossy(), channel)
 }
 
-fn read_pictures(paths: &[PathBuf], feed: &Feed) -> Result<()> {
+fn read_pictures(paths: &[PathBuf], channel: &Channel) -> Result<()> {
     for path in paths {
         let source = path.display().to_string();
-        feed.put(match open_picture(path) {
+        channel.send(match open_picture(path) {
             Ok(picture) => Event::Frame(Frame::from_picture(source, picture)),
             Err(_) if path.is_dir() => {
                 Event::Unreadable(Error::msg(format!("{source} is a folder; name its pictures: {source}/*")))

@@ -1,4 +1,4 @@
-//! What is asked of Linux: signals, a child that cannot outlive us, and a few facts.
+//! What is asked of Linux: signals, a child that cannot outlive us, thread priority and the host name.
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -13,7 +13,7 @@ use signal_hook::iterator::Signals;
 use signal_hook::low_level;
 
 /// How long the loop has to end by itself. It may be stuck writing to a full pipe.
-const GRACE: Duration = Duration::from_secs(3);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// On a signal to end, locks the pins off at once and asks the loop to `stop`. A second one does not wait.
 pub fn on_signals(
@@ -36,7 +36,7 @@ pub fn on_signals(
                 is_stopping = true;
                 stop(signal as u8);
                 thread::spawn(move || {
-                    thread::sleep(GRACE);
+                    thread::sleep(SHUTDOWN_TIMEOUT);
                     low_level::exit(128 + signal)
                 });
             }
@@ -45,7 +45,7 @@ pub fn on_signals(
     thread::Builder::new().name("signals".into()).spawn(watch).map(drop).context("cannot start a thread")
 }
 
-/// As under `nohup`, whose purpose a handler would defeat.
+/// Whether SIGHUP is ignored, as under `nohup`. Installing a handler would undo that.
 fn ignores_hangup() -> bool {
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask =
@@ -55,7 +55,7 @@ fn ignores_hangup() -> bool {
 
 /// Has the kernel kill the child when the calling thread ends, even by SIGKILL, and keeps Ctrl-C from it.
 #[expect(unsafe_code, reason = "only the child itself can ask for this, between fork and exec")]
-pub fn tie_to_this_process(command: &mut Command) {
+pub fn kill_with_parent(command: &mut Command) {
     let parent = process::getpid();
     let tie = move || {
         process::set_parent_process_death_signal(Some(Signal::KILL))?;
@@ -66,13 +66,13 @@ pub fn tie_to_this_process(command: &mut Command) {
     unsafe { command.process_group(0).pre_exec(tie) };
 }
 
-/// Gives the calling thread, and those that it starts, only the time that the others leave.
-pub fn yield_to_other_threads() {
+/// Gives the calling thread, and those that it starts, the lowest priority.
+pub fn lower_thread_priority() {
     process::setpriority_process(Some(rustix::thread::gettid()), 19).ok();
 }
 
 pub fn stdin_is_file() -> bool {
-    rustix::fs::fstat(io::stdin()).is_ok_and(|facts| FileType::from_raw_mode(facts.st_mode).is_file())
+    rustix::fs::fstat(io::stdin()).is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode).is_file())
 }
 
 /// The name by which the local network knows a Pi.

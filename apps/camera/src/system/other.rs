@@ -8,12 +8,12 @@ pub fn on_signals(_lock_pins_off: impl Fn(bool), _stop: impl Fn(u8)) -> Result<(
     Ok(())
 }
 
-pub fn tie_to_this_process(_: &mut Command) {}
+pub fn kill_with_parent(_: &mut Command) {}
 
-pub fn yield_to_other_threads() {}
+pub fn lower_thread_priority() {}
 
 pub fn stdin_is_file() -> bool {
-    std::fs::metadata("/dev/stdin").is_ok_and(|facts| facts.is_file())
+    std::fs::metadata("/dev/stdin").is_ok_and(|metadata| metadata.is_file())
 }
 
 pub fn host_name() -> String {

@@ -11,7 +11,7 @@ use crate::support::http::{address, request};
 use crate::support::pictures::{page, video};
 use crate::support::rig::{PATIENCE, PROGRAM, Rig, Running, succeed, wait_for};
 
-/// Waits for a frame that is steady, and gives its facts and its picture.
+/// Waits for a frame that is steady, and gives its metadata and its picture.
 fn steady_frame(address: &str, text: &str) -> (Value, image::DynamicImage) {
     let mut found = None;
     wait_for("the preview to show it", || {
@@ -22,7 +22,7 @@ fn steady_frame(address: &str, text: &str) -> (Value, image::DynamicImage) {
                 image::load_from_memory(&body[end + 1..]).unwrap(),
             )
         });
-        found.as_ref().is_some_and(|(facts, _)| facts["steady"] == text)
+        found.as_ref().is_some_and(|(metadata, _)| metadata["steady"] == text)
     });
     found.unwrap()
 }
@@ -33,9 +33,9 @@ fn it_serves_the_whole_picture_with_what_was_made_of_it() {
     let running = rig.start("--preview 0 --size 1280x960 --region 0.5,0,0.5,1 --gpio class:7=17 --dry-run");
     let address = address(&running);
     assert!(address.starts_with("127.0.0.1:"));
-    let (facts, picture) = steady_frame(&address, "7");
-    assert_eq!([&facts["size"], &facts["region"]], [&json!([1280, 960]), &json!([640, 0, 640, 960])]);
-    assert_eq!([&facts["pins"], &facts["inputs"][0]["shape"]], [&json!([17]), &json!([28, 28, 1])]);
+    let (metadata, picture) = steady_frame(&address, "7");
+    assert_eq!([&metadata["size"], &metadata["region"]], [&json!([1280, 960]), &json!([640, 0, 640, 960])]);
+    assert_eq!([&metadata["pins"], &metadata["inputs"][0]["shape"]], [&json!([17]), &json!([28, 28, 1])]);
     assert_eq!(picture.dimensions(), (640, 480));
     assert!(picture.get_pixel(5, 5)[0].abs_diff(215) < 5);
 }

@@ -15,13 +15,13 @@ use picnn_std::video::YuvFormat;
 
 use self::modes::Mode;
 use self::settings::Settings;
-use super::feed::{Event, Feed};
+use super::channel::{Channel, Event};
 use super::frame::Frame;
 use crate::console::note;
 use crate::options::CameraOptions;
 use crate::system;
 
-/// Its name, and its name before November 2023.
+/// The program's name, and its name before November 2023.
 const PROGRAMS: [&str; 2] = ["rpicam-vid", "libcamera-vid"];
 
 /// Listing takes a few seconds on the slowest Pi.
@@ -33,10 +33,11 @@ const STARTUP_FRAMES: u32 = 25;
 const UNKNOWN_VIEW: &str = "warning: `rpicam-vid --list-cameras` gave no sensor modes, so the view may be cropped. \
     Update rpicam-apps, or choose a mode with --camera-arg=--mode=WIDTH:HEIGHT";
 
-const CABLE: &str = "Switch the Pi off, and check both ends of the camera's cable";
+const CHECK_CABLE: &str = "Switch the Pi off, and check both ends of the camera's cable";
 
-/// It exits with 255 whatever went wrong, so its words must tell. The first that it said decides.
-const REMEDIES: [(&str, &str, &str); 8] = [
+/// Text in its log, the problem and the remedy. It exits with 255 after any error, so only the log tells them
+/// apart. The first entry that matches is used.
+const KNOWN_ERRORS: [(&str, &str, &str); 8] = [
     (
         "Permission denied",
         "this user may not use the camera",
@@ -65,7 +66,7 @@ const REMEDIES: [(&str, &str, &str); 8] = [
     ),
     ("only supports the Raspberry Pi", "this is not a Raspberry Pi", "Try --source demo, or see --help"),
     ("failed to allocate capture buffers", "the camera has too little memory", "Ask for a smaller --size"),
-    ("Device timeout detected", "the camera has stopped sending frames", CABLE),
+    ("Device timeout detected", "the camera has stopped sending frames", CHECK_CABLE),
 ];
 
 /// The running program. It is killed when this is dropped.
@@ -73,31 +74,31 @@ pub struct Camera {
     child: Child,
     frame_period: Duration,
     /// The end of its standard error, once that is closed.
-    last_words: Receiver<VecDeque<String>>,
+    log_tail: Receiver<VecDeque<String>>,
 }
 
 impl Camera {
-    pub fn start(options: &CameraOptions, feed: &Feed) -> Result<Self> {
+    pub fn start(options: &CameraOptions, channel: &Channel) -> Result<Self> {
         let modes = if options.sets_the_view() { vec![] } else { list_modes(options)? };
         // If no frame comes, there is an error to report instead.
         let mut warning = (modes.is_empty() && !options.sets_the_view()).then_some(UNKNOWN_VIEW);
         let settings = Settings::choose(options, &modes)?;
         let format = settings.format;
         let frame_period = Duration::from_secs_f32(1.0 / settings.fps);
-        let (sender, last_words) = mpsc::channel();
-        let mut camera = Self { child: spawn(&settings.arguments(options))?, frame_period, last_words };
+        let (sender, log_tail) = mpsc::channel();
+        let mut camera = Self { child: spawn(&settings.arguments(options))?, frame_period, log_tail };
         let pipes = camera.child.stdout.take().zip(camera.child.stderr.take());
         let (frames, log) = pipes.context("rpicam-vid started without its pipes")?;
 
-        let log_feed = feed.clone();
-        thread::Builder::new().spawn(move || sender.send(follow_log(log, format, &log_feed)))?;
-        feed.fill(move |feed| {
+        let log_channel = channel.clone();
+        thread::Builder::new().spawn(move || sender.send(follow_log(log, format, &log_channel)))?;
+        channel.spawn_source(move |channel| {
             let mut frames = BufReader::new(frames);
             while let Some(frame) = Frame::read(&mut frames, format, "pi")? {
                 if let Some(warning) = warning.take() {
                     note(warning);
                 }
-                feed.put(Event::Frame(frame));
+                channel.send(Event::Frame(frame));
             }
             Ok(())
         })?;
@@ -110,19 +111,19 @@ impl Camera {
     }
 
     /// Stops the program, and says why its frames ended or `stalled`.
-    pub fn explain(&mut self, stalled: Option<Duration>) -> Error {
+    pub fn diagnose(&mut self, stalled: Option<Duration>) -> Error {
         self.child.kill().ok();
         let status = self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
-        let words = self.last_words.recv_timeout(Duration::from_secs(2)).unwrap_or_default();
-        let known = REMEDIES.iter().find_map(|&(sign, problem, remedy)| {
-            let line = words.iter().rfind(|line| line.contains(sign))?;
+        let log = self.log_tail.recv_timeout(Duration::from_secs(2)).unwrap_or_default();
+        let known = KNOWN_ERRORS.iter().find_map(|&(text, problem, remedy)| {
+            let line = log.iter().rfind(|line| line.contains(text))?;
             Some(anyhow!("{problem}. {remedy}.\nrpicam-vid said: {line}"))
         });
         known.unwrap_or_else(|| {
-            let said: String = words.iter().rev().take(5).rev().map(|line| format!("\n  {line}")).collect();
+            let said: String = log.iter().rev().take(5).rev().map(|line| format!("\n  {line}")).collect();
             let said = if said.is_empty() { said } else { format!("\nrpicam-vid said:{said}") };
             match stalled {
-                Some(time) => anyhow!("the camera sent no frame for {time:.1?}. {CABLE}.{said}"),
+                Some(time) => anyhow!("the camera sent no frame for {time:.1?}. {CHECK_CABLE}.{said}"),
                 None => anyhow!("the camera was lost ({status}). See whether `rpicam-hello` works.{said}"),
             }
         })
@@ -157,7 +158,7 @@ fn spawn(arguments: &[String]) -> Result<Child> {
     for program in PROGRAMS {
         let mut command = Command::new(program);
         command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        system::tie_to_this_process(&mut command);
+        system::kill_with_parent(&mut command);
         match command.spawn() {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             result => return result.with_context(|| format!("cannot start {program}")),
@@ -170,14 +171,16 @@ fn spawn(arguments: &[String]) -> Result<Child> {
 }
 
 /// Drains the log, which would block the program if it filled its pipe, and returns its last lines.
-fn follow_log(log: impl Read, format: YuvFormat, feed: &Feed) -> VecDeque<String> {
-    let (mut lines, wanted) = (VecDeque::new(), format!("{}x{}", format.width, format.height));
+fn follow_log(log: impl Read, format: YuvFormat, channel: &Channel) -> VecDeque<String> {
+    let wanted = format!("{}x{}", format.width, format.height);
+    let mut lines = VecDeque::new();
     for line in BufReader::new(log).split(b'\n').map_while(Result::ok) {
         let line = String::from_utf8_lossy(&line).trim().to_owned();
         // Frames have no header, so those of another size would be read as noise.
         let size = line.split_once("configuring streams: (0) ").and_then(|(_, rest)| rest.split_once('-'));
         if let Some((size, _)) = size.filter(|(size, _)| *size != wanted) {
-            feed.end(Err(anyhow!("the camera gives {size} when asked for {wanted}. Choose another --size")));
+            channel
+                .end(Err(anyhow!("the camera gives {size} when asked for {wanted}. Choose another --size")));
         }
         if lines.len() == 40 {
             lines.pop_front();

@@ -1,4 +1,4 @@
-//! The latest scene as the page takes it: a line of JSON and then a JPEG, so that boxes match their picture.
+//! The latest snapshot as the page takes it: a line of JSON and then a JPEG, so that boxes match their picture.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
@@ -13,7 +13,7 @@ use picnn_std::image::{ColorType, GenericImageView};
 use picnn_std::video::View;
 use serde::Serialize;
 
-use super::status::{Scene, Status};
+use super::status::{Snapshot, Status};
 use crate::options::Options;
 use crate::recognise::Input;
 use crate::report::Line;
@@ -24,10 +24,10 @@ use crate::wiring::Wiring;
 const PERIOD: Duration = Duration::from_millis(66);
 
 /// Larger frames are shrunk by a whole factor to within this.
-const LONGEST_SIDE: u32 = 1024;
+const MAX_SIDE: u32 = 1024;
 
 #[derive(Serialize)]
-struct Facts<'a> {
+struct Metadata<'a> {
     #[serde(flatten)]
     line: Line<'a>,
     /// Of the whole turned frame.
@@ -37,46 +37,53 @@ struct Facts<'a> {
     inputs: &'a [Input],
 }
 
-/// Viewers send it the channel that they want their answer on.
-pub struct Painter(Sender<Sender<Option<Arc<[u8]>>>>);
+/// The queue of the encoding thread. Each viewer sends it a channel for the reply.
+pub struct Encoder(Sender<Sender<Option<Arc<[u8]>>>>);
 
-impl Painter {
+impl Encoder {
     pub fn start(status: Arc<Status>, options: &Options, wiring: Option<Wiring>) -> Result<Self> {
-        let (painter, viewers) = mpsc::channel::<Sender<_>>();
-        let upright = View { rotation: options.view().rotation, ..View::default() };
+        let (encoder, viewers) = mpsc::channel::<Sender<_>>();
+        let rotation_only = View { rotation: options.view().rotation, ..View::default() };
         let has_model = options.model.is_some();
         let work = move || {
-            system::yield_to_other_threads();
+            system::lower_thread_priority();
             while let Ok(first) = viewers.recv() {
                 let start = Instant::now();
-                let body =
-                    status.scene().and_then(|scene| encode(&scene, upright, has_model, wiring.as_ref()).ok());
+                let body = status
+                    .snapshot()
+                    .and_then(|snapshot| encode(&snapshot, rotation_only, has_model, wiring.as_ref()).ok());
                 let waiting: Vec<_> = viewers.try_iter().chain([first]).collect();
                 waiting.into_iter().for_each(|viewer| _ = viewer.send(body.clone()));
                 thread::sleep(PERIOD.saturating_sub(start.elapsed()));
             }
         };
-        thread::Builder::new().name("painter".into()).spawn(work).context("cannot start a thread")?;
-        Ok(Self(painter))
+        thread::Builder::new().name("encoder".into()).spawn(work).context("cannot start a thread")?;
+        Ok(Self(encoder))
     }
 
     /// Waits for the next picture. There is none before the first frame.
-    pub fn paint(&self) -> Option<Arc<[u8]>> {
+    pub fn next_frame(&self) -> Option<Arc<[u8]>> {
         let (viewer, answer) = mpsc::channel();
         self.0.send(viewer).ok()?;
         answer.recv().ok()?
     }
 }
 
-fn encode(scene: &Scene, upright: View, has_model: bool, wiring: Option<&Wiring>) -> Result<Arc<[u8]>> {
-    let Scene { frame, region, inputs, outcome, rate } = scene;
+fn encode(
+    snapshot: &Snapshot,
+    rotation_only: View,
+    has_model: bool,
+    wiring: Option<&Wiring>,
+) -> Result<Arc<[u8]>> {
+    let Snapshot { frame, region, inputs, outcome, rate } = snapshot;
     let whole = frame.picture(true);
-    let picture = upright.of(&whole);
-    let (line, size) = (Line::new(&frame.source, outcome, has_model, wiring), picture.dimensions());
-    let mut body = serde_json::to_vec(&Facts { line, size, region: *region, fps: *rate, inputs })?;
+    let picture = rotation_only.of(&whole);
+    let line = Line::new(&frame.source, outcome, has_model, wiring);
+    let size = picture.dimensions();
+    let mut body = serde_json::to_vec(&Metadata { line, size, region: *region, fps: *rate, inputs })?;
     body.push(b'\n');
 
-    let shrink = size.0.max(size.1).div_ceil(LONGEST_SIDE).max(1);
+    let shrink = size.0.max(size.1).div_ceil(MAX_SIDE).max(1);
     let (width, height) = (size.0.div_ceil(shrink), size.1.div_ceil(shrink));
     let mut jpeg = JpegEncoder::new_with_quality(&mut body, 70);
     if shrink == 1 && matches!(picture.color(), ColorType::L8 | ColorType::Rgb8) {

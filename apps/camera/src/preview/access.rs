@@ -7,13 +7,13 @@ use anyhow::{Result, anyhow};
 use super::http::Request;
 use crate::system;
 
-pub struct Gate {
+pub struct Access {
     address: SocketAddr,
-    /// There is one wherever other machines can connect.
+    /// Required unless the server listens on loopback only.
     token: Option<String>,
 }
 
-impl Gate {
+impl Access {
     pub fn new(address: SocketAddr) -> Result<Self> {
         let mut random = [0; 16];
         getrandom::fill(&mut random).map_err(|error| anyhow!("cannot make the preview's token: {error}"))?;
@@ -32,12 +32,12 @@ impl Gate {
         )
     }
 
-    pub fn admit(&self, request: &Request) -> Result<(), &'static str> {
+    pub fn check(&self, request: &Request) -> Result<(), &'static str> {
         let offered = request.query.split('&').find_map(|pair| pair.strip_prefix("token="));
         match &self.token {
-            Some(token) if offered.is_some_and(|offered| is_same(offered, token)) => Ok(()),
+            Some(token) if offered.is_some_and(|offered| constant_time_eq(offered, token)) => Ok(()),
             Some(_) => Err("Open the link that picnn-camera printed when it started: it has the token."),
-            // A web site can point a name of its own at this address, and its scripts could then watch.
+            // Against DNS rebinding: a web site could point its own name at this address and read the frames.
             None if is_loopback(request.host) => Ok(()),
             None => Err("The preview answers only as localhost or by its loopback address."),
         }
@@ -52,8 +52,8 @@ fn is_loopback(host: &str) -> bool {
     name.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
-/// Takes as long wherever they differ.
-fn is_same(a: &str, b: &str) -> bool {
+/// The time that it takes does not reveal how much of a guessed token is right.
+fn constant_time_eq(a: &str, b: &str) -> bool {
     a.len() == b.len() && a.bytes().zip(b.bytes()).fold(0, |difference, (a, b)| difference | a ^ b) == 0
 }
 
@@ -61,29 +61,29 @@ fn is_same(a: &str, b: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn admits(gate: &Gate, host: &str, query: &str) -> bool {
-        gate.admit(&Request { path: "/", query, host }).is_ok()
+    fn admits(access: &Access, host: &str, query: &str) -> bool {
+        access.check(&Request { path: "/", query, host }).is_ok()
     }
 
     #[test]
     fn on_loopback_only_its_own_names_are_answered() {
-        let gate = Gate::new(([127, 0, 0, 1], 8080).into()).unwrap();
+        let access = Access::new(([127, 0, 0, 1], 8080).into()).unwrap();
         for host in ["localhost", "LocalHost:9000", "127.0.0.1:8080", "[::1]:8080", "[::1]"] {
-            assert!(admits(&gate, host, ""), "{host}");
+            assert!(admits(&access, host, ""), "{host}");
         }
         for host in ["", "camera.example", "localhost.example:8080", "127.0.0.1.example", "localhost:x"] {
-            assert!(!admits(&gate, host, ""), "{host}");
+            assert!(!admits(&access, host, ""), "{host}");
         }
     }
 
     #[test]
     fn elsewhere_only_the_token_counts() {
-        let open = || Gate::new(([0, 0, 0, 0], 8080).into()).unwrap();
-        let (gate, another) = (open(), open());
-        let query = |gate: &Gate| gate.link().split_once('?').unwrap().1.to_owned();
-        assert!(admits(&gate, "pi.local:8080", &query(&gate)));
-        for wrong in ["", "token=", &query(&gate)[..20], &query(&another)] {
-            assert!(!admits(&gate, "localhost", wrong), "{wrong}");
+        let open = || Access::new(([0, 0, 0, 0], 8080).into()).unwrap();
+        let (access, another) = (open(), open());
+        let query = |access: &Access| access.link().split_once('?').unwrap().1.to_owned();
+        assert!(admits(&access, "pi.local:8080", &query(&access)));
+        for wrong in ["", "token=", &query(&access)[..20], &query(&another)] {
+            assert!(!admits(&access, "localhost", wrong), "{wrong}");
         }
     }
 }

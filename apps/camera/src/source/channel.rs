@@ -1,4 +1,4 @@
-//! The one place for a frame between a source's thread and the loop.
+//! A channel with room for one frame, from a source's thread to the loop.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -20,7 +20,7 @@ pub enum Event {
 }
 
 #[derive(Clone)]
-pub struct Feed {
+pub struct Channel {
     /// Whether the source waits for each frame to be taken. If not, a new frame replaces the old.
     lossless: bool,
     shared: Arc<(Mutex<State>, Condvar)>,
@@ -33,24 +33,24 @@ struct State {
     signal: Option<u8>,
 }
 
-impl Feed {
+impl Channel {
     pub fn new(lossless: bool) -> Self {
         Self { lossless, shared: Arc::default() }
     }
 
-    /// Runs a source on its own thread. However that ends, the feed ends with it.
-    pub fn fill(&self, source: impl FnOnce(&Self) -> Result<()> + Send + 'static) -> Result<()> {
-        let feed = self.clone();
+    /// Runs a source on its own thread. However that ends, the channel ends with it.
+    pub fn spawn_source(&self, source: impl FnOnce(&Self) -> Result<()> + Send + 'static) -> Result<()> {
+        let channel = self.clone();
         let work = move || {
-            let result = panic::catch_unwind(AssertUnwindSafe(|| source(&feed)));
-            feed.end(
+            let result = panic::catch_unwind(AssertUnwindSafe(|| source(&channel)));
+            channel.end(
                 result.unwrap_or_else(|_| Err(anyhow!("the source stopped on a fault in this program"))),
             );
         };
         thread::Builder::new().name("source".into()).spawn(work).map(drop).context("cannot start a thread")
     }
 
-    pub fn put(&self, event: Event) {
+    pub fn send(&self, event: Event) {
         let state = self.change(|state| state.next = Some(event));
         drop(self.shared.1.wait_while(state, |state| self.lossless && state.next.is_some()));
     }
@@ -64,8 +64,8 @@ impl Feed {
         drop(self.change(|state| state.signal = Some(signal)));
     }
 
-    /// A signal comes before all else, and the last frame before the end.
-    pub fn take(&self, timeout: Duration) -> Result<Event> {
+    /// Gives a signal first, then a waiting frame, and only then the end.
+    pub fn receive(&self, timeout: Duration) -> Result<Event> {
         let is_idle =
             |state: &mut State| state.signal.is_none() && state.next.is_none() && state.end.is_none();
         let waited = self.shared.1.wait_timeout_while(self.lock(), timeout, is_idle);
@@ -75,7 +75,7 @@ impl Feed {
         }
         self.shared.1.notify_all();
         match state.next.take() {
-            // A live source that has failed may have garbled its frames, and would keep the error waiting.
+            // After an error, frames may be garbled and may keep coming, so the error goes first.
             Some(event) if !matches!(state.end, Some(Err(_))) => Ok(event),
             _ => state.end.take().map_or(Ok(Event::Late), |end| end.map(|()| Event::End)),
         }
@@ -102,19 +102,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_live_feed_keeps_only_the_newest() {
-        let feed = Feed::new(false);
-        ["old", "new"].into_iter().for_each(|name| feed.put(Event::Unreadable(anyhow!(name))));
+    fn a_live_channel_keeps_only_the_newest() {
+        let channel = Channel::new(false);
+        ["old", "new"].into_iter().for_each(|name| channel.send(Event::Unreadable(anyhow!(name))));
         assert!(
-            matches!(feed.take(Duration::ZERO), Ok(Event::Unreadable(name)) if name.to_string() == "new")
+            matches!(channel.receive(Duration::ZERO), Ok(Event::Unreadable(name)) if name.to_string() == "new")
         );
-        assert!(matches!(feed.take(Duration::ZERO), Ok(Event::Late)));
+        assert!(matches!(channel.receive(Duration::ZERO), Ok(Event::Late)));
     }
 
     #[test]
     fn a_source_that_panics_is_an_error() {
-        let feed = Feed::new(true);
-        feed.fill(|_| panic!("on purpose")).unwrap();
-        assert!(feed.take(Duration::from_secs(600)).is_err());
+        let channel = Channel::new(true);
+        channel.spawn_source(|_| panic!("on purpose")).unwrap();
+        assert!(channel.receive(Duration::from_secs(600)).is_err());
     }
 }
