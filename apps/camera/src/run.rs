@@ -31,7 +31,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let mut report = Report::new(options, source.pace, pins.wiring());
     let needed = if source.pace == Pace::Stills { 1 } else { options.outputs.steady };
     let mut debouncer = Debouncer::new(needed, max_gap(options, source.pace));
-    system::on_signals(pins.lock_off_handle(), source.interrupter())?;
+    system::on_signals(pins.lock_off_handle(), source.suspend_handle(), source.interrupter())?;
 
     // Recordings are in colour, and a model must get its frames converted in the same way.
     let colour = options.model.is_some() || recorder.is_some();
@@ -65,7 +65,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         let region = view.bounds(&whole);
         let reading = recogniser.read(&picture, region)?;
         // Checked after recognition, since the program may have been held up there too.
-        let is_stale = source.pace == Pace::Live && frame.arrived.elapsed() > options.timeout();
+        let is_stale = source.is_stale(&frame);
         if is_stale {
             debouncer.reset();
         }

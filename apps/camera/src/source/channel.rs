@@ -3,11 +3,14 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Error, Result, anyhow};
 
 use super::frame::Frame;
+
+/// How long the frames that queued up in a pipe or in the camera take to arrive, once they are read again.
+const BACKLOG: Duration = Duration::from_millis(500);
 
 pub enum Event {
     Frame(Frame),
@@ -31,6 +34,8 @@ struct State {
     next: Option<Event>,
     end: Option<Result<()>>,
     signal: Option<u8>,
+    is_suspended: bool,
+    resumed: Option<Instant>,
 }
 
 impl Channel {
@@ -62,6 +67,19 @@ impl Channel {
 
     pub fn interrupt(&self, signal: u8) {
         drop(self.change(|state| state.signal = Some(signal)));
+    }
+
+    /// Called before the process is suspended, and again when it goes on.
+    pub fn set_suspended(&self, is_suspended: bool) {
+        let mut state = self.lock();
+        state.is_suspended = is_suspended;
+        state.resumed = Some(Instant::now());
+    }
+
+    /// Whether the frame may have been taken while the process was suspended, however new it looks.
+    pub fn is_backlog(&self, frame: &Frame) -> bool {
+        let state = self.lock();
+        state.is_suspended || state.resumed.is_some_and(|resumed| frame.arrived < resumed + BACKLOG)
     }
 
     /// Gives a signal first, then a waiting frame, and only then the end.

@@ -107,6 +107,17 @@ impl Source {
         }
     }
 
+    /// Whether a live frame is too old to act on.
+    pub fn is_stale(&self, frame: &Frame) -> bool {
+        self.pace == Pace::Live && (frame.arrived.elapsed() > self.timeout || self.channel.is_backlog(frame))
+    }
+
+    /// Tells the source, from any thread, that the process is about to be suspended or has gone on.
+    pub fn suspend_handle(&self) -> impl Fn(bool) + Send + use<> {
+        let channel = self.channel.clone();
+        move |is_suspended| channel.set_suspended(is_suspended)
+    }
+
     /// Takes no more frames, and returns when the [`Source::interrupter`] is called.
     pub fn wait_for_signal(&self) {
         self.channel.wait_for_signal();

@@ -18,6 +18,7 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(3);
 /// On a signal to end, locks the pins off at once and asks the loop to `stop`. A second one does not wait.
 pub fn on_signals(
     lock_pins_off: impl Fn(bool) + Send + 'static,
+    set_suspended: impl Fn(bool) + Send + 'static,
     stop: impl Fn(u8) + Send + 'static,
 ) -> Result<()> {
     let hangup = (!ignores_hangup()).then_some(SIGHUP);
@@ -27,8 +28,10 @@ pub fn on_signals(
         for signal in &mut signals {
             lock_pins_off(true);
             if signal == SIGTSTP {
+                set_suspended(true);
                 // Returns once the process is resumed.
                 low_level::emulate_default_handler(signal).ok();
+                set_suspended(false);
                 lock_pins_off(is_stopping);
             } else if is_stopping {
                 low_level::exit(128 + signal);

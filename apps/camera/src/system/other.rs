@@ -4,7 +4,11 @@ use std::process::Command;
 
 use anyhow::Result;
 
-pub fn on_signals(_lock_pins_off: impl Fn(bool), _stop: impl Fn(u8)) -> Result<()> {
+pub fn on_signals(
+    _lock_pins_off: impl Fn(bool),
+    _set_suspended: impl Fn(bool),
+    _stop: impl Fn(u8),
+) -> Result<()> {
     Ok(())
 }
 

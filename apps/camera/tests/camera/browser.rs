@@ -110,9 +110,10 @@ fn a_recording_is_counted_until_it_is_done() {
 #[ignore = "needs Chromium and ChromeDriver"]
 fn lamps_stay_lit_between_slow_frames_and_go_dark_with_ctrl_z() {
     let rig = Rig::new();
-    let mut running = rig.start("--source - --preview 0 --gpio class:7=17 --dry-run --steady 1");
+    let mut running = rig.start("--json --source - --preview 0 --gpio class:7=17 --dry-run --steady 1");
     let browser = Browser::open(&rig, Device::Desktop, &address(&running));
     running.send(&video("7"));
+    running.frame("pins", json!([17]));
     browser.expect("$$('#pins .on') == 1");
     sleep(Duration::from_secs(3));
     browser.expect("$$('#pins .on') == 1 && document.body.className == ''");
@@ -123,7 +124,7 @@ fn lamps_stay_lit_between_slow_frames_and_go_dark_with_ctrl_z() {
     assert!(start.elapsed() < Duration::from_secs(9), "it waited for its request to time out");
     running.signal(Signal::CONT);
     browser.expect("document.body.className == '' && $$('.on') == 0");
-    running.send(&frame("7"));
+    running.send_until(&frame("7"), "pins", json!([17]));
     browser.expect("$$('#pins .on') == 1");
 }
 

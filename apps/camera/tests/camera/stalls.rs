@@ -50,6 +50,24 @@ fn a_suspended_program_forgets_the_reading() {
 }
 
 #[test]
+fn a_live_frame_that_queued_up_during_ctrl_z_drives_nothing() {
+    let rig = Rig::new();
+    let mut running = rig.start("--json --source - --steady 1 --gpio pulse:7=17 --dry-run");
+    running.send(&video("_"));
+    running.frame("steady", "");
+    running.signal(Signal::TSTP);
+    wait_for("it to stop", || state(running.child.id()) == Some('T'));
+    running.send(&frame("7"));
+    running.signal(Signal::CONT);
+    let queued = running.next_frame();
+    assert_eq!(
+        [&queued["text"], &queued["steady"], &queued["pins"]],
+        [&json!("7"), &json!(null), &json!([])]
+    );
+    running.send_until(&frame("7"), "pins", json!([17]));
+}
+
+#[test]
 fn a_live_frame_that_has_grown_old_drives_nothing() {
     let rig = Rig::new();
     let mut running = showing_a_seven(&rig, "--steady 1 --gpio class:7=17 --dry-run");
