@@ -1,7 +1,7 @@
 //! Writing a file so that a power cut leaves the old one or the new one, never a part.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -10,12 +10,12 @@ use crate::{Error, Result};
 
 /// Replaces the file at `path` in one step, and waits until that is on the disk.
 pub fn write_atomically(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
-    write(path.as_ref(), bytes, true)
+    write(path.as_ref(), true, |file| file.write_all(bytes))
 }
 
 /// As [`write_atomically`], but fails if there is a file at `path` already.
 pub fn write_new(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
-    write(path.as_ref(), bytes, false)
+    write(path.as_ref(), false, |file| file.write_all(bytes))
 }
 
 /// Finds out now whether [`write_atomically`] will be allowed to write to `path`.
@@ -23,9 +23,16 @@ pub fn check_writable(path: impl AsRef<Path>) -> Result<()> {
     begin(path.as_ref()).map(drop).map_err(Error::io("write", path.as_ref()))
 }
 
-pub(crate) fn write(path: &Path, bytes: &[u8], replace: bool) -> Result<()> {
+/// Makes a file of what `fill` writes, which need not be in memory all at once.
+pub(crate) fn write(
+    path: &Path,
+    replace: bool,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     let finish = |(mut draft, target): (NamedTempFile, PathBuf)| {
-        draft.as_file_mut().write_all(bytes)?;
+        let mut file = BufWriter::new(draft.as_file_mut());
+        fill(&mut file)?;
+        file.into_inner()?;
         draft.as_file().sync_all()?;
         if replace {
             draft.persist(&target)?

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use picnn_std::{Layer, Model, Network};
+use picnn_std::{Dataset, Layer, Model, Network, Shape};
 
 use crate::in_repository;
 
@@ -100,6 +100,59 @@ fn pictures_are_refused_until_their_scaling_is_given() {
         let found = model.predict(&pixels[..]).unwrap();
         assert!(found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 5e-3), "{found:?} {expected:?}");
     }
+}
+
+fn fixture(name: &str) -> Model {
+    Model::load(in_repository("tests/fixtures/exchange").join(name)).unwrap()
+}
+
+/// Their outputs are among the [`cases`].
+#[test]
+fn a_dense_model_keeps_its_axes_but_for_a_pictures_channels() {
+    for (name, shape) in [
+        ("dense-6x6.onnx", [6, 6, 1]),
+        ("dense-3x7.onnx", [3, 7, 1]),
+        ("dense-10x3.onnx", [1, 10, 3]),
+        ("dense-3x4x5.onnx", [4, 5, 3]),
+        ("dense-4x5x3.onnx", [4, 5, 3]),
+        ("dense-2x4x5.onnx", [2, 4, 5]),
+        ("dense-f32.tflite", [6, 6, 1]),
+        ("dense-int8.tflite", [6, 6, 1]),
+    ] {
+        assert_eq!(fixture(name).input(), Shape::from(shape), "{name}");
+    }
+    let model = fixture("dense-f32.tflite");
+    let signal = Dataset::from_floats([1, 6, 6], sample(&model)).unwrap();
+    assert_gives(&model, &model.predict_all(&signal).unwrap(), 0.0, "a signal");
+}
+
+#[test]
+fn pixels_must_suit_an_int8_input() {
+    let between = |black: f32, white: f32| [[(white - black) / 255.0, black]];
+    for ([black, white], fault) in
+        [([0.0, 255.0], "cut off"), ([-1.0, 1.0], "cut off"), ([2.0, 3.0], "cut off"), ([0.0, 0.1], "steps")]
+    {
+        let mut model = fixture("pictures-uint8.tflite");
+        let message = model.set_picture_scaling(&between(black, white)).unwrap_err().to_string();
+        assert!(message.contains("from 0 to 1,") && message.contains(fault), "{message}");
+        assert!(!model.takes_pictures());
+        model.force_picture_scaling(&between(black, white)).unwrap();
+        assert!(model.takes_pictures());
+    }
+    let one_wrong_channel = [between(0.0, 1.0), between(0.0, 1.0), between(-2.0, 2.0)].concat();
+    assert!(fixture("pictures-uint8.tflite").set_picture_scaling(&one_wrong_channel).is_err());
+    assert!(fixture("torch-old.onnx").set_picture_scaling(&between(1.0, 1.0)).is_err());
+}
+
+#[test]
+fn plain_outputs_are_classes_only_for_targets_that_could_be() {
+    let model = fixture("sums.onnx");
+    let samples = Dataset::from_floats([1, 1, 2], vec![1.0, 2.0]).unwrap();
+    let on =
+        |targets: [f32; 2]| model.evaluate(&samples.clone().with_values(targets.into()).unwrap()).unwrap();
+    assert_eq!(on([0.9, 0.1]).accuracy(), Some(1.0));
+    assert_eq!(on([0.2, 0.1]).accuracy(), None);
+    assert_eq!((on([5.0, 1.0]).accuracy(), on([5.0, 1.0]).rmse), (None, Some(2.0)));
 }
 
 #[test]

@@ -50,7 +50,11 @@ impl Model {
     /// Tests it on `data`, whose classes are matched to its own by name. Uses all the threads.
     pub fn evaluate(&self, data: &Dataset) -> Result<Evaluation> {
         let data = self.match_data(data)?;
-        self.evaluate_by(&data, self.usual_cost(!data.class_names().is_empty()))
+        let on_classes = !data.class_names().is_empty();
+        self.evaluate_by(
+            &data,
+            if self.classifies_on(&data) { self.usual_cost(on_classes) } else { Cost::Mse },
+        )
     }
 
     /// Whether its outputs stand for classes, and not for quantities.
@@ -70,7 +74,7 @@ impl Model {
 
     /// `data` is matched already.
     pub(crate) fn evaluate_by(&self, data: &Dataset, cost: Cost) -> Result<Evaluation> {
-        let classifies = self.classifies() || !data.class_names().is_empty();
+        let classifies = self.classifies_on(data);
         let mut squares = 0.0;
         let mut confusion = BTreeMap::new();
         let total = self.run_through(data, Some(cost), |index, outputs| {

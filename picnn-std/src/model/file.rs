@@ -1,14 +1,14 @@
 //! Saving and loading a model.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Write};
 use std::path::Path;
 
-use picnn_core::{Contents, FileError, ModelFile};
+use picnn_core::{Contents, FileError, Job, ModelFile, Pictures, Scaling};
 
 use super::format::Format;
 use super::{Labels, Model};
-use crate::memory::with_capacity;
+use crate::memory::{copy_of, with_capacity, zeros};
 use crate::{Error, Network, Result, save};
 
 impl Model {
@@ -16,7 +16,7 @@ impl Model {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let model = match Format::of(path).map_err(|error| error.in_file(path))? {
-            Format::Picnn => Self::from_bytes(&read_model(path).map_err(Error::io("read", path))?),
+            Format::Picnn => Self::from_bytes(&read_model(path)?),
             #[cfg(feature = "xml")]
             Format::Xml => Self::from_xml(&crate::read::text(path, 1 << 30)?),
             #[cfg(feature = "onnx")]
@@ -32,22 +32,28 @@ impl Model {
     /// Writes it as a `.picnn` file, or as XML or ONNX if `path` ends so. A file that is there already is
     /// replaced in one step, so a power cut leaves one or the other.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        save::write(path.as_ref(), &self.bytes_for(path.as_ref())?, true)
+        self.save_to(path.as_ref(), true)
     }
 
     /// Like [`Model::save`], but fails if the file exists.
     pub fn save_new(&self, path: impl AsRef<Path>) -> Result<()> {
-        save::write(path.as_ref(), &self.bytes_for(path.as_ref())?, false)
+        self.save_to(path.as_ref(), false)
     }
 
-    fn bytes_for(&self, path: &Path) -> Result<Vec<u8>> {
+    fn save_to(&self, path: &Path, replace: bool) -> Result<()> {
         self.check_finite()?;
-        match Format::of(path).unwrap_or(Format::Picnn) {
-            Format::Picnn => self.try_to_bytes(),
+        match Format::to_write(path) {
+            Format::Picnn => save::write(path, replace, |file| self.write_to(file)),
             #[cfg(feature = "xml")]
-            Format::Xml => self.to_xml().map(String::into_bytes),
+            Format::Xml => {
+                self.check_has_xml()?;
+                save::write(path, replace, |file| self.write_xml(file))
+            }
             #[cfg(feature = "onnx")]
-            Format::Onnx => self.to_onnx(),
+            Format::Onnx => {
+                let bytes = self.to_onnx()?;
+                save::write(path, replace, |file| file.write_all(&bytes))
+            }
             other => Err(other.unavailable()),
         }
     }
@@ -55,34 +61,49 @@ impl Model {
     /// Reads the contents of a `.picnn` file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         if !bytes.as_ptr().cast::<u32>().is_aligned() {
-            let aligned: Vec<u32> = bytemuck::pod_collect_to_vec(bytes);
+            let mut aligned = zeros(bytes.len().div_ceil(4))?;
+            bytemuck::cast_slice_mut(&mut aligned)[..bytes.len()].copy_from_slice(bytes);
             return Self::from_bytes(&bytemuck::cast_slice(&aligned)[..bytes.len()]);
         }
         let file = ModelFile::parse(bytes).map_err(Error::ModelFile)?;
         let labels = Labels {
-            scaling: file.scaling().map_err(Error::ModelFile)?.0.to_vec(),
+            scaling: copy_of(file.scaling().map_err(Error::ModelFile)?.0)?,
             pictures: file.pictures(),
             classes: file.class_names().map(Into::into).collect(),
             columns: file.column_names().map(Into::into).collect(),
         };
         let network = Network { layers: file.layers().collect(), ..Network::new(file.input()) };
-        Self::assemble(network, file.theta().map_err(Error::ModelFile)?.to_vec(), labels)
+        Self::assemble(network, copy_of(file.theta().map_err(Error::ModelFile)?)?, labels)
     }
 
     /// The contents of its `.picnn` file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = vec![];
+        self.append_to(Vec::with_capacity(self.file_size()))
+    }
+
+    /// The same, or [`Error::Memory`] where [`Model::to_bytes`] would abort the program.
+    pub fn try_to_bytes(&self) -> Result<Vec<u8>> {
+        Ok(self.append_to(with_capacity(self.file_size())?))
+    }
+
+    /// How many bytes its `.picnn` file has.
+    pub fn file_size(&self) -> usize {
+        file_size(self.contents(), self.theta.len())
+    }
+
+    fn append_to(&self, mut bytes: Vec<u8>) -> Vec<u8> {
         self.contents().write(|piece| bytes.extend_from_slice(piece));
         bytes
     }
 
-    /// The same, or [`Error::Memory`] where there is no room for them.
-    pub fn try_to_bytes(&self) -> Result<Vec<u8>> {
-        let mut len = 0;
-        self.contents().write(|piece| len += piece.len());
-        let mut bytes = with_capacity(len)?;
-        self.contents().write(|piece| bytes.extend_from_slice(piece));
-        Ok(bytes)
+    fn write_to(&self, file: &mut dyn Write) -> io::Result<()> {
+        let mut written = Ok(());
+        self.contents().write(|piece| {
+            if written.is_ok() {
+                written = file.write_all(piece);
+            }
+        });
+        written
     }
 
     pub(crate) fn contents(&self) -> Contents<'_, String> {
@@ -98,12 +119,41 @@ impl Model {
     }
 }
 
+impl Network {
+    /// How many bytes the `.picnn` file of its model has, before that has preprocessing or names.
+    pub fn file_size(&self) -> Result<usize> {
+        let contents = Contents {
+            input: self.input,
+            layers: &self.layers,
+            theta: &[],
+            scaling: Scaling::NONE,
+            pictures: Pictures::No,
+            class_names: &[],
+            column_names: &[],
+        };
+        Ok(file_size(contents, self.plan(Job::infer())?.parameters()))
+    }
+}
+
+/// The size of a file with these contents, and a θ of so many `parameters`.
+fn file_size(contents: Contents<String>, parameters: usize) -> usize {
+    let mut size = parameters * size_of::<f32>();
+    Contents { theta: &[], ..contents }.write(|piece| size += piece.len());
+    size
+}
+
 /// Reads no more of a file than its header says that the model takes.
-fn read_model(path: &Path) -> std::io::Result<Vec<u8>> {
-    let (mut file, mut bytes) = (File::open(path)?, vec![]);
-    (&mut file).take(256).read_to_end(&mut bytes)?;
+fn read_model(path: &Path) -> Result<Vec<u8>> {
+    let failed = Error::io("read", path);
+    let mut file = File::open(path).map_err(&failed)?;
+    let mut bytes = vec![];
+    (&mut file).take(256).read_to_end(&mut bytes).map_err(&failed)?;
     if let Err(FileError::Short { expected, found }) = ModelFile::parse(&bytes) {
-        file.take((expected - found) as u64).read_to_end(&mut bytes)?;
+        let rest = (expected - found) as u64;
+        // The header may claim more than the file has.
+        let room = file.metadata().map_or(0, |file| file.len()).min(rest) as usize;
+        bytes.try_reserve_exact(room).map_err(|_| Error::Memory(room).in_file(path))?;
+        file.take(rest).read_to_end(&mut bytes).map_err(&failed)?;
     }
     Ok(bytes)
 }

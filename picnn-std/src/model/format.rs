@@ -35,6 +35,11 @@ impl Format {
         }
     }
 
+    /// The format that a model is saved in under this name.
+    pub fn to_write(path: &Path) -> Self {
+        Self::of(path).unwrap_or(Self::Picnn)
+    }
+
     /// For a format that this build cannot read, or write.
     pub fn unavailable(self) -> Error {
         Error::Text(match self {

@@ -1,13 +1,27 @@
 //! Bringing data to a model's shape and classes, or saying why it does not suit.
 
 use super::Model;
-use crate::{Dataset, Error, Result};
+use crate::{Dataset, Error, Result, Shape, Target};
+
+/// Whether the same values in the same order make a sample of either shape.
+fn are_alike(one: Shape, other: Shape) -> bool {
+    let sides =
+        |shape: Shape| [shape.rows, shape.columns, shape.channels].into_iter().filter(|&side| side > 1);
+    one.size() == other.size() && (one.pixels() == 1 || other.pixels() == 1 || sides(one).eq(sides(other)))
+}
+
+/// Whether values could be the probabilities of classes: shares of 1, or a single one's share.
+fn are_probabilities(values: &[f32]) -> bool {
+    // Shares are often written with only two or three places.
+    let is_whole = values.len() == 1 || (values.iter().sum::<f32>() - 1.0).abs() < 0.05;
+    is_whole && values.iter().all(|value| (0.0..=1.0).contains(value))
+}
 
 impl Model {
-    /// The data in the model's shape. Only a flat table, or a flat input, may be reshaped.
+    /// The data in the model's shape. Only what keeps its axes, or has none, may be reshaped.
     pub(crate) fn match_shape(&self, data: &Dataset) -> Result<Dataset> {
         let (own, theirs) = (self.input(), data.shape());
-        if own != theirs && (own.size() != theirs.size() || (own.pixels() > 1 && theirs.pixels() > 1)) {
+        if !are_alike(own, theirs) {
             let problem = format!("the samples have shape {theirs}, and the network takes {own}");
             return Err(Error::mismatch(problem, "change the network's input, or give data of its shape"));
         }
@@ -46,9 +60,29 @@ impl Model {
         Ok(data)
     }
 
-    /// Its class names or, while it has none, those that the data gives its outputs.
+    /// Whether the targets of `data` stand for classes. Values do only as a classifier's probabilities.
+    pub(crate) fn classifies_on(&self, data: &Dataset) -> bool {
+        let is_class = |index| match data.target(index) {
+            Some(Target::Values(values)) => are_probabilities(values),
+            _ => true,
+        };
+        !data.class_names().is_empty() || (self.classifies() && (0..data.len()).all(is_class))
+    }
+
+    /// Whether its classes are only the numbers that an import gives to plain outputs, which may as well be
+    /// quantities.
+    pub(super) fn may_give_quantities(&self) -> bool {
+        let mut names = self.class_names().iter().enumerate();
+        self.network.last_activation() == crate::Activation::None
+            && names.all(|(class, name)| name.parse() == Ok(class))
+    }
+
+    /// Its class names or, while it has none, those that the data gives its outputs. Quantities have none.
     pub(crate) fn names_for(&self, data: &Dataset) -> Result<Vec<String>> {
         let (theirs, classes) = (data.class_names(), self.class_count());
+        if self.may_give_quantities() && !self.classifies_on(data) {
+            return Ok(vec![]);
+        }
         if !self.class_names().is_empty() || theirs.is_empty() {
             return Ok(self.class_names().to_vec());
         }

@@ -1,5 +1,6 @@
 //! A network with its weights, its preprocessing and its class names.
 
+mod class_names;
 mod evaluate;
 #[cfg(any(feature = "onnx", feature = "tflite"))]
 mod exchange;
@@ -13,6 +14,7 @@ mod predict;
 mod preprocessing;
 mod quantize;
 mod rebuild;
+mod saved;
 #[cfg(feature = "xml")]
 mod xml;
 
@@ -22,6 +24,7 @@ pub use evaluate::Evaluation;
 pub use normalise::Normalise;
 use picnn_core::{Job, Pictures, Scaling};
 pub use predict::Guess;
+pub use saved::Saved;
 
 use crate::memory::{copy_of, zeros};
 use crate::{Error, Network, Plan, Result, Shape};

@@ -3,11 +3,10 @@
 use picnn_core::{Affine, Job, Scales, Scaling};
 
 use super::{Labels, Model};
-use crate::memory::zeros;
+use crate::memory::{collect, copy_of, zeros};
 use crate::{Kind, Layer, Network, Padding, Result, Shape, Window};
 
 /// A layer with its weights, in θ's order.
-#[derive(Clone)]
 pub(super) struct Part {
     pub layer: Layer,
     pub weights: Vec<f32>,
@@ -45,13 +44,10 @@ impl Part {
     pub fn plain(mut self, channels: usize) -> Result<Self> {
         let (window, maps, groups, each) = match self.layer.kind {
             Kind::AvgPool(window @ Window { padding: Padding::Zeros(_), size: [rows, columns], .. }) => {
-                let (weights, layer) =
-                    (vec![1.0 / (rows * columns) as f32; rows * columns * channels], self.layer);
-                return Ok(Self::new(
-                    Layer { kind: Kind::Depthwise(window), ..layer },
-                    weights,
-                    vec![0.0; channels],
-                ));
+                let taps = rows * columns;
+                let weights = collect(taps.saturating_mul(channels), std::iter::repeat(1.0 / taps as f32))?;
+                let layer = Layer { kind: Kind::Depthwise(window), ..self.layer };
+                return Ok(Self::new(layer, weights, zeros(channels)?));
             }
             Kind::Conv { window, maps, groups, .. } => (window, maps, groups, channels / groups),
             Kind::Depthwise(window) => (window, 1, 1, channels),
@@ -83,22 +79,28 @@ fn network_of(input: Shape, parts: &[Part]) -> Network {
 
 impl Model {
     /// A float model's parts.
-    pub(super) fn parts(&self) -> Vec<Part> {
+    pub(super) fn parts(&self) -> Result<Vec<Part>> {
         let part = |step: &picnn_core::Step| {
-            let [weights, biases, statistics] =
-                [step.weights(), step.biases(), step.statistics()].map(|range| self.theta[range].to_vec());
-            Part { layer: *step.layer(), weights, biases, statistics }
+            Ok(Part {
+                layer: *step.layer(),
+                weights: copy_of(&self.theta[step.weights()])?,
+                biases: copy_of(&self.theta[step.biases()])?,
+                statistics: copy_of(&self.theta[step.statistics()])?,
+            })
         };
         self.plan.steps().iter().map(part).collect()
     }
 
     pub(super) fn from_parts(input: Shape, parts: &[Part], labels: Labels) -> Result<Self> {
         let learned = parts.iter().flat_map(|part| part.weights.iter().chain(&part.biases));
-        let theta = learned.chain(parts.iter().flat_map(|part| &part.statistics)).copied().collect();
+        let values = learned.chain(parts.iter().flat_map(|part| &part.statistics));
+        let len = parts.iter().map(|part| part.weights.len() + part.biases.len() + part.statistics.len());
+        let theta = collect(len.sum(), values.copied())?;
         Self::assemble(network_of(input, parts), theta, labels)
     }
 
-    /// An int8 model of [plain](Part::plain) parts, whose samples have the scale `first`.
+    /// A model of [plain](Part::plain) parts whose samples have the scale `first`. As many of them are int8 as
+    /// there are `scales`, and the rest stay float.
     pub(super) fn from_int8_parts(
         input: Shape,
         first: Affine,
@@ -107,10 +109,15 @@ impl Model {
         labels: Labels,
     ) -> Result<Self> {
         let mut network = network_of(input, parts);
-        network.layers.iter_mut().for_each(|layer| layer.int8 = true);
+        network.layers.iter_mut().take(scales.len()).for_each(|layer| layer.int8 = true);
         let plan = network.plan(Job::infer())?;
         let mut theta = zeros(plan.parameters())?;
-        for (((step, part), own), number) in plan.steps().iter().zip(parts).zip(scales).zip(1..) {
+        for ((step, part), number) in plan.steps().iter().zip(parts).zip(1..) {
+            let Some(own) = scales.get(number - 1) else {
+                theta[step.weights()].copy_from_slice(&part.weights);
+                theta[step.biases()].copy_from_slice(&part.biases);
+                continue;
+            };
             let output_of = |source| Quantisation::of_output(source, first, scales);
             let scales = Scales {
                 inputs: step.layer().sources(number).map(output_of),
@@ -119,12 +126,9 @@ impl Model {
                 weights: &own.weights,
                 biases: &own.biases,
             };
-            step.quantise(
-                &[&part.weights[..], &part.biases].concat(),
-                &scales,
-                Scaling(&labels.scaling),
-                &mut theta,
-            )?;
+            let floats = part.weights.iter().chain(&part.biases).copied();
+            let floats = collect(part.weights.len() + part.biases.len(), floats)?;
+            step.quantise(&floats, &scales, Scaling(&labels.scaling), &mut theta)?;
         }
         Self::assemble(network, theta, labels)
     }

@@ -32,7 +32,7 @@ impl Model {
                 Scales::choose(layer, inputs, ranges[number][0], ranges[number][1]);
             scales.push(Quantisation::new(sums, output));
         }
-        Self::from_int8_parts(float.input(), first, &float.parts(), &scales, float.labels)
+        Self::from_int8_parts(float.input(), first, &float.parts()?, &scales, float.labels)
     }
 
     /// Whether any of its layers are int8.
@@ -53,7 +53,7 @@ impl Model {
             part.plain(step.input().channels)
         };
         let mut parts =
-            self.plan.steps().iter().zip(self.parts()).map(rewrite).collect::<Result<Vec<_>>>()?;
+            self.plan.steps().iter().zip(self.parts()?).map(rewrite).collect::<Result<Vec<_>>>()?;
         if let Some(Part { layer: last @ Layer { activation: Activation::LogSoftmax, .. }, .. }) =
             parts.last_mut()
         {

@@ -3,6 +3,7 @@
 use picnn_core::Step;
 
 use super::{Labels, Model};
+use crate::memory::copy_of;
 use crate::train::Units;
 use crate::{Activation, Dataset, Kind, Network, Result};
 
@@ -37,7 +38,7 @@ impl Model {
     /// A copy that gives the same outputs with fewer layers: each batch normalisation that follows a
     /// convolution or a dense layer becomes part of its weights. Predicting does this by itself.
     pub fn folded(&self) -> Result<Self> {
-        Ok(self.try_fold()?.unwrap_or_else(|| self.clone()))
+        self.try_fold()?.map_or_else(|| self.try_clone(), Ok)
     }
 
     /// `None` if there is nothing to fold.
@@ -45,9 +46,11 @@ impl Model {
         if !self.network.layers.iter().any(|layer| matches!(layer.kind, Kind::BatchNorm { .. })) {
             return Ok(None);
         }
-        // `numbers` has the new number of the input and of each old layer.
-        let (mut theta, mut network, mut kept, mut numbers) =
-            (self.theta.clone(), Network::new(self.input()), vec![], vec![0]);
+        let mut theta = copy_of(&self.theta)?;
+        let mut network = Network::new(self.input());
+        let mut kept = vec![];
+        // The new number of the input and of each old layer.
+        let mut numbers = vec![0];
         for (step, number) in self.plan.steps().iter().zip(1..) {
             let mut layer = *step.layer();
             match network.layers.last_mut() {

@@ -1,13 +1,14 @@
 //! A model as XML. Each number is written with the fewest digits that give its bits back.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::io::{self, Write};
 
 use picnn_core::{Job, Pictures};
 use quick_xml::Writer;
-use quick_xml::events::{BytesDecl, BytesText, Event};
+use quick_xml::events::{BytesDecl, BytesStart, BytesText, Event};
 
 use super::{Labels, Model};
+use crate::memory::{check_room, collect, with_capacity, written};
 use crate::network::options::{self, Options};
 use crate::network::text;
 use crate::{Error, Network, Result, Shape};
@@ -57,6 +58,20 @@ struct Versioned {
     version: String,
 }
 
+/// Whether the first element of some XML is a model's.
+pub(super) fn starts_model(start: &[u8]) -> bool {
+    let decoded = encoding_rs_io::DecodeReaderBytes::new(start);
+    let mut reader = quick_xml::Reader::from_reader(io::BufReader::new(decoded));
+    loop {
+        match reader.read_event_into(&mut vec![]) {
+            Ok(Event::Start(root)) => return root.name() == BytesStart::new("picnn").name(),
+            Ok(Event::Decl(_) | Event::Comment(_)) => {}
+            Ok(Event::Text(text)) if text.trim_ascii().is_empty() => {}
+            _ => return false,
+        }
+    }
+}
+
 fn parse<T: serde::de::DeserializeOwned>(xml: &str) -> Result<T> {
     let mut reader = quick_xml::de::Deserializer::from_str(xml);
     T::deserialize(&mut reader).map_err(|error| {
@@ -73,12 +88,18 @@ fn parse_numbers(text: &str, place: &str) -> Result<Vec<f32>> {
         let finite = word.parse().ok().filter(|number: &f32| number.is_finite());
         finite.ok_or_else(|| Error::Text(format!("{place} has {word:.40} where a finite number should be")))
     };
-    text.split_ascii_whitespace().map(number).collect()
+    let mut numbers = with_capacity(text.split_ascii_whitespace().count())?;
+    for word in text.split_ascii_whitespace() {
+        numbers.push(number(word)?);
+    }
+    Ok(numbers)
 }
 
 impl Model {
     /// Reads what [`Model::to_xml`] wrote.
     pub fn from_xml(text: &str) -> Result<Self> {
+        // The parser copies each list, and once more to change its line ends.
+        check_room(text.len().saturating_mul(2))?;
         let document = parse::<Document>(text);
         // A newer version's file may not parse as a whole.
         let version = match &document {
@@ -110,6 +131,12 @@ impl Model {
 
     /// The whole model as XML, exact to the bit.
     pub fn to_xml(&self) -> Result<String> {
+        self.check_has_xml()?;
+        String::from_utf8(written(|file| self.write_xml(file))?)
+            .map_err(|error| Error::Text(error.to_string()))
+    }
+
+    pub(super) fn check_has_xml(&self) -> Result<()> {
         if self.is_quantized() {
             return Err(Error::mismatch("an int8 model has no XML form", "save it as a .picnn file"));
         }
@@ -122,17 +149,18 @@ impl Model {
                 "rename it, or save a .picnn file",
             ));
         }
-        let mut writer = Writer::new_with_indent(vec![], ' ', 2);
-        let written =
-            writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None))).and_then(|()| {
-                let root = writer.create_element("picnn").with_attribute(("version", VERSION));
-                root.write_inner_content(|writer| self.write_contents(writer)).map(drop)
-            });
-        written.map_err(|error| Error::Text(error.to_string()))?;
-        Ok(String::from_utf8_lossy(writer.get_ref()).into_owned() + "\n")
+        Ok(())
     }
 
-    fn write_contents(&self, writer: &mut Writer<Vec<u8>>) -> io::Result<()> {
+    pub(super) fn write_xml(&self, file: &mut dyn Write) -> io::Result<()> {
+        let mut writer = Writer::new_with_indent(file, ' ', 2);
+        writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+        let root = writer.create_element("picnn").with_attribute(("version", VERSION));
+        root.write_inner_content(|writer| self.write_contents(writer))?;
+        writeln!(writer.get_mut())
+    }
+
+    fn write_contents(&self, writer: &mut Writer<&mut dyn Write>) -> io::Result<()> {
         let Shape { rows, columns, channels } = self.input();
         let sizes = [("rows", rows), ("columns", columns), ("channels", channels)]
             .map(|(key, size)| (key, size.to_string()));
@@ -158,7 +186,7 @@ fn parts(step: &picnn_core::Step) -> [(&'static str, std::ops::Range<usize>); 3]
 }
 
 fn write_element(
-    writer: &mut Writer<Vec<u8>>,
+    writer: &mut Writer<&mut dyn Write>,
     tag: &str,
     attributes: &[(&str, String)],
     lists: &[(&str, &[f32])],
@@ -169,18 +197,30 @@ fn write_element(
     if lists.iter().all(|(_, numbers)| numbers.is_empty()) {
         return element.write_empty().map(drop);
     }
-    let write_lists = |writer: &mut Writer<Vec<u8>>| {
-        lists.iter().filter(|(_, numbers)| !numbers.is_empty()).try_for_each(|(tag, numbers)| {
-            let lines = numbers
-                .chunks(8)
-                .map(|line| line.iter().map(|number| format!("{number:?}")).collect::<Vec<_>>().join(" "));
-            writer
-                .create_element(*tag)
-                .write_text_content(BytesText::new(&lines.collect::<Vec<_>>().join("\n      ")))
-                .map(drop)
-        })
+    let write_lists = |writer: &mut Writer<&mut dyn Write>| {
+        lists
+            .iter()
+            .filter(|(_, numbers)| !numbers.is_empty())
+            .try_for_each(|(tag, numbers)| write_list(writer, tag, numbers))
     };
     element.write_inner_content(write_lists).map(drop)
+}
+
+/// Writes a number at a time, since the text is several times the size of the model.
+fn write_list(writer: &mut Writer<&mut dyn Write>, tag: &str, numbers: &[f32]) -> io::Result<()> {
+    let start = BytesStart::new(tag);
+    writer.write_event(Event::Start(start.borrow()))?;
+    // After text, the writer puts the end tag on the same line.
+    writer.write_event(Event::Text(BytesText::new("")))?;
+    for (index, number) in numbers.iter().enumerate() {
+        let gap = match index {
+            0 => "",
+            _ if index % 8 == 0 => "\n      ",
+            _ => " ",
+        };
+        write!(writer.get_mut(), "{gap}{number:?}")?;
+    }
+    writer.write_event(Event::End(start.to_end()))
 }
 
 fn read_layers(input: Shape, entries: Vec<BTreeMap<String, String>>) -> Result<(Network, Vec<f32>)> {
@@ -196,7 +236,9 @@ fn read_layers(input: Shape, entries: Vec<BTreeMap<String, String>>) -> Result<(
         lists.push(numbers);
     }
     // θ grows with what the file really has, whatever sizes it claims.
-    let (plan, mut learned, mut statistics) = (network.plan(Job::infer())?, vec![], vec![]);
+    let plan = network.plan(Job::infer())?;
+    let mut learned = vec![];
+    let mut statistics = vec![];
     for ((step, mut lists), number) in plan.steps().iter().zip(lists).zip(1..) {
         for (tag, range) in parts(step) {
             let place = format!("layer {number}'s <{tag}>");
@@ -208,7 +250,7 @@ fn read_layers(input: Shape, entries: Vec<BTreeMap<String, String>>) -> Result<(
                     range.len()
                 )));
             }
-            if tag == "statistics" { &mut statistics } else { &mut learned }.extend(numbers);
+            if tag == "statistics" { &mut statistics } else { &mut learned }.push(numbers);
         }
         if let Some(tag) = lists.keys().next() {
             return Err(Error::Text(format!(
@@ -216,6 +258,6 @@ fn read_layers(input: Shape, entries: Vec<BTreeMap<String, String>>) -> Result<(
             )));
         }
     }
-    learned.append(&mut statistics);
-    Ok((network, learned))
+    let theta = collect(plan.parameters(), learned.into_iter().chain(statistics).flatten())?;
+    Ok((network, theta))
 }

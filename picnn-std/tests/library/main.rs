@@ -1,6 +1,7 @@
 //! What picnn-std promises, through its public interface.
 
 mod augmenting;
+mod class_names;
 mod cluster;
 mod fine_tuning;
 mod model_files;

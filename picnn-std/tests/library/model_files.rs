@@ -72,3 +72,11 @@ fn weights_that_are_not_finite_are_neither_saved_nor_read() {
     assert_refused(Model::from_bytes(&model.to_bytes()), &["weight 5"]);
     assert!(Model::load(&path).unwrap().predict(Sample::Bytes(&[1; 100])).unwrap()[0].is_finite());
 }
+
+#[test]
+fn the_size_of_a_file_is_known_without_writing_it() {
+    let mut model = elaborate();
+    assert_eq!(model.network().file_size().unwrap(), model.to_bytes().len());
+    model.set_class_names(["level", "upright", "slanting"]).unwrap();
+    assert_eq!(model.file_size(), model.to_bytes().len());
+}

@@ -7,16 +7,12 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
+from dense_fixtures import dense_cases
 from from_keras import convert, networks
 from round_trip import draw
-from runners import Array, in_litert, in_onnx_runtime
+from runners import in_litert, in_onnx_runtime, sample
 
 FOLDER = Path(__file__).resolve().parents[2] / "fixtures/exchange"
-
-
-def sample(shape: tuple[int, ...]) -> Array:
-    """The one that the tests make too, with its channels last."""
-    return (np.arange(np.prod(shape), dtype=np.float32) * 37 % 101 / 101).reshape(1, *shape)
 
 
 def main() -> None:
@@ -45,6 +41,7 @@ def main() -> None:
             part.ClearField("metadata_props")
         onnx.save(model, path)
         cases.append((name, in_onnx_runtime(path, given)[0].tolist(), 0))
+    cases.extend(dense_cases(FOLDER))
     (FOLDER / "expected.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
 
 

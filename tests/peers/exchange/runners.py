@@ -77,3 +77,8 @@ def error(found: Array, expected: Array) -> float:
 
 def channels_last(samples: Array) -> Array:
     return np.moveaxis(samples, 1, -1)
+
+
+def sample(shape: tuple[int, ...]) -> Array:
+    """The one that the tests make too, with its channels last."""
+    return (np.arange(np.prod(shape), dtype=np.float32) * 37 % 101 / 101).reshape(1, *shape)

@@ -8,6 +8,7 @@ use super::padding::{NO_SIDES, Sides};
 use super::tensor::{Tensor, size};
 use super::{Problem, require};
 use crate::Shape;
+use crate::memory::collect;
 
 #[derive(Clone)]
 pub struct Flow {
@@ -67,8 +68,9 @@ pub enum Channels {
 }
 
 /// Places that follow one another.
-pub fn in_order(dims: Vec<usize>) -> Tensor<u32> {
-    Tensor { values: (0..size(&dims) as u32).collect(), dims }
+pub fn in_order(dims: Vec<usize>) -> Result<Tensor<u32>, Problem> {
+    let places = collect(size(&dims), 0..)?;
+    Tensor::new(dims, places)
 }
 
 impl Channels {

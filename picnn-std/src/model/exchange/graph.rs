@@ -3,13 +3,18 @@
 use picnn_core::{Affine, Job};
 
 use super::flow::{Channels, Flow, in_order};
+use super::layout::Layout;
 use super::padding::{NO_SIDES, turn, with_zeros};
 use super::tensor::{MOST_VALUES, Tensor, size};
-use super::{Problem, require, unsupported};
+use super::{Problem, require};
+use crate::memory::{check_room, collect, zeros};
 use crate::model::normalise::compose;
 use crate::model::parts::{Part, Quantisation};
 use crate::model::{Labels, Model};
 use crate::{Activation, Kind, Layer, Network, Shape};
+
+/// More plain outputs than this are not taken for classes.
+const MOST_CLASSES: usize = 1 << 16;
 
 pub struct Graph {
     /// The input's, then each layer's.
@@ -24,19 +29,16 @@ pub struct Graph {
 
 impl Graph {
     /// Also gives the input, whose dimensions start with the batch's.
-    pub fn new(dims: &[usize], channels: Channels) -> Result<(Self, Flow), Problem> {
+    pub fn new(dims: &[usize], layout: Layout) -> Result<(Self, Flow), Problem> {
         require(
             (2..=4).contains(&dims.len()) && (1..=MOST_VALUES).contains(&size(&dims[1..])),
             format_args!("an input of shape {dims:?}"),
         )?;
+        let channels = layout.channels();
         let mut last: Vec<usize> = channels.order(dims.len(), false).iter().map(|&axis| dims[axis]).collect();
         last[0] = 1;
-        let shape = match last[1..] {
-            [rows, columns, channels] => Shape::new(rows, columns, channels),
-            [steps, channels] => Shape::new(1, steps, channels),
-            _ => Shape::flat(size(&last)),
-        };
-        let places = in_order(last).transposed(&channels.order(dims.len(), true))?;
+        let shape = layout.shape(&last[1..]);
+        let places = in_order(last)?.transposed(&channels.order(dims.len(), true))?;
         Ok((
             Self {
                 shapes: vec![shape],
@@ -65,10 +67,7 @@ impl Graph {
         if let Kind::Add { with } = &mut alone.kind {
             *with = 0;
         }
-        let plan = Network::new(input)
-            .then(alone)
-            .plan(Job::infer().lanes(1))
-            .map_err(|error| error.to_string().replacen("layer 1 ", "", 1))?;
+        let plan = Network::new(input).then(alone).plan(Job::infer().lanes(1))?;
         let (step, shape) = (plan.steps()[0], plan.output());
         let wanted = [step.weights().len(), step.biases().len(), step.statistics().len()];
         require(
@@ -77,13 +76,9 @@ impl Graph {
         )?;
         require(shape.size() <= MOST_VALUES, format_args!("an output of shape {shape}"))?;
         part.layer.source = Some(flow.layer).filter(|&source| source != self.parts.len());
-        self.parts.push(if self.int8.is_some() {
-            part.plain(input.channels).map_err(|error| error.to_string())?
-        } else {
-            part
-        });
+        self.parts.push(if self.int8.is_some() { part.plain(input.channels)? } else { part });
         self.shapes.push(shape);
-        Ok(Flow::new(self.parts.len(), shape, in_order(vec![1, shape.size()])))
+        Ok(Flow::new(self.parts.len(), shape, in_order(vec![1, shape.size()])?))
     }
 
     /// Adds a layer that keeps each value in its place.
@@ -110,7 +105,7 @@ impl Graph {
         let seen = match last.dims[..] {
             [1, rows, columns, channels] => Shape::new(rows, columns, channels),
             [1, steps, channels] => Shape::new(1, steps, channels),
-            _ => return Err(format!("a window over a tensor of rank {rank}")),
+            _ => return Err(format!("a window over a tensor of rank {rank}").into()),
         };
         // A flat input takes the shape that its first window sees.
         if self.parts.is_empty()
@@ -154,7 +149,7 @@ impl Graph {
         } else {
             vec![1, rows, columns, maps]
         };
-        Ok(Flow { places: in_order(dims).transposed(&channels.order(rank, true))?, ..output })
+        Ok(Flow { places: in_order(dims)?.transposed(&channels.order(rank, true))?, ..output })
     }
 
     /// The mean, or the largest, of each map. `axes` must be all but the batch's and the channels'.
@@ -168,9 +163,10 @@ impl Graph {
         let (dims, stored) = (&flow.places.dims, self.shapes[flow.layer]);
         let kept: Vec<usize> =
             (0..dims.len()).map(|axis| if axes.contains(&axis) { 1 } else { dims[axis] }).collect();
-        let by_map = in_order(kept.clone()).broadcast(dims)?.values.into_iter().zip(&flow.places.values);
+        let maps = in_order(kept.clone())?.broadcast(dims)?.values;
+        let mut by_map = maps.iter().zip(flow.places.values.iter());
         let over_maps = size(&kept) == stored.channels
-            && by_map.into_iter().all(|(map, &place)| place as usize % stored.channels == map as usize);
+            && by_map.all(|(&map, &place)| place as usize % stored.channels == map as usize);
         require(
             over_maps && !axes.contains(&0),
             format_args!("reducing axes {axes:?}, which are not a map's rows and columns"),
@@ -182,7 +178,7 @@ impl Graph {
         };
         let dims =
             (0..dims.len()).filter(|axis| keep_axes || !axes.contains(axis)).map(|axis| kept[axis]).collect();
-        Ok(Flow { places: in_order(dims), ..self.push(flow, Part::new(layer, vec![], vec![]))? })
+        Ok(Flow { places: in_order(dims)?, ..self.push(flow, Part::new(layer, vec![], vec![]))? })
     }
 
     /// `part` has a row of weights for each unit, in the order that `flow` has its values in.
@@ -192,13 +188,14 @@ impl Graph {
             dims.last() == Some(&places.len()),
             format_args!("a dense layer on each row of a tensor of shape {dims:?}"),
         )?;
+        let mut given = zeros(places.len())?;
         for row in part.weights.chunks_exact_mut(places.len()) {
-            let given = row.to_vec();
-            given.into_iter().zip(places).for_each(|(weight, &place)| row[place as usize] = weight);
+            given.copy_from_slice(row);
+            given.iter().zip(places.iter()).for_each(|(&weight, &place)| row[place as usize] = weight);
         }
         dims.pop();
         dims.push(part.biases.len());
-        Ok(Flow { places: in_order(dims), ..self.push(flow, part)? })
+        Ok(Flow { places: in_order(dims)?, ..self.push(flow, part)? })
     }
 
     /// `layer` has the activation and its leak.
@@ -241,12 +238,12 @@ impl Graph {
 
     /// What `constant` has for each stored channel, when it is set beside `flow`.
     pub fn by_channel(&self, flow: &Flow, constant: &Tensor<f32>) -> Result<Vec<f32>, Problem> {
-        let (beside, mut values) =
-            (constant.broadcast(&flow.places.dims)?.values, vec![0.0; self.channels(flow)]);
+        let beside = constant.broadcast(&flow.places.dims)?.values;
+        let mut values = zeros(self.channels(flow))?;
         let channels = flow.places.values.iter().map(|&place| place as usize % self.channels(flow));
-        channels.clone().zip(&beside).for_each(|(channel, &value)| values[channel] = value);
+        channels.clone().zip(beside.iter()).for_each(|(channel, &value)| values[channel] = value);
         require(
-            channels.zip(beside).all(|(channel, value)| values[channel] == value),
+            channels.zip(beside.iter()).all(|(channel, &value)| values[channel] == value),
             "a constant that varies within a map",
         )?;
         Ok(values)
@@ -266,7 +263,7 @@ impl Graph {
                 layer: Layer::new(Kind::BatchNorm { epsilon }),
                 weights,
                 biases,
-                statistics: [mean, variance].concat(),
+                statistics: collect(2 * mean.len(), mean.into_iter().chain(variance))?,
             },
         )
     }
@@ -281,6 +278,7 @@ impl Graph {
     ) -> Result<Flow, Problem> {
         let layer = Layer::new(Kind::Activation).activation(activation);
         if flow.layer == 0 && flow.alone && !flow.is_padded() && self.int8.is_none() {
+            check_room(size_of_val(pairs))?;
             self.labels.scaling = compose(&self.labels.scaling, pairs);
         } else if let Some(Part {
             layer: own @ Layer { kind: Kind::Conv { .. } | Kind::Dense { .. } | Kind::Depthwise(_), .. },
@@ -297,7 +295,8 @@ impl Graph {
             biases.iter_mut().zip(pairs).for_each(|(bias, [scale, offset])| *bias = *bias * scale + offset);
             own.bias |= pairs.iter().any(|&[_, offset]| offset != 0.0);
         } else {
-            let (weights, biases) = pairs.iter().map(|&[scale, offset]| (scale, offset)).unzip();
+            let weights = collect(pairs.len(), pairs.iter().map(|&[scale, _]| scale))?;
+            let biases = collect(pairs.len(), pairs.iter().map(|&[_, offset]| offset))?;
             return self.push_pointwise(
                 flow,
                 Part::new(Layer::depthwise(1).activation(activation), weights, biases),
@@ -315,31 +314,32 @@ impl Graph {
     }
 
     /// The model whose output is `flow`. Maps come out channels last.
-    pub fn finish(mut self, flow: &Flow) -> crate::Result<Model> {
-        let rank = flow.places.dims.len();
+    pub fn finish(mut self, flow: &Flow) -> Result<Model, Problem> {
         let is_stored = |channels: Channels| {
-            flow.places.transposed(&channels.order(rank, false)).is_ok_and(|last| last.values.is_sorted())
+            let last = flow.places.transposed(&channels.order(flow.places.dims.len(), false));
+            last.map(|last| last.values.is_sorted())
         };
         require(
-            is_stored(Channels::Last) || is_stored(Channels::First),
+            is_stored(Channels::Last)? || is_stored(Channels::First)?,
             "an output whose values were reordered",
-        )
-        .map_err(unsupported)?;
+        )?;
         if flow.layer == 0 || flow.layer < self.parts.len() || flow.is_padded() {
-            self.push(flow, Part::new(Layer::new(Kind::Activation), vec![], vec![])).map_err(unsupported)?;
+            self.push(flow, Part::new(Layer::new(Kind::Activation), vec![], vec![]))?;
         }
         let (last, output) =
             (self.parts.last().map(|part| part.layer.activation), self.shapes[self.parts.len()]);
-        if !self.is_ours && last == Some(Activation::None) && output.pixels() == 1 && output.channels > 1 {
+        let are_several = output.pixels() == 1 && (2..=MOST_CLASSES).contains(&output.channels);
+        if !self.is_ours && last == Some(Activation::None) && are_several {
             // Logits. Without names they would be taken for quantities.
             self.labels.classes = (0..output.channels).map(|class| class.to_string()).collect();
         }
-        match self.int8 {
+        let model = match self.int8 {
             Some((first, mut scales)) => {
                 scales.resize(self.parts.len(), Quantisation::new(first, first));
                 Model::from_int8_parts(self.shapes[0], first, &self.parts, &scales, self.labels)
             }
             None => Model::from_parts(self.shapes[0], &self.parts, self.labels),
-        }
+        };
+        Ok(model?)
     }
 }

@@ -1,14 +1,18 @@
 //! Arrays of any rank, as a model file has them.
 
+use std::rc::Rc;
+
 use super::{Problem, require};
+use crate::memory::{collect, copy_of, with_capacity};
 
 /// The most values in a tensor that is not a layer's weights.
 pub const MOST_VALUES: usize = 1 << 25;
 
+/// Clones share their values.
 #[derive(Clone)]
 pub struct Tensor<T> {
     pub dims: Vec<usize>,
-    pub values: Vec<T>,
+    pub values: Rc<Vec<T>>,
 }
 
 /// How many values these dimensions hold. Saturates.
@@ -18,7 +22,7 @@ pub fn size(dims: &[usize]) -> usize {
 
 /// A dimension that a file gives.
 pub fn dimension(size: impl TryInto<u32> + std::fmt::Display + Copy) -> Result<usize, Problem> {
-    size.try_into().map(|size| size as usize).map_err(|_| format!("a size of {size}"))
+    size.try_into().map(|size| size as usize).map_err(|_| format!("a size of {size}").into())
 }
 
 /// An axis, which counts from the end if it is negative.
@@ -27,25 +31,42 @@ pub fn axis(axis: i64, rank: usize) -> Result<usize, Problem> {
     from_start
         .ok()
         .filter(|&axis| axis < rank)
-        .ok_or_else(|| format!("axis {axis} of a tensor of rank {rank}"))
+        .ok_or_else(|| format!("axis {axis} of a tensor of rank {rank}").into())
+}
+
+/// The numbers in some bytes, which need not be aligned, as `convert` changes them.
+pub fn decode<Stored: bytemuck::Pod, T>(
+    bytes: &[u8],
+    convert: impl Fn(Stored) -> T,
+) -> Result<Vec<T>, Problem> {
+    let numbers = bytes.chunks_exact(size_of::<Stored>()).map(bytemuck::pod_read_unaligned);
+    Ok(collect(numbers.len(), numbers.map(convert))?)
 }
 
 impl<T: Copy> Tensor<T> {
     pub fn new(dims: Vec<usize>, values: Vec<T>) -> Result<Self, Problem> {
-        require(
-            dims.len() <= 8 && size(&dims) == values.len(),
-            format_args!("a tensor of shape {dims:?} with {} values", values.len()),
-        )?;
-        Ok(Self { dims, values })
+        Self::list(values).reshaped(dims)
     }
 
-    #[cfg(feature = "onnx")]
     pub fn list(values: Vec<T>) -> Self {
-        Self { dims: vec![values.len()], values }
+        Self { dims: vec![values.len()], values: Rc::new(values) }
     }
 
-    pub fn reshaped(self, dims: Vec<usize>) -> Result<Self, Problem> {
-        Self::new(dims, self.values)
+    pub fn reshaped(&self, dims: Vec<usize>) -> Result<Self, Problem> {
+        require(
+            dims.len() <= 8 && size(&dims) == self.values.len(),
+            format_args!("a tensor of shape {dims:?} with {} values", self.values.len()),
+        )?;
+        Ok(Self { dims, values: self.values.clone() })
+    }
+
+    pub fn map<U: Copy>(&self, change: impl FnMut(T) -> U) -> Result<Tensor<U>, Problem> {
+        Tensor::new(self.dims.clone(), collect(self.values.len(), self.values.iter().copied().map(change))?)
+    }
+
+    /// Its values, which are copied if another tensor shares them.
+    pub fn into_values(self) -> Result<Vec<T>, Problem> {
+        Ok(Rc::try_unwrap(self.values).or_else(|shared| copy_of(&shared))?)
     }
 
     /// Axis n of the result is axis `order[n]` of this.
@@ -56,7 +77,10 @@ impl<T: Copy> Tensor<T> {
             format_args!("the axes {order:?} for a tensor of rank {rank}"),
         )?;
         let dims = order.iter().map(|&axis| self.dims[axis]).collect();
-        Ok(self.gather(dims, order.iter().map(|&axis| size(&self.dims[axis + 1..])).collect()))
+        if order.is_sorted() {
+            return Ok(self.clone());
+        }
+        self.gather(dims, order.iter().map(|&axis| size(&self.dims[axis + 1..])).collect())
     }
 
     /// Repeated to fill `dims`, by NumPy's rule.
@@ -65,15 +89,17 @@ impl<T: Copy> Tensor<T> {
         let fits =
             own.len() == dims.len() && own.iter().zip(dims).all(|(&own, &wanted)| own == 1 || own == wanted);
         require(fits, format_args!("a constant of shape {:?} beside values of shape {dims:?}", self.dims))?;
-        Ok(self.gather(
+        self.gather(
             dims.to_vec(),
             (0..own.len()).map(|axis| if own[axis] == 1 { 0 } else { size(&own[axis + 1..]) }).collect(),
-        ))
+        )
     }
 
     /// The tensor whose axes take these steps through this one's values.
-    fn gather(&self, dims: Vec<usize>, steps: Vec<usize>) -> Self {
-        let (mut index, mut at, mut values) = (vec![0; dims.len()], 0, Vec::with_capacity(size(&dims)));
+    fn gather(&self, dims: Vec<usize>, steps: Vec<usize>) -> Result<Self, Problem> {
+        let mut values = with_capacity(size(&dims))?;
+        let mut index = vec![0; dims.len()];
+        let mut at = 0;
         for _ in 0..size(&dims) {
             values.push(self.values[at]);
             for axis in (0..dims.len()).rev() {
@@ -84,6 +110,6 @@ impl<T: Copy> Tensor<T> {
                 (index[axis], at) = (0, at - steps[axis] * dims[axis]);
             }
         }
-        Self { dims, values }
+        Ok(Self { dims, values: Rc::new(values) })
     }
 }

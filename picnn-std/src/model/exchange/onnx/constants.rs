@@ -4,11 +4,10 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use bytemuck::pod_collect_to_vec;
-
 use super::node::Value;
 use super::proto;
-use crate::model::exchange::tensor::{Tensor, dimension, size};
+use crate::memory::{collect, copy_of, with_capacity};
+use crate::model::exchange::tensor::{Tensor, decode, dimension, size};
 use crate::model::exchange::{Problem, require};
 
 /// `folder` is the model's, which is the only place that external data may be in.
@@ -19,7 +18,9 @@ pub fn read(tensor: &proto::Tensor, folder: Option<&Path>) -> Result<Value, Prob
         proto::INT64 => 8,
         proto::BOOL => 1,
         other => {
-            return Err(format!("a tensor of data type {other}, which is not float, int32, int64 or bool"));
+            return Err(
+                format!("a tensor of data type {other}, which is not float, int32, int64 or bool").into()
+            );
         }
     };
     require(size(&dims) <= picnn_core::MAX_VALUES, format_args!("a tensor of shape {dims:?}"))?;
@@ -33,15 +34,13 @@ pub fn read(tensor: &proto::Tensor, folder: Option<&Path>) -> Result<Value, Prob
     )?;
     let whole = |values: Vec<i64>| Tensor::new(dims.clone(), values).map(Value::Whole);
     match (tensor.data_type, raw.is_empty()) {
-        (proto::FLOAT, true) => Tensor::new(dims, tensor.floats.clone()).map(Value::Real),
-        (proto::FLOAT, false) => Tensor::new(dims, pod_collect_to_vec(raw)).map(Value::Real),
-        (proto::INT64, true) => whole(tensor.int64s.clone()),
-        (proto::INT64, false) => whole(pod_collect_to_vec(raw)),
-        (_, true) => whole(tensor.int32s.iter().map(|&value| value.into()).collect()),
-        (proto::INT32, false) => {
-            whole(pod_collect_to_vec::<_, i32>(raw).into_iter().map(Into::into).collect())
-        }
-        (_, false) => whole(raw.iter().map(|&value| value.into()).collect()),
+        (proto::FLOAT, true) => Tensor::new(dims, copy_of(&tensor.floats)?).map(Value::Real),
+        (proto::FLOAT, false) => Tensor::new(dims, decode(raw, f32::from_bits)?).map(Value::Real),
+        (proto::INT64, true) => whole(copy_of(&tensor.int64s)?),
+        (proto::INT64, false) => whole(decode(raw, i64::from_le_bytes)?),
+        (_, true) => whole(collect(tensor.int32s.len(), tensor.int32s.iter().map(|&value| value.into()))?),
+        (proto::INT32, false) => whole(decode::<i32, _>(raw, i64::from)?),
+        (_, false) => whole(decode::<u8, _>(raw, i64::from)?),
     }
 }
 
@@ -61,7 +60,8 @@ fn external(tensor: &proto::Tensor, folder: Option<&Path>, len: u64) -> Result<V
         entry("length").is_none_or(|length| length.parse() == Ok(len)),
         problem(&"its length does not fit the tensor's shape"),
     )?;
-    let (mut file, mut bytes) = (File::open(path).map_err(|error| problem(&error))?, vec![]);
+    let mut file = File::open(path).map_err(|error| problem(&error))?;
+    let mut bytes = with_capacity(file.metadata().map_or(0, |file| file.len()).min(len) as usize)?;
     file.seek(SeekFrom::Start(offset))
         .and_then(|_| file.take(len).read_to_end(&mut bytes))
         .map_err(|error| problem(&error))?;

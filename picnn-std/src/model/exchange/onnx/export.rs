@@ -5,7 +5,9 @@
 use prost::Message;
 
 use super::{CLASSES, COLUMNS, PICTURES, proto};
+use crate::memory::{copy_of, with_capacity};
 use crate::model::exchange::tensor::Tensor;
+use crate::model::exchange::{Problem, unsupported};
 use crate::model::parts::Part;
 use crate::{Activation, Error, Kind, Layer, Model, Padding, Result, Shape};
 
@@ -49,28 +51,28 @@ fn port(Named(name, axes): Named) -> proto::Port {
 }
 
 impl proto::Graph {
-    fn constant(&mut self, data_type: i32, dims: &[usize], raw: &[u8]) -> String {
+    fn constant(&mut self, data_type: i32, dims: &[usize], raw: Vec<u8>) -> String {
         let (name, dims) =
             (format!("constant{}", self.initializers.len()), dims.iter().map(|&size| size as i64).collect());
         self.initializers.push(proto::Tensor {
             dims,
             data_type,
             name: name.clone(),
-            raw: raw.to_vec(),
+            raw,
             ..Default::default()
         });
         name
     }
 
-    fn floats(&mut self, dims: &[usize], values: &[f32]) -> String {
-        self.constant(proto::FLOAT, dims, bytemuck::cast_slice(values))
+    fn floats(&mut self, dims: &[usize], values: &[f32]) -> Result<String> {
+        Ok(self.constant(proto::FLOAT, dims, copy_of(bytemuck::cast_slice(values))?))
     }
 
     fn list(&mut self, values: &[usize]) -> String {
         self.constant(
             proto::INT64,
             &[values.len()],
-            bytemuck::cast_slice(&values.iter().map(|&value| value as i64).collect::<Vec<_>>()),
+            values.iter().flat_map(|&value| (value as i64).to_le_bytes()).collect(),
         )
     }
 
@@ -121,10 +123,10 @@ impl proto::Graph {
         input: Shape,
         part: &Part,
         weights: Option<(Tensor<f32>, usize)>,
-    ) -> Named {
+    ) -> Result<Named> {
         let (x, mut others) = (self.reshape(x, as_maps(input)), vec![]);
         let Some(window) = part.layer.kind.window() else {
-            return self.node("GlobalAveragePool", &x, &[], vec![]);
+            return Ok(self.node("GlobalAveragePool", &x, &[], vec![]));
         };
         let ([top, bottom], [left, right]) =
             (window.padding_along(0, input.rows), window.padding_along(1, input.columns));
@@ -137,8 +139,8 @@ impl proto::Graph {
             (Some((weights, groups)), _) => {
                 attributes
                     .extend([ints("dilations", &window.dilation.map(usize::from)), int("group", groups)]);
-                others.push(self.floats(&weights.dims, &weights.values));
-                others.extend(self.biases(part));
+                others.push(self.floats(&weights.dims, &weights.values)?);
+                others.extend(self.biases(part)?);
                 "Conv"
             }
             (None, Kind::MaxPool(_)) => "MaxPool",
@@ -147,12 +149,13 @@ impl proto::Graph {
                 "AveragePool"
             }
         };
-        self.node(operator, &x, &others, attributes)
+        Ok(self.node(operator, &x, &others, attributes))
     }
 
-    fn biases(&mut self, part: &Part) -> Option<String> {
+    fn biases(&mut self, part: &Part) -> Result<Option<String>> {
         (part.layer.bias || part.biases.iter().any(|&bias| bias != 0.0))
             .then(|| self.floats(&[part.biases.len()], &part.biases))
+            .transpose()
     }
 
     /// `earlier` has the network's input and each earlier layer's output.
@@ -162,16 +165,16 @@ impl proto::Graph {
         x: &Named,
         [input, output]: [Shape; 2],
         earlier: &[Named],
-    ) -> Result<Named, String> {
+    ) -> Result<Named, Problem> {
         let kernels = |dims: [usize; 4], order: [usize; 4]| {
-            Tensor::new(dims.to_vec(), part.weights.clone())?.transposed(&order)
+            Tensor::new(dims.to_vec(), copy_of(&part.weights)?)?.transposed(&order)
         };
         let (units, maps) = (output.channels, as_maps(output));
         let (Named(name, _), axes) = match part.layer.kind {
             Kind::Conv { window, groups, .. } => {
                 let weights =
                     kernels([units, window.size[0], window.size[1], input.channels / groups], [0, 3, 1, 2])?;
-                (self.windowed(x, input, part, Some((weights, groups))), maps)
+                (self.windowed(x, input, part, Some((weights, groups)))?, maps)
             }
             Kind::Depthwise(window) => (
                 self.windowed(
@@ -179,11 +182,11 @@ impl proto::Graph {
                     input,
                     part,
                     Some((kernels([window.size[0], window.size[1], units, 1], [2, 3, 0, 1])?, units)),
-                ),
+                )?,
                 maps,
             ),
             Kind::MaxPool(_) | Kind::AvgPool(_) | Kind::GlobalAvgPool => {
-                (self.windowed(x, input, part, None), maps)
+                (self.windowed(x, input, part, None)?, maps)
             }
             Kind::Input { maps: count } => {
                 let x = self.reshape(x, as_maps(input));
@@ -200,42 +203,44 @@ impl proto::Graph {
             Kind::Flatten => (self.flatten(x, input), vec![units]),
             Kind::Dense { .. } => {
                 let (x, weights) =
-                    (self.flatten(x, input), self.floats(&[units, input.size()], &part.weights));
-                let others: Vec<_> = [weights].into_iter().chain(self.biases(part)).collect();
+                    (self.flatten(x, input), self.floats(&[units, input.size()], &part.weights)?);
+                let others: Vec<_> = [weights].into_iter().chain(self.biases(part)?).collect();
                 (self.node("Gemm", &x, &others, vec![int("transB", 1)]), vec![units])
             }
-            Kind::RadialBasis { .. } => (self.radial_basis(part, x, input), vec![units]),
+            Kind::RadialBasis { .. } => (self.radial_basis(part, x, input)?, vec![units]),
             Kind::Add { with } => (self.node("Add", x, &[earlier[with].0.clone()], vec![]), x.1.clone()),
             Kind::BatchNorm { epsilon } => {
                 let (mean, variance) = part.statistics.split_at(units);
                 let lists =
                     [&part.weights[..], &part.biases, mean, variance].map(|list| self.floats(&[units], list));
+                let lists = lists.into_iter().collect::<Result<Vec<_>>>()?;
                 (self.node("BatchNormalization", x, &lists, vec![float("epsilon", epsilon)]), x.1.clone())
             }
             Kind::Dropout { .. } | Kind::Activation => (x.clone(), x.1.clone()),
         };
         let y = self.reshape(&Named(name, axes), usual_axes(output));
-        Ok(self.activation(&part.layer, &y, output))
+        Ok(self.activation(&part.layer, &y, output)?)
     }
 
-    fn radial_basis(&mut self, part: &Part, x: &Named, input: Shape) -> Named {
+    fn radial_basis(&mut self, part: &Part, x: &Named, input: Shape) -> Result<Named> {
         let (x, centres) =
-            (self.flatten(x, input), self.floats(&[part.biases.len(), input.size()], &part.weights));
+            (self.flatten(x, input), self.floats(&[part.biases.len(), input.size()], &part.weights)?);
         let (x, last_axis) = (self.reshape(&x, vec![1, input.size()]), self.list(&[2]));
         let gaps = self.node("Sub", &x, &[centres], vec![]);
         let squares = self.node("Mul", &gaps, std::slice::from_ref(&gaps.0), vec![]);
         let distances = self.node("ReduceSum", &squares, &[last_axis], vec![int("keepdims", 0)]);
-        let sharpness = self
-            .floats(&[part.biases.len()], &part.biases.iter().map(|bias| -bias.exp()).collect::<Vec<_>>());
+        let mut sharpness = copy_of(&part.biases)?;
+        sharpness.iter_mut().for_each(|bias| *bias = -bias.exp());
+        let sharpness = self.floats(&[sharpness.len()], &sharpness)?;
         let exponents = self.node("Mul", &distances, &[sharpness], vec![]);
-        self.node("Exp", &exponents, &[], vec![])
+        Ok(self.node("Exp", &exponents, &[], vec![]))
     }
 
-    fn activation(&mut self, layer: &Layer, x: &Named, shape: Shape) -> Named {
+    fn activation(&mut self, layer: &Layer, x: &Named, shape: Shape) -> Result<Named> {
         let (operator, others, attributes) = match layer.activation {
-            Activation::None => return x.clone(),
+            Activation::None => return Ok(x.clone()),
             Activation::Relu => ("Relu", vec![], vec![]),
-            Activation::Relu6 => ("Clip", vec![self.floats(&[], &[0.0]), self.floats(&[], &[6.0])], vec![]),
+            Activation::Relu6 => ("Clip", vec![self.floats(&[], &[0.0])?, self.floats(&[], &[6.0])?], vec![]),
             Activation::LeakyRelu => ("LeakyRelu", vec![], vec![float("alpha", layer.leak)]),
             Activation::Tanh => ("Tanh", vec![], vec![]),
             Activation::Sigmoid => ("Sigmoid", vec![], vec![]),
@@ -246,10 +251,10 @@ impl proto::Graph {
                     if layer.activation == Activation::Softmax { "Softmax" } else { "LogSoftmax" },
                 );
                 let shares = self.node(operator, &flat, &[], vec![int("axis", 1)]);
-                return self.reshape(&shares, x.1.clone());
+                return Ok(self.reshape(&shares, x.1.clone()));
             }
         };
-        self.node(operator, x, &others, attributes)
+        Ok(self.node(operator, x, &others, attributes))
     }
 }
 
@@ -269,17 +274,17 @@ impl Model {
             [("Mul", 0), ("Add", 1)].into_iter().filter(|_| !self.labels.scaling.is_empty())
         {
             let values: Vec<f32> = self.labels.scaling.iter().map(|pair| pair[which]).collect();
-            let constant = graph.floats(&[values.len(), 1, 1][..x.1.len()], &values);
+            let constant = graph.floats(&[values.len(), 1, 1][..x.1.len()], &values)?;
             x = graph.node(operator, &x, &[constant], vec![]);
         }
         let mut outputs = vec![x];
-        for (step, part) in self.plan.steps().iter().zip(self.parts()) {
+        for (step, part) in self.plan.steps().iter().zip(self.parts()?) {
             let source = part.layer.source.unwrap_or(outputs.len() - 1);
             let input = source.checked_sub(1).map_or(self.input(), |index| self.plan.steps()[index].output());
             outputs.push(
                 graph
                     .layer(&part, &outputs[source], [input, step.output()], &outputs)
-                    .map_err(Error::Text)?,
+                    .map_err(unsupported)?,
             );
         }
         let Named(_, axes) = graph.node("Identity", &outputs[outputs.len() - 1], &[], vec![]);
@@ -293,7 +298,10 @@ impl Model {
         ];
         let properties = properties.map(|(key, value)| proto::Entry { key: key.into(), value }).to_vec();
         let opsets = vec![proto::Opset { domain: String::new(), version: 17 }];
-        Ok(proto::File { ir_version: 8, producer: "picnn".into(), graph: Some(graph), opsets, properties }
-            .encode_to_vec())
+        let file =
+            proto::File { ir_version: 8, producer: "picnn".into(), graph: Some(graph), opsets, properties };
+        let mut bytes = with_capacity(file.encoded_len())?;
+        file.encode(&mut bytes).map_err(|error| Error::Text(error.to_string()))?;
+        Ok(bytes)
     }
 }

@@ -9,8 +9,9 @@ use prost::Message;
 
 use super::node::{Node, Value};
 use super::{CLASSES, COLUMNS, PICTURES, constants, operators, proto};
-use crate::model::exchange::flow::Channels;
+use crate::memory::check_room;
 use crate::model::exchange::graph::Graph;
+use crate::model::exchange::layout::{Layout, Stopped, first_that_fits};
 use crate::model::exchange::tensor::{dimension, size};
 use crate::model::exchange::{Problem, refuse, require, unsupported};
 use crate::{Error, Model, Result};
@@ -27,30 +28,29 @@ impl Model {
     pub(in crate::model) fn from_onnx_in(bytes: &[u8], folder: Option<&Path>) -> Result<Self> {
         let damaged =
             |why: &dyn std::fmt::Display| Error::Text(format!("not an ONNX model, or a damaged one: {why}"));
+        // The decoder copies the weights, into lists that double as they grow.
+        check_room(bytes.len().saturating_mul(3))?;
         let file = proto::File::decode(bytes).map_err(|error| damaged(&error))?;
         let graph = file.graph.as_ref().ok_or_else(|| damaged(&"it has no graph"))?;
         let opset = file.opsets.iter().find(|opset| ["", "ai.onnx"].contains(&opset.domain.as_str()));
         let opset = opset.ok_or_else(|| damaged(&"it names no opset, or is cut short"))?.version;
-        let mut problems: BTreeSet<_> = graph.nodes.iter().flat_map(operators::check).collect();
-        problems.extend((opset < 7).then(|| format!("opset {opset}, which is older than 7")));
-        let ends = ends(graph);
-        problems.extend(ends.as_ref().err().cloned());
+        let mut problems: Vec<_> = graph.nodes.iter().flat_map(operators::check).collect();
+        problems.extend(require(opset >= 7, format_args!("opset {opset}, which is older than 7")).err());
+        problems.extend(ends(graph).err());
         refuse(problems)?;
-        let (input, dims) = ends.map_err(unsupported)?;
-        let import = Import { file: &file, graph, opset, folder, input, dims };
-        // Nothing says where the input has its channels, but only one of the two ways fits the operators.
-        let is_colours = |size: Option<&usize>| matches!(size, Some(1 | 3));
+        let (input, dims) = ends(graph).map_err(unsupported)?;
         let is_ours = file.properties.iter().any(|entry| entry.key == CLASSES);
-        let last = !is_ours && is_colours(import.dims.last()) && !is_colours(import.dims.get(1));
-        let [likely, other] =
-            if last { [Channels::Last, Channels::First] } else { [Channels::First, Channels::Last] };
-        import
-            .run(likely)
-            .or_else(|first| {
-                import.run(other).map_err(|second| if second.0 > first.0 { second } else { first })
-            })
-            .map_err(|(_, error)| error)
+        let has_windows =
+            graph.nodes.iter().any(|node| node.operator == "Conv" || node.operator.ends_with("Pool"));
+        let layouts = if is_ours { vec![Layout::FIRST] } else { Layout::any(&dims, has_windows) };
+        let import = Import { file: &file, graph, opset, folder, input, dims };
+        first_that_fits(&layouts, |layout| import.run(layout))
     }
+}
+
+/// Whether some bytes are an ONNX file, though perhaps not one that picnn can run.
+pub fn is_onnx(bytes: &[u8]) -> bool {
+    proto::Outline::decode(bytes).is_ok_and(|file| file.ir_version > 0 && !file.opsets.is_empty())
 }
 
 /// The one input's name and dimensions.
@@ -64,7 +64,8 @@ fn ends(graph: &proto::Graph) -> Result<(&str, Vec<usize>), Problem> {
             "{} inputs and {} outputs, where there must be one of each",
             inputs.len(),
             graph.outputs.len()
-        ));
+        )
+        .into());
     };
     let tensor = input
         .kind
@@ -78,7 +79,7 @@ fn ends(graph: &proto::Graph) -> Result<(&str, Vec<usize>), Problem> {
     let size = |(axis, dim): (usize, &proto::Dimension)| match dim.size {
         Some(size @ 1..) => dimension(size),
         _ if axis == 0 => Ok(1),
-        _ => Err(format!("an input whose axis {axis} has no fixed size")),
+        _ => Err(format!("an input whose axis {axis} has no fixed size").into()),
     };
     Ok((&input.name, dims.iter().enumerate().map(size).collect::<Result<_, _>>()?))
 }
@@ -93,30 +94,39 @@ struct Import<'a> {
 }
 
 impl Import<'_> {
-    /// A failure comes with the number of nodes that were understood.
-    fn run(&self, channels: Channels) -> Result<Model, (usize, Error)> {
-        let (mut graph, input) =
-            Graph::new(&self.dims, channels).map_err(|problem| (0, unsupported(problem)))?;
+    fn run(&self, layout: Layout) -> Result<Model, Stopped> {
+        let (mut graph, mut values) = self.start(layout).map_err(|problem| Stopped { after: 0, problem })?;
+        for (after, proto) in self.graph.nodes.iter().enumerate() {
+            self.convert(proto, &mut graph, &mut values).map_err(|problem| {
+                let problem = problem.after(format_args!("{} {:?} with", proto.operator, proto.name));
+                Stopped { after, problem }
+            })?;
+        }
+        self.finish(graph, values).map_err(|problem| Stopped { after: usize::MAX, problem })
+    }
+
+    /// An empty graph, and the input and the constants that its nodes will read.
+    fn start(&self, layout: Layout) -> Result<(Graph, Values<'_>), Problem> {
+        let (graph, input) = Graph::new(&self.dims, layout)?;
         let mut values = Values::new(self.graph);
-        values.insert(self.input, Value::Flow(input)).map_err(|problem| (0, unsupported(problem)))?;
+        values.insert(self.input, Value::Flow(input))?;
         for tensor in &self.graph.initializers {
             let read =
                 constants::read(tensor, self.folder).and_then(|value| values.insert(&tensor.name, value));
-            read.map_err(|problem| (0, unsupported(format!("{:?}: {problem}", tensor.name))))?;
+            read.map_err(|problem| problem.after(format_args!("{:?}:", tensor.name)))?;
         }
-        for (index, proto) in self.graph.nodes.iter().enumerate() {
-            let named =
-                |problem| (index, unsupported(format!("{} {:?} with {problem}", proto.operator, proto.name)));
-            self.convert(proto, &mut graph, &mut values).map_err(named)?;
-        }
-        let finish = || match values.get(&self.graph.outputs[0].name).map_err(unsupported)?.as_deref() {
-            Some(Value::Flow(output)) => {
-                self.read_names(&mut graph)?;
-                graph.finish(output)
-            }
-            _ => Err(unsupported("an output that does not depend on the input".into())),
+        Ok((graph, values))
+    }
+
+    fn finish(&self, mut graph: Graph, values: Values) -> Result<Model, Problem> {
+        let output = values.get(&self.graph.outputs[0].name)?;
+        // The constants make room for θ.
+        drop(values);
+        let Some(Value::Flow(output)) = output.as_deref() else {
+            return Err("an output that does not depend on the input".into());
         };
-        finish().map_err(|error| (usize::MAX, error))
+        self.read_names(&mut graph)?;
+        graph.finish(output)
     }
 
     fn convert<'v>(
@@ -186,7 +196,7 @@ impl<'a> Values<'a> {
                 self.known
                     .get(name)
                     .cloned()
-                    .ok_or_else(|| format!("the input {name:?}, which nothing makes"))
+                    .ok_or_else(|| format!("the input {name:?}, which nothing makes").into())
             })
             .transpose()
     }

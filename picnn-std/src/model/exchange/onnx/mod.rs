@@ -9,6 +9,8 @@ mod proto;
 mod shapes;
 mod windows;
 
+pub use import::is_onnx;
+
 /// The keys under which a model's names, and its kind of pictures, are kept among a file's properties.
 const CLASSES: &str = "picnn.classes";
 const COLUMNS: &str = "picnn.columns";

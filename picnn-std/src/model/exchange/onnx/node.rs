@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::proto;
-use crate::model::exchange::Problem;
 use crate::model::exchange::flow::Flow;
 use crate::model::exchange::tensor::Tensor;
+use crate::model::exchange::{Problem, require};
 
 /// What a name in the graph stands for.
 #[derive(Clone)]
@@ -58,37 +58,41 @@ impl Node<'_> {
     }
 
     pub fn input(&self, index: usize) -> Result<&Value, Problem> {
-        self.optional(index).ok_or_else(|| format!("no input {index}"))
+        self.optional(index).ok_or_else(|| format!("no input {index}").into())
     }
 
     pub fn flow(&self, index: usize) -> Result<&Flow, Problem> {
         match self.input(index)? {
             Value::Flow(flow) => Ok(flow),
-            _ => Err(format!("a constant as input {index}")),
+            _ => Err(format!("a constant as input {index}").into()),
         }
     }
 
     pub fn real(&self, index: usize) -> Result<&Tensor<f32>, Problem> {
         match self.input(index)? {
             Value::Real(tensor) => Ok(tensor),
-            _ => Err(format!("an input {index} that is not constant floats")),
+            _ => Err(format!("an input {index} that is not constant floats").into()),
         }
     }
 
     pub fn whole(&self, index: usize) -> Result<&Tensor<i64>, Problem> {
         match self.input(index)? {
             Value::Whole(tensor) => Ok(tensor),
-            _ => Err(format!("an input {index} that is not constant whole numbers")),
+            _ => Err(format!("an input {index} that is not constant whole numbers").into()),
         }
     }
 
     /// A list that older opsets have as an attribute, and newer ones as an input.
     pub fn list(&self, name: &str, index: usize) -> Result<Option<&[i64]>, Problem> {
-        Ok(self.ints(name).or(self
-            .optional(index)
-            .map(|_| self.whole(index))
-            .transpose()?
-            .map(|list| &list.values[..])))
+        let input = self.optional(index).map(|_| self.short_list(index)).transpose()?;
+        Ok(self.ints(name).or(input))
+    }
+
+    /// An input that has a number or two for each axis.
+    pub fn short_list(&self, index: usize) -> Result<&[i64], Problem> {
+        let list = &self.whole(index)?.values;
+        require(list.len() <= 16, format_args!("an input {index} of {} numbers", list.len()))?;
+        Ok(list)
     }
 
     /// The same for a number.

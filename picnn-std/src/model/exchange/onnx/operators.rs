@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::node::{Node, Value};
 use super::{constants, proto, shapes, windows};
+use crate::memory::{collect, copy_of, zeros};
 use crate::model::exchange::flow::Flow;
 use crate::model::exchange::graph::Graph;
 use crate::model::exchange::tensor::{Tensor, axis, size};
@@ -72,7 +73,8 @@ pub fn check(node: &proto::Node) -> Vec<Problem> {
         );
         let allowed =
             rule.is_some_and(|(_, only)| only.is_empty() || values.iter().all(|value| value == only));
-        (!allowed).then(|| format!("{} with {} = {}", node.operator, attribute.name, values.join(", ")))
+        (!allowed)
+            .then(|| format!("{} with {} = {}", node.operator, attribute.name, values.join(", ")).into())
     };
     node.attributes.iter().filter_map(check).collect()
 }
@@ -98,7 +100,7 @@ pub fn convert(node: &Node, graph: &mut Graph, folder: Option<&Path>) -> Result<
         "Relu" | "LeakyRelu" | "Clip" | "Tanh" | "Sigmoid" | "Atan" | "Softmax" | "LogSoftmax" => {
             graph.activate(node.flow(0)?, activation(node)?)?
         }
-        "Dropout" if node.optional(2).is_some() && node.whole(2)?.values != [0] => {
+        "Dropout" if node.optional(2).is_some() && *node.whole(2)?.values != [0] => {
             return Err("training_mode".into());
         }
         _ => return shapes::convert(node),
@@ -110,9 +112,9 @@ fn constant(node: &Node, folder: Option<&Path>) -> Result<Value, Problem> {
     let attribute = node.proto.attributes.first().ok_or("no value")?;
     Ok(match attribute.name.as_str() {
         "value_float" => Value::Real(Tensor::new(vec![], vec![attribute.float.unwrap_or(0.0)])?),
-        "value_floats" => Value::Real(Tensor::list(attribute.floats.clone())),
+        "value_floats" => Value::Real(Tensor::list(copy_of(&attribute.floats)?)),
         "value_int" => Value::Whole(Tensor::new(vec![], vec![attribute.int.unwrap_or(0)])?),
-        "value_ints" => Value::Whole(Tensor::list(attribute.ints.clone())),
+        "value_ints" => Value::Whole(Tensor::list(copy_of(&attribute.ints)?)),
         _ => constants::read(attribute.tensor.as_ref().ok_or("no value")?, folder)?,
     })
 }
@@ -133,7 +135,7 @@ fn activation(node: &Node) -> Result<Layer, Problem> {
             (0.0, 6.0) => Activation::Relu6,
             (0.0, f32::MAX..) => Activation::Relu,
             (..=f32::MIN, f32::MAX..) => Activation::None,
-            (min, max) => return Err(format!("min = {min:e} and max = {max:e}")),
+            (min, max) => return Err(format!("min = {min:e} and max = {max:e}").into()),
         },
         softmax => {
             // Before opset 13 it covers all the axes from this one on.
@@ -162,17 +164,21 @@ fn reduce(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
 
 fn dense(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
     let by_unit = node.real(1)?.transposed(if node.int("transB", 0) == 0 { &[1, 0] } else { &[0, 1] })?;
-    let (units, times) = (by_unit.dims[0], |values: Vec<f32>, name| {
-        values.iter().map(|value| value * node.float(name, 1.0)).collect()
-    });
+    let units = by_unit.dims[0];
+    let times = |tensor: Tensor<f32>, name| {
+        let factor = node.float(name, 1.0);
+        let mut values = tensor.into_values()?;
+        values.iter_mut().for_each(|value| *value *= factor);
+        Ok::<_, Problem>(values)
+    };
     require(size(&by_unit.dims) > 0, "no weights")?;
     let biases = if node.optional(2).is_some() {
-        times(node.real(2)?.broadcast(&[1, units])?.values, "beta")
+        times(node.real(2)?.broadcast(&[1, units])?, "beta")?
     } else {
-        vec![0.0; units]
+        zeros(units)?
     };
     let layer = Layer { bias: node.optional(2).is_some(), ..Layer::dense(units) };
-    graph.dense(node.flow(0)?, Part::new(layer, times(by_unit.values, "alpha"), biases))
+    graph.dense(node.flow(0)?, Part::new(layer, times(by_unit, "alpha")?, biases))
 }
 
 fn batch_norm(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
@@ -206,6 +212,6 @@ fn arithmetic(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
             ("Div", Value::Flow(flow), Value::Real(c)) => (flow, c, |c| [1.0 / c, 0.0]),
             _ => return Err("a computed second input".into()),
         };
-    let pairs: Vec<_> = graph.by_channel(flow, constant)?.into_iter().map(rule).collect();
+    let pairs = collect(graph.channels(flow), graph.by_channel(flow, constant)?.into_iter().map(rule))?;
     graph.scale(flow, &pairs, Activation::None)
 }

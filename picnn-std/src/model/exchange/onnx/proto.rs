@@ -33,6 +33,10 @@ messages! {
         opsets: Vec<Opset> = (message, repeated, tag = "8"),
         properties: Vec<Entry> = (message, repeated, tag = "14"),
     }
+    Outline {
+        ir_version: i64 = (int64, tag = "1"),
+        opsets: Vec<Opset> = (message, repeated, tag = "8"),
+    }
     Opset {
         domain: String = (string, tag = "1"),
         version: i64 = (int64, tag = "2"),

@@ -2,6 +2,7 @@
 
 use super::node::{Node, Value};
 use super::{constants, proto};
+use crate::memory::{collect, with_capacity};
 use crate::model::exchange::flow::Flow;
 use crate::model::exchange::tensor::{MOST_VALUES, Tensor, axis, dimension, size};
 use crate::model::exchange::{Problem, require};
@@ -23,7 +24,7 @@ pub fn convert(node: &Node) -> Result<Value, Problem> {
     match operator {
         "Identity" | "Dropout" => Ok(value.clone()),
         "Reshape" | "Flatten" | "Squeeze" | "Unsqueeze" => {
-            rearrange!(value, |tensor| tensor.clone().reshaped(new_dims(node, value)?))
+            rearrange!(value, |tensor| tensor.reshaped(new_dims(node, value)?))
         }
         "Transpose" => {
             let order = node
@@ -39,23 +40,17 @@ pub fn convert(node: &Node) -> Result<Value, Problem> {
         "Cast" => match (value, node.int("to", 0) as i32) {
             (Value::Flow(_) | Value::Real(_), proto::FLOAT)
             | (Value::Whole(_), proto::INT32 | proto::INT64) => Ok(value.clone()),
-            (Value::Whole(whole), proto::FLOAT) => {
-                Tensor::new(dims.to_vec(), whole.values.iter().map(|&value| value as f32).collect())
-                    .map(Value::Real)
-            }
-            (_, to) => Err(format!("to = {to}")),
+            (Value::Whole(whole), proto::FLOAT) => whole.map(|value| value as f32).map(Value::Real),
+            (_, to) => Err(format!("to = {to}").into()),
         },
         "ConstantOfShape" => {
             let dims =
-                node.whole(0)?.values.iter().map(|&size| dimension(size)).collect::<Result<Vec<_>, _>>()?;
+                node.short_list(0)?.iter().map(|&size| dimension(size)).collect::<Result<Vec<_>, _>>()?;
             require(dims.len() <= 8 && size(&dims) <= MOST_VALUES, format_args!("the shape {dims:?}"))?;
             let given = node.proto.attribute("value").and_then(|attribute| attribute.tensor.as_ref());
             let filling = given
                 .map_or(Ok(Value::Real(Tensor::list(vec![0.0]))), |tensor| constants::read(tensor, None))?;
-            rearrange!(&filling, |tensor| tensor
-                .clone()
-                .reshaped(vec![])
-                .and_then(|one| one.broadcast(&dims)))
+            rearrange!(&filling, |tensor| tensor.reshaped(vec![]).and_then(|one| one.broadcast(&dims)))
         }
         "Shape" => {
             require(!matches!(value, Value::Flow(flow) if flow.is_padded()), "a padded input")?;
@@ -108,11 +103,11 @@ fn new_dims(node: &Node, value: &Value) -> Result<Vec<usize>, Problem> {
                 .collect())
         }
         _ => {
-            let asked = &node.whole(1)?.values;
+            let asked = node.short_list(1)?;
             let one = |(axis, &size): (usize, &i64)| match size {
                 -1 => Ok(1),
                 0 if node.int("allowzero", 0) == 0 => {
-                    old.get(axis).copied().ok_or_else(|| format!("the shape {asked:?}"))
+                    old.get(axis).copied().ok_or_else(|| format!("the shape {asked:?}").into())
                 }
                 _ if axis == 0 && batched && size == node.batch as i64 => Ok(1),
                 _ => dimension(size),
@@ -131,16 +126,16 @@ fn whole_numbers(node: &Node) -> Result<Tensor<i64>, Problem> {
     let first = node.whole(0)?;
     let (rows, row) =
         (first.dims.first().copied().unwrap_or(1), size(first.dims.get(1..).unwrap_or_default()));
-    let take = |indices: Vec<i64>, dims: &[usize]| {
+    let take = |indices: &[i64], dims: &[usize]| {
         require(indices.len().saturating_mul(row) <= MOST_VALUES, "too many indices")?;
-        let rows = indices
-            .into_iter()
-            .map(|index| Ok(&first.values[axis(index, rows)? * row..][..row]))
-            .collect::<Result<Vec<_>, Problem>>()?;
-        Tensor::new([dims, first.dims.get(1..).unwrap_or_default()].concat(), rows.concat())
+        let mut values = with_capacity(indices.len() * row)?;
+        for &index in indices {
+            values.extend_from_slice(&first.values[axis(index, rows)? * row..][..row]);
+        }
+        Tensor::new([dims, first.dims.get(1..).unwrap_or_default()].concat(), values)
     };
     match node.proto.operator.as_str() {
-        "Gather" => take(node.whole(1)?.values.clone(), &node.whole(1)?.dims),
+        "Gather" => take(&node.whole(1)?.values, &node.whole(1)?.dims),
         "Slice" => {
             let lists = [
                 node.list("starts", 1)?,
@@ -154,17 +149,16 @@ fn whole_numbers(node: &Node) -> Result<Tensor<i64>, Problem> {
             };
             let back = i64::from(step.is_some_and(|step| step == [-1]));
             let (start, end) = (within(start, rows, back).max(0), within(end, rows, back));
-            let indices: Vec<i64> =
-                if back == 1 { (end + 1..=start).rev().collect() } else { (start..end).collect() };
-            let count = indices.len();
-            take(indices, &[count])
+            let step = 1 - 2 * back;
+            let count = ((end - start) * step).max(0) as usize;
+            take(&collect(count, (0..).map(|taken| start + taken * step))?, &[count])
         }
         "Concat" => {
             let lists =
                 (0..node.inputs.len()).map(|index| node.whole(index)).collect::<Result<Vec<_>, _>>()?;
             let short = lists.iter().all(|list| list.dims.len() == 1 && list.values.len() <= 64);
             require(short && matches!(node.int("axis", 0), 0 | -1), "inputs that are not short lists")?;
-            Ok(Tensor::list(lists.iter().flat_map(|list| list.values.clone()).collect()))
+            Ok(Tensor::list(lists.iter().flat_map(|list| list.values.iter().copied()).collect()))
         }
         operator => {
             let second = node.whole(1)?;
@@ -175,9 +169,11 @@ fn whole_numbers(node: &Node) -> Result<Tensor<i64>, Problem> {
                 "Div" => a.checked_div(b),
                 _ => a.checked_add(b),
             };
-            let values =
-                first.broadcast(dims)?.values.into_iter().zip(second.broadcast(dims)?.values).map(apply);
-            Tensor::new(dims.clone(), values.collect::<Option<_>>().ok_or("a result that is no number")?)
+            let mut values = first.broadcast(dims)?.into_values()?;
+            for (value, &other) in values.iter_mut().zip(second.broadcast(dims)?.values.iter()) {
+                *value = apply((*value, other)).ok_or("a result that is no number")?;
+            }
+            Tensor::new(dims.clone(), values)
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Convolutions, pools and padding. A signal's window is a single row.
 
 use super::node::Node;
+use crate::memory::{copy_of, zeros};
 use crate::model::exchange::flow::{Channels, Flow};
 use crate::model::exchange::graph::Graph;
 use crate::model::exchange::padding::{NO_SIDES, Sides, narrow};
@@ -14,7 +15,7 @@ fn pair<T: Copy + std::fmt::Debug>(values: &[T], for_a_row: T) -> Result<[T; 2],
     match *values {
         [columns] => Ok([for_a_row, columns]),
         [rows, columns] => Ok([rows, columns]),
-        _ => Err(format!("a window of {} dimensions", values.len())),
+        _ => Err(format!("a window of {} dimensions", values.len()).into()),
     }
 }
 
@@ -48,7 +49,7 @@ fn window(node: &Node, kernel: &[usize], cells: [usize; 2]) -> Result<(Window, S
         b"VALID" => NO_SIDES,
         b"SAME_UPPER" => same,
         b"SAME_LOWER" => same.map(|[before, after]| [after, before]),
-        other => return Err(format!("auto_pad = {}", String::from_utf8_lossy(other))),
+        other => return Err(format!("auto_pad = {}", String::from_utf8_lossy(other)).into()),
     };
     Ok((window, sides))
 }
@@ -74,7 +75,7 @@ pub fn conv(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
     let (&[maps, each, ref kernel @ ..], true) =
         (&weights.dims[..], weights.dims.len() == flow.places.dims.len() && !weights.values.is_empty())
     else {
-        return Err(format!("weights of shape {:?}", weights.dims));
+        return Err(format!("weights of shape {:?}", weights.dims).into());
     };
     require(
         node.ints("kernel_shape").map(sizes).transpose()?.is_none_or(|shape| shape == kernel),
@@ -82,14 +83,14 @@ pub fn conv(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
     )?;
     let ((window, sides), groups) = (window(node, kernel, cells(flow)?)?, dimension(node.int("group", 1))?);
     let window = padded(window, sides, cells(flow)?)?;
-    let by_tap = weights.clone().reshaped(vec![maps, each, kernel.iter().product()])?;
+    let by_tap = weights.reshaped(vec![maps, each, kernel.iter().product()])?;
     let (kind, order) = match each == 1 && groups == maps && groups > 1 {
         true => (Kind::Depthwise(window), [2, 0, 1]),
         false => (Kind::Conv { maps, window, groups, method: Method::Auto }, [0, 2, 1]),
     };
-    let biases = if node.optional(2).is_some() { node.real(2)?.values.clone() } else { vec![0.0; maps] };
+    let biases = if node.optional(2).is_some() { copy_of(&node.real(2)?.values)? } else { zeros(maps)? };
     let layer = Layer { bias: node.optional(2).is_some(), ..Layer::new(kind) };
-    graph.windowed(flow, Channels::First, Part::new(layer, by_tap.transposed(&order)?.values, biases))
+    graph.windowed(flow, Channels::First, Part::new(layer, by_tap.transposed(&order)?.into_values()?, biases))
 }
 
 pub fn pool(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {

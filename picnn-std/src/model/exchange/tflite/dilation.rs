@@ -44,7 +44,11 @@ fn chain(operators: &[Operator], start: usize, tensors: &Tensors) -> Option<(Vec
         chain.push(last);
     }
     let list = |operator: &Operator, input: usize| {
-        tensors.stored(*operator.inputs.get(input)?).ok().map(|tensor| tensor.values)
+        tensors
+            .stored(*operator.inputs.get(input)?)
+            .ok()
+            .map(|tensor| tensor.values)
+            .filter(|list| list.len() <= 4)
     };
     let (block, pads, crops) = (list(first, 1)?, list(first, 2)?, list(&operators[last], 2)?);
     let apart = match block[..] {
@@ -53,7 +57,7 @@ fn chain(operators: &[Operator], start: usize, tensors: &Tensors) -> Option<(Vec
         _ => return None,
     };
     // The padding includes what makes each axis a multiple of the block, and the crop takes that off again.
-    let zeros = pads.iter().zip(&crops).map(|(pad, crop)| usize::try_from((pad - crop) as i64).ok());
+    let zeros = pads.iter().zip(crops.iter()).map(|(pad, crop)| usize::try_from((pad - crop) as i64).ok());
     let zeros = zeros.collect::<Option<Vec<_>>>()?.as_chunks().0.to_vec();
     let fits = zeros.len() == block.len() && list(&operators[last], 1)? == block;
     fits.then_some((chain, conv?, Dilation { apart, zeros }))

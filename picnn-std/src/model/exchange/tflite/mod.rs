@@ -5,13 +5,14 @@ mod operators;
 mod schema;
 mod tensors;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use self::operators::Operator;
 use self::schema::{Table, model, operator, subgraph};
 use self::tensors::Tensors;
-use super::flow::{Channels, Flow};
 use super::graph::Graph;
+use super::layout::{Layout, Stopped, first_that_fits};
+
 use super::{Problem, refuse, require, unsupported};
 use crate::{Error, Model, Result};
 
@@ -21,17 +22,23 @@ const MOST_OPERATORS: usize = 4096;
 impl Model {
     /// Reads a TensorFlow Lite model. An int8 one stays int8.
     pub fn from_tflite(bytes: &[u8]) -> Result<Self> {
-        let damaged = |why| Error::Text(format!("not a TensorFlow Lite model, or a damaged one: {why}"));
-        let file = File::read(bytes).map_err(damaged)?;
-        let mut problems: BTreeSet<_> = file.operators.iter().filter_map(Operator::check).collect();
+        let file = File::read(bytes).map_err(|problem| match problem {
+            Problem::Unsupported(why) => {
+                Error::Text(format!("not a TensorFlow Lite model, or a damaged one: {why}"))
+            }
+            Problem::Failed(error) => error,
+        })?;
+        let mut problems: Vec<_> = file.operators.iter().filter_map(Operator::check).collect();
         let (inputs, outputs) = (file.inputs.len(), file.outputs.len());
-        problems.extend(
-            (inputs != 1 || outputs != 1)
-                .then(|| format!("{inputs} inputs and {outputs} outputs, where there must be one of each")),
-        );
+        problems.extend((inputs != 1 || outputs != 1).then(|| {
+            format!("{inputs} inputs and {outputs} outputs, where there must be one of each").into()
+        }));
         refuse(problems)?;
-        let (graph, output) = file.convert().map_err(unsupported)?;
-        graph.finish(&output)
+        let dims = file.tensors.dims(file.inputs[0]).map_err(unsupported)?;
+        first_that_fits(&Layout::in_order(&dims), |layout| {
+            let mut after = 0;
+            file.convert(&dims, layout, &mut after).map_err(|problem| Stopped { after, problem })
+        })
     }
 }
 
@@ -98,7 +105,9 @@ impl<'a> File<'a> {
         })
     }
 
-    fn convert(&self) -> Result<(Graph, Flow), Problem> {
+    /// Counts the operators that are `understood`.
+    fn convert(&self, dims: &[usize], layout: Layout, understood: &mut usize) -> Result<Model, Problem> {
+        self.tensors.start_again();
         let mut readers = HashMap::<i32, usize>::new();
         let read = self
             .operators
@@ -106,7 +115,7 @@ impl<'a> File<'a> {
             .filter(|operator| operator.name != "SHAPE")
             .flat_map(|operator| &operator.inputs);
         read.chain(&self.outputs).for_each(|&tensor| *readers.entry(tensor).or_default() += 1);
-        let (mut graph, mut input) = Graph::new(&self.tensors.dims(self.inputs[0])?, Channels::Last)?;
+        let (mut graph, mut input) = Graph::new(dims, layout)?;
         // An int8 graph's input is that of the QUANTIZE which it starts with, if it does.
         let quantised = self
             .operators
@@ -120,7 +129,8 @@ impl<'a> File<'a> {
         let (mut flows, mut held) = (HashMap::from([(self.inputs[0], input)]), 0);
         for operator in self.operators.iter().filter(|operator| !operator.only_makes_shapes()) {
             let output = operator.convert(&self.tensors, &flows, &mut graph, operator.inputs == self.inputs);
-            let mut output = output.map_err(|problem| format!("{} with {problem}", operator.name))?;
+            let mut output =
+                output.map_err(|problem| problem.after(format_args!("{} with", operator.name)))?;
             output.alone &= readers.get(&operator.output) == Some(&1);
             held += output.places.values.len();
             require(
@@ -128,7 +138,9 @@ impl<'a> File<'a> {
                 format_args!("more than {} values in all", picnn_core::MAX_VALUES),
             )?;
             flows.insert(operator.output, output);
+            *understood += 1;
         }
-        Ok((graph, flows.remove(&self.outputs[0]).ok_or("an output that does not depend on the input")?))
+        let output = flows.remove(&self.outputs[0]).ok_or("an output that does not depend on the input")?;
+        graph.finish(&output)
     }
 }

@@ -7,6 +7,7 @@ use picnn_core::Affine;
 use super::dilation::Dilation;
 use super::schema::{Table, tensor};
 use super::tensors::Tensors;
+use crate::memory::{collect, zeros};
 use crate::model::exchange::flow::{Channels, Flow};
 use crate::model::exchange::graph::Graph;
 use crate::model::exchange::tensor::{axis, dimension};
@@ -73,7 +74,7 @@ impl<'a> Operator<'a> {
             0 => Ok(Activation::None),
             1 => Ok(Activation::Relu),
             3 => Ok(Activation::Relu6),
-            other => Err(format!("fused_activation_function = {other}")),
+            other => Err(format!("fused_activation_function = {other}").into()),
         }
     }
 
@@ -88,8 +89,8 @@ impl<'a> Operator<'a> {
             _ => self.fused_activation().map(drop),
         };
         match KNOWN.iter().any(|(name, _)| *name == self.name) {
-            true => options().err().map(|problem| format!("{} with {problem}", self.name)),
-            false => Some(self.name.clone()),
+            true => options().err().map(|problem| problem.after(format_args!("{} with", self.name))),
+            false => Some(self.name.as_str().into()),
         }
     }
 
@@ -122,7 +123,7 @@ impl<'a> Operator<'a> {
             "QUANTIZE" if first || from == to => x.clone(),
             "DEQUANTIZE" => x.clone(),
             "RESHAPE" | "EXPAND_DIMS" | "SQUEEZE" => {
-                x.rearranged(x.places.clone().reshaped(self.output_dims(tensors)?)?)?
+                x.rearranged(x.places.reshaped(self.output_dims(tensors)?)?)?
             }
             "PAD" => {
                 let sides = tensors
@@ -136,10 +137,8 @@ impl<'a> Operator<'a> {
             "CONV_2D" | "DEPTHWISE_CONV_2D" | "FULLY_CONNECTED" => {
                 let part = self.weighted(tensors, scales.as_mut(), graph.channels(x))?;
                 match name {
-                    "FULLY_CONNECTED" => graph.dense(
-                        &x.rearranged(x.places.clone().reshaped(vec![1, x.places.values.len()])?)?,
-                        part,
-                    )?,
+                    "FULLY_CONNECTED" => graph
+                        .dense(&x.rearranged(x.places.reshaped(vec![1, x.places.values.len()])?)?, part)?,
                     _ => {
                         let zeros = self
                             .dilation
@@ -180,8 +179,8 @@ impl<'a> Operator<'a> {
                     ("MUL", _) => [c, 0.0],
                     _ => [1.0 / c, 0.0],
                 };
-                let pairs: Vec<_> =
-                    graph.by_channel(x, &tensors.real(self.input(1 - own))?)?.into_iter().map(rule).collect();
+                let constants = graph.by_channel(x, &tensors.real(self.input(1 - own))?)?;
+                let pairs = collect(constants.len(), constants.into_iter().map(rule))?;
                 graph.scale(x, &pairs, activation)?
             }
             _ => {
@@ -190,7 +189,11 @@ impl<'a> Operator<'a> {
                     // A weight of 1 rescales and rounds just as these do.
                     Some(scales) if matches!(name, "RELU" | "RELU6" | "QUANTIZE") => {
                         scales.weights = vec![1.0];
-                        graph.scale(x, &vec![[1.0, 0.0]; graph.channels(x)], layer.activation)?
+                        graph.scale(
+                            x,
+                            &collect(graph.channels(x), std::iter::repeat([1.0, 0.0]))?,
+                            layer.activation,
+                        )?
                     }
                     _ => {
                         scales.iter_mut().zip(from).for_each(|(scales, from)| scales.sums = from);
@@ -206,7 +209,7 @@ impl<'a> Operator<'a> {
         if name == "PAD" {
             Ok(output)
         } else {
-            output.rearranged(output.places.clone().reshaped(self.output_dims(tensors)?)?)
+            output.rearranged(output.places.reshaped(self.output_dims(tensors)?)?)
         }
     }
 
@@ -244,7 +247,7 @@ impl<'a> Operator<'a> {
             dilation
                 .map_or(Ok(1), |place| self.option(place + offset, 1_i32))?
                 .try_into()
-                .map_err(|_| "too large a dilation".to_owned())
+                .map_err(|_| Problem::from("too large a dilation"))
         };
         let padding = if self.option(0, 0_i8)? == 0 { Padding::Same } else { Padding::Valid };
         let stride = [dimension(self.option(2, 0_i32)?)?, dimension(self.option(1, 0_i32)?)?];
@@ -261,8 +264,8 @@ impl<'a> Operator<'a> {
         int8: Option<&mut Quantisation>,
         channels: usize,
     ) -> Result<Part, Problem> {
-        let (mut weights, (scales, zeros, _)) =
-            (tensors.real(self.input(1))?, tensors.scales(self.input(1))?);
+        let mut weights = tensors.real(self.input(1))?;
+        let (scales, zero_points, _) = tensors.scales(self.input(1))?;
         let (kind, maps) = match (self.name.as_str(), &weights.dims[..]) {
             ("FULLY_CONNECTED", &[units, _]) => (Kind::Dense { units }, units),
             ("CONV_2D", &[maps, rows, columns, each @ (1..)]) => (
@@ -288,27 +291,27 @@ impl<'a> Operator<'a> {
                     maps,
                 )
             }
-            (_, dims) => return Err(format!("weights of shape {dims:?}")),
+            (_, dims) => return Err(format!("weights of shape {dims:?}").into()),
         };
         let biases = match self.input(2) {
-            biases @ 0.. if int8.is_none() => tensors.real(biases)?.values,
-            _ => vec![0.0; maps],
+            biases @ 0.. if int8.is_none() => tensors.real(biases)?.into_values()?,
+            _ => zeros(maps)?,
         };
         if let Some(int8) = int8 {
-            let symmetric = zeros.iter().all(|&zero| zero == 0)
+            let symmetric = zero_points.iter().all(|&zero| zero == 0)
                 && !tensors.stored(self.input(1))?.values.contains(&-128.0);
             require(
                 symmetric && [1, maps].contains(&scales.len()),
                 "weights that are not symmetric int8, by output channel",
             )?;
             if self.input(2) >= 0 {
-                int8.biases = tensors.stored(self.input(2))?.values.iter().map(|&bias| bias as i32).collect();
+                int8.biases = tensors.stored(self.input(2))?.map(|bias| bias as i32)?.into_values()?;
                 require(int8.biases.len() == maps, "biases that are not one for each output")?;
             }
             int8.weights = scales;
         }
         let layer =
             Layer { bias: self.input(2) >= 0, ..Layer::new(kind).activation(self.fused_activation()?) };
-        Ok(Part::new(layer, weights.values, biases))
+        Ok(Part::new(layer, weights.into_values()?, biases))
     }
 }

@@ -34,13 +34,13 @@ impl<'a> Table<'a> {
             return Err("it does not start as one does".into());
         }
         Self::from_buffer(SliceWithStartOffset { buffer: bytes, offset_from_start: 0 }, 0)
-            .map_err(|error| error.to_string())
+            .map_err(|error| error.to_string().into())
     }
 
     pub fn get<T: TableRead<'a>>(&self, field: usize) -> Result<Option<T>, Problem> {
         self.0
             .access(field, "", "")
-            .map_err(|error| format!("a damaged table at byte {}", error.source_location.byte_offset))
+            .map_err(|error| format!("a damaged table at byte {}", error.source_location.byte_offset).into())
     }
 
     pub fn or<T: TableRead<'a>>(&self, field: usize, usual: T) -> Result<T, Problem> {

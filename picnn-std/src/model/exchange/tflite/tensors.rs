@@ -2,12 +2,11 @@
 
 use std::cell::Cell;
 
-use bytemuck::pod_collect_to_vec;
 use half::f16;
 use picnn_core::Affine;
 
 use super::schema::{Table, buffer, quantization, tensor};
-use crate::model::exchange::tensor::{Tensor, dimension, size};
+use crate::model::exchange::tensor::{Tensor, decode, dimension, size};
 use crate::model::exchange::{Problem, require};
 
 pub struct Tensors<'a> {
@@ -23,11 +22,16 @@ impl<'a> Tensors<'a> {
         Self { file, tensors, buffers, read: Cell::new(0) }
     }
 
+    /// Forgets how much has been read.
+    pub fn start_again(&self) {
+        self.read.set(0);
+    }
+
     fn table(&self, index: i32) -> Result<&Table<'a>, Problem> {
         usize::try_from(index)
             .ok()
             .and_then(|index| self.tensors.get(index))
-            .ok_or_else(|| format!("tensor {index}, which is missing"))
+            .ok_or_else(|| format!("tensor {index}, which is missing").into())
     }
 
     pub fn dims(&self, index: i32) -> Result<Vec<usize>, Problem> {
@@ -59,7 +63,7 @@ impl<'a> Tensors<'a> {
                 Ok(Some(Affine { scale, zero: zero as i32 - 128 }))
             }
             (kind, ..) => {
-                Err(format!("values of type {kind}, which are neither float nor 8-bit with one scale"))
+                Err(format!("values of type {kind}, which are neither float nor 8-bit with one scale").into())
             }
         }
     }
@@ -85,19 +89,16 @@ impl<'a> Tensors<'a> {
         self.read.set(self.read.get().saturating_add(bytes.len()));
         require(self.read.get() <= picnn_core::MAX_VALUES, "more than 256 MiB of weights")?;
         let values = match self.kind(index)? {
-            tensor::FLOAT32 => pod_collect_to_vec::<_, f32>(bytes).into_iter().map(f64::from).collect(),
-            tensor::FLOAT16 => {
-                pod_collect_to_vec(bytes).into_iter().map(f16::from_bits).map(f64::from).collect()
-            }
-            tensor::INT32 => pod_collect_to_vec::<_, i32>(bytes).into_iter().map(f64::from).collect(),
-            tensor::INT64 => {
-                pod_collect_to_vec::<_, i64>(bytes).into_iter().map(|value| value as f64).collect()
-            }
-            tensor::INT8 => bytes.iter().map(|&byte| f64::from(byte as i8)).collect(),
+            tensor::FLOAT32 => decode::<f32, _>(bytes, f64::from)?,
+            tensor::FLOAT16 => decode(bytes, |bits| f16::from_bits(bits).into())?,
+            tensor::INT32 => decode::<i32, _>(bytes, f64::from)?,
+            tensor::INT64 => decode(bytes, |value: i64| value as f64)?,
+            tensor::INT8 => decode::<i8, _>(bytes, f64::from)?,
             kind => {
                 return Err(format!(
                     "constants of type {kind}, which is not float32, float16, int8, int32 or int64"
-                ));
+                )
+                .into());
             }
         };
         Tensor::new(self.dims(index)?, values)
@@ -105,7 +106,9 @@ impl<'a> Tensors<'a> {
 
     /// The real numbers that a constant stands for.
     pub fn real(&self, index: i32) -> Result<Tensor<f32>, Problem> {
-        let (Tensor { dims, values }, (mut scales, zeros, axis)) = (self.stored(index)?, self.scales(index)?);
+        let stored = self.stored(index)?;
+        let dims = &stored.dims;
+        let (mut scales, zeros, axis) = self.scales(index)?;
         match self.kind(index)? {
             tensor::FLOAT32 | tensor::FLOAT16 => scales.clear(),
             kind => require(kind != tensor::INT8 || !scales.is_empty(), "int8 weights that have no scale")?,
@@ -117,11 +120,12 @@ impl<'a> Tensors<'a> {
             "scales that do not fit their tensor",
         )?;
         let run = size(dims.get(axis.saturating_add(1)..).unwrap_or_default());
-        let real = |(at, value): (usize, f64)| {
+        let mut at = 0;
+        stored.map(|value| {
             let channel = at / run % scales.len().max(1);
+            at += 1;
             ((value - zeros.get(channel).map_or(0.0, |&zero| zero as f64))
                 * scales.get(channel).map_or(1.0, |&scale| scale.into())) as f32
-        };
-        Ok(Tensor { values: values.into_iter().enumerate().map(real).collect(), dims })
+        })
     }
 }
