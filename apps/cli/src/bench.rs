@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use picnn_std::core::{MAX_LANES, MAX_VALUES, lanes};
-use picnn_std::{Adam, Advice, Dataset, Example, Learner, Model, Optimizer, Sample, Setup, Sgd, Target};
+use picnn_std::{
+    Adam, Advice, Dataset, Error, Example, Learner, Model, Optimizer, Sample, Setup, Sgd, Target,
+};
 use serde_json::json;
 
 use crate::output::{Output, count};
@@ -81,13 +83,22 @@ fn median_time(budget: Duration, mut call: impl FnMut() -> Result<()>) -> Result
     Ok(times[times.len() / 2].as_secs_f64() / f64::from(calls))
 }
 
-fn random_values(count: usize) -> Vec<f32> {
-    let mut random = fastrand::Rng::with_seed(1);
-    (0..count).map(|_| random.f32()).collect()
+/// So many values, or an error where `collect` would abort the program.
+fn filled<T>(count: usize, next: impl FnMut() -> T) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(count).map_err(|_| Error::Memory(count.saturating_mul(size_of::<T>())))?;
+    values.resize_with(count, next);
+    Ok(values)
 }
 
-fn random_bytes(count: usize) -> Vec<u8> {
-    random_values(count).iter().map(|value| (value * 256.0) as u8).collect()
+fn random_values(count: usize) -> Result<Vec<f32>> {
+    let mut random = fastrand::Rng::with_seed(1);
+    filled(count, || random.f32())
+}
+
+fn random_bytes(count: usize) -> Result<Vec<u8>> {
+    let mut random = fastrand::Rng::with_seed(1);
+    filled(count, || (random.f32() * 256.0) as u8)
 }
 
 impl Bench {
@@ -97,9 +108,10 @@ impl Bench {
 
     pub fn run(self, out: &mut Output) -> Result<()> {
         let model = source::model_or_network(&self.source)?;
-        let (sample, mut outputs) = (random_values(model.input().size()), vec![]);
+        let sample = random_values(model.input().size())?;
+        let mut outputs = filled(model.outputs(), || 0.0)?;
         // An int8 model is given bytes, as a camera would give it.
-        let pixels = random_bytes(sample.len());
+        let pixels = random_bytes(sample.len())?;
         let sample = if model.is_quantized() { Sample::Bytes(&pixels) } else { Sample::Floats(&sample) };
         let mut infer = || Ok(model.predict_into(black_box(sample), black_box(&mut outputs))?);
         if self.only_counts() {
@@ -160,7 +172,7 @@ impl Bench {
     }
 
     fn batch_for(&self, model: &Model) -> Result<Dataset> {
-        Ok(Dataset::from_floats(model.input(), random_values(self.batch_len(model)?))?)
+        Ok(Dataset::from_floats(model.input(), random_values(self.batch_len(model)?)?)?)
     }
 
     /// Lends `measure` a training step. Labels change every step, so that the batch is never learned: its
@@ -170,19 +182,19 @@ impl Bench {
         model: &Model,
         measure: impl FnOnce(&mut dyn FnMut() -> Result<()>) -> Result<R>,
     ) -> Result<R> {
-        let (values, mut random) = (random_values(self.batch_len(model)?), fastrand::Rng::with_seed(2));
-        let mut examples: Vec<Example> = values
-            .chunks(model.input().size())
-            .map(|sample| (Sample::Floats(sample), Target::Class(0)))
-            .collect();
+        let values = random_values(self.batch_len(model)?)?;
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut samples = values.chunks(model.input().size());
+        let example = || (Sample::Floats(samples.next().unwrap_or_default()), Target::Class(0));
+        let mut examples: Vec<Example> = filled(self.batch as usize, example)?;
         let optimizer: Box<dyn Optimizer> = match self.optimizer {
             OptimizerName::Sgd => Box::new(Sgd::new(0.9)),
             OptimizerName::Adam => Box::new(Adam::new()),
         };
-        let picture = || Dataset::from_bytes(model.input(), random_bytes(model.input().size()));
+        let picture = || anyhow::Ok(Dataset::from_bytes(model.input(), random_bytes(model.input().size())?)?);
         let augment = self.augment.then(picture).transpose()?.as_ref().map(Advice::augment_for);
         let mut learner =
-            Learner::new(model.clone(), &*optimizer, Setup { augment, ..Setup::new(examples.len()) })?;
+            Learner::new(model.try_clone()?, &*optimizer, Setup { augment, ..Setup::new(examples.len()) })?;
         measure(&mut || {
             examples
                 .iter_mut()

@@ -1,12 +1,13 @@
 //! `picnn convert`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use picnn_std::Model;
 use serde_json::json;
 
-use crate::guard::has_extension;
+use crate::claim::Claim;
+use crate::guard::{check_model_output, has_extension};
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -29,9 +30,15 @@ pub struct Convert {
     /// What each channel was then divided by
     #[arg(long, requires = "pixels", value_delimiter = ',')]
     std: Vec<f32>,
-    /// The names of its classes, in the order of its outputs
-    #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
-    classes: Vec<String>,
+    /// Take --pixels even if that does not suit the range of an int8 model's input
+    #[arg(long, requires = "pixels")]
+    force: bool,
+    /// The names of its classes in the order of its outputs, or a file with one on each line
+    #[arg(long, value_name = "A,B,...|FILE")]
+    classes: Vec<PathBuf>,
+    /// Take its outputs as quantities, and not as classes
+    #[arg(long, conflicts_with = "classes")]
+    regression: bool,
 }
 
 impl Convert {
@@ -41,23 +48,44 @@ impl Convert {
             "{}: the name must end in .picnn, .xml or .onnx, to say which format to write",
             self.to.display()
         );
+        check_model_output(&self.to, std::iter::empty())?;
+        let _claim = Claim::on(&self.to)?;
         let mut model = Model::load(&self.from)?;
         if !self.pixels.is_empty() {
-            model.set_picture_scaling(&self.scaling(model.input().channels)?).context("--pixels")?;
+            let set = if self.force { Model::force_picture_scaling } else { Model::set_picture_scaling };
+            let scaling = self.scaling(model.input().channels)?;
+            set(&mut model, &scaling).context("--pixels")?;
         }
         if !self.classes.is_empty() {
-            model.set_class_names(self.classes.iter().map(|name| name.trim())).context("--classes")?;
+            self.name_classes(&mut model).context("--classes")?;
+        }
+        if self.regression {
+            model.clear_class_names();
+            ensure!(!model.classifies(), "--regression: the model ends in a softmax, which gives classes");
         }
         if self.fold { model.folded()? } else { model }.save(&self.to)?;
         out.result(json!({ "model": self.to.to_string_lossy() }), || format!("saved {}", self.to.display()))
     }
 
-    /// A scale and an offset for each channel.
+    fn name_classes(&self, model: &mut Model) -> picnn_std::Result<()> {
+        // A model has at least two classes, so a lone name is a file's.
+        let is_file = |given: &Path| given.exists() || !given.to_string_lossy().contains(',');
+        match &self.classes[..] {
+            [file] if is_file(file) => model.load_class_names(file),
+            lists => {
+                let lists: Vec<_> = lists.iter().map(|list| list.to_string_lossy()).collect();
+                model.set_class_names(lists.join(",").split(',').map(str::trim))
+            }
+        }
+    }
+
+    /// A scale and an offset, for all channels or for each.
     fn scaling(&self, channels: usize) -> Result<Vec<[f32; 2]>> {
         let [black, white] = self.pixels[..] else { bail!("--pixels takes two numbers, such as 0,1") };
+        let count = self.mean.len().max(self.std.len()).max(1);
         let each = |option: &str, given: &[f32], usual: f32| match *given {
-            [] => Ok(vec![usual; channels]),
-            [all] => Ok(vec![all; channels]),
+            [] => Ok(vec![usual; count]),
+            [all] => Ok(vec![all; count]),
             _ if given.len() == channels => Ok(given.to_vec()),
             _ => bail!(
                 "{option} has {} numbers; give one, or one for each of {channels} channels",

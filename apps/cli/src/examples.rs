@@ -42,6 +42,7 @@ pub const QUANTIZE: &str = "Examples:
 
 pub const CONVERT: &str = "Examples:
   picnn convert keras.tflite pets.picnn --pixels 0,1 --classes cat,dog
+  picnn convert teachable.tflite waste.picnn --pixels -1,1 --classes labels.txt
   picnn convert pets.picnn pets.onnx";
 
 pub const COMPLETIONS: &str = "Examples:

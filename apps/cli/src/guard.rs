@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use picnn_std::Saved;
 
 /// Refuses a file that cannot be written, or that is one of the `inputs`.
 pub fn check_output(output: &Path, mut inputs: impl Iterator<Item = PathBuf>) -> Result<()> {
@@ -13,6 +14,17 @@ pub fn check_output(output: &Path, mut inputs: impl Iterator<Item = PathBuf>) ->
         output.display()
     );
     Ok(picnn_std::check_writable(output)?)
+}
+
+/// The same for a model, which may replace only a model.
+pub fn check_model_output(output: &Path, inputs: impl Iterator<Item = PathBuf>) -> Result<()> {
+    check_output(output, inputs)?;
+    let found = match Saved::at(output)? {
+        Saved::Nothing | Saved::Model => return Ok(()),
+        Saved::Checkpoint => "the checkpoint of a run",
+        Saved::Other => "not a model",
+    };
+    bail!("{} exists, and is {found}: give another name to write to, or remove it", output.display())
 }
 
 pub fn has_extension(path: impl AsRef<Path>, extensions: &[&str]) -> bool {

@@ -1,10 +1,10 @@
 //! `picnn info`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use picnn_std::core::{Job, Step};
-use picnn_std::{Model, describe};
+use picnn_std::{Model, Network, describe};
 use serde_json::json;
 
 use crate::output::{Output, count, table};
@@ -28,34 +28,54 @@ fn bytes(values: usize) -> u64 {
 }
 
 /// The weights that learn, their momentum and the arena. Of an int8 model, only a float head can learn.
-fn train_bytes(model: &Model) -> Result<u64> {
-    let mut network = model.network().clone();
+fn train_bytes(mut network: Network) -> Result<u64> {
     let head = network.head().unwrap_or(network.layers.len());
     network.layers[head..].iter_mut().for_each(|layer| layer.int8 = false);
     let plan = network.plan(Job { training: true, ..ON_A_MICROCONTROLLER })?;
     Ok(bytes(plan.head_len()) + bytes(plan.trainable().len()) + bytes(plan.arena_len()))
 }
 
+/// All that is shown of a model. A network needs no weights for it.
+struct Outline {
+    network: Network,
+    classes: Vec<String>,
+    file_size: usize,
+}
+
+impl Outline {
+    fn of(source: &Path) -> Result<Self> {
+        if source::is_network(source) {
+            let network = source::network(source)?;
+            return Ok(Self { file_size: network.file_size()?, classes: vec![], network });
+        }
+        let model = Model::load(source)?;
+        let network = model.network().clone();
+        Ok(Self { network, classes: model.class_names().to_vec(), file_size: model.file_size() })
+    }
+}
+
 impl Info {
     pub fn run(self, out: &mut Output) -> Result<()> {
-        let model = source::model_or_network(&self.source)?;
+        let Outline { network, classes, file_size } = Outline::of(&self.source)?;
         if self.toml {
-            return out.result((), || model.network().to_string().trim_end().to_owned());
+            return out.result((), || network.to_string().trim_end().to_owned());
         }
-        let plan = model.network().plan(ON_A_MICROCONTROLLER)?;
-        let (parameters, infer_bytes) =
-            (plan.steps().iter().map(Step::parameters).sum::<usize>(), bytes(plan.arena_len()));
-        let (flash_bytes, train_bytes) = (model.to_bytes().len() as u64, train_bytes(&model)?);
+        let plan = network.plan(ON_A_MICROCONTROLLER)?;
+        let is_int8 = network.layers.iter().any(|layer| layer.int8);
+        let parameters = plan.steps().iter().map(Step::parameters).sum::<usize>();
+        let flash_bytes = file_size as u64;
+        let infer_bytes = bytes(plan.arena_len());
+        let train_bytes = train_bytes(network)?;
         let sizes = |shape: picnn_std::Shape| [shape.rows, shape.columns, shape.channels];
         let layer = |step: &Step| json!({ "type": step.layer().kind.name(), "output": sizes(step.output()), "parameters": step.parameters(), "macs": step.macs() });
         let json = json!({
-            "parameters": parameters, "int8": model.is_quantized(),
+            "parameters": parameters, "int8": is_int8,
             "macs": plan.macs(),
             "flash_bytes": flash_bytes,
             "infer_bytes": infer_bytes,
             "train_bytes": train_bytes,
             "input": sizes(plan.input()),
-            "classes": model.class_names(),
+            "classes": classes,
             "layers": plan.steps().iter().map(layer).collect::<Vec<_>>(),
         });
         out.result(json, || {
@@ -85,14 +105,14 @@ impl Info {
             let memory = [
                 ("flash for the model", flash_bytes),
                 ("RAM to infer", infer_bytes),
-                (if model.is_quantized() { "RAM to train a new head" } else { "RAM to train" }, train_bytes),
+                (if is_int8 { "RAM to train a new head" } else { "RAM to train" }, train_bytes),
             ];
             let memory =
                 table(&memory.map(|(what, bytes)| vec![what.into(), format!("{} bytes", count(bytes))]), 1);
-            let classes = if model.class_names().is_empty() {
+            let classes = if classes.is_empty() {
                 String::new()
             } else {
-                format!("\n\nclasses: {}", model.class_names().join(", "))
+                format!("\n\nclasses: {}", classes.join(", "))
             };
             format!("{}{classes}\n\nOn a microcontroller, a sample at a time:\n{memory}", table(&rows, 3))
         })

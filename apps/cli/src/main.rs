@@ -1,6 +1,7 @@
 //! The `picnn` command. Each subcommand parses its options, then calls picnn-std.
 
 mod bench;
+mod claim;
 mod completions;
 mod convert;
 mod data;

@@ -6,9 +6,10 @@ use anyhow::{Context, Result};
 use picnn_std::{Evaluation, Model};
 use serde_json::json;
 
+use crate::claim::Claim;
 use crate::data::{DataOptions, announce, check_inputs};
 use crate::eval::summary;
-use crate::guard::{self, check_output};
+use crate::guard::{self, check_model_output};
 use crate::output::{Output, count};
 
 #[derive(clap::Args)]
@@ -29,7 +30,8 @@ impl Quantize {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let model = Model::load(&self.model)?;
         let reader = self.options.reader_for(&model);
-        check_output(&self.out, self.options.files(&self.data).chain([self.model.clone()]))?;
+        check_model_output(&self.out, self.options.files(&self.data).chain([self.model.clone()]))?;
+        let _claim = Claim::on(&self.out)?;
         let (data, test) = (reader.open(&self.data)?, reader.companion_test(&self.data)?);
         announce(&data);
         let place = || self.data.display().to_string();
@@ -40,7 +42,7 @@ impl Quantize {
             |model: &Model| test.as_ref().map(|test| model.evaluate(test)).transpose().with_context(place);
         let (before, after) = (tested(&model)?, tested(&int8)?);
         int8.save(&self.out)?;
-        let [bytes_before, bytes_after] = [&model, &int8].map(|model| model.to_bytes().len());
+        let [bytes_before, bytes_after] = [&model, &int8].map(Model::file_size);
         let json = json!({
             "accuracy_before": before.as_ref().and_then(Evaluation::accuracy),
             "accuracy_after": after.as_ref().and_then(Evaluation::accuracy),

@@ -25,9 +25,14 @@ pub fn network(name: &Path) -> Result<Network> {
     }
 }
 
+/// Whether it stands for a network, which has no weights, and not for a saved model.
+pub fn is_network(name: &Path) -> bool {
+    has_extension(name, &["toml"]) || built_in(name).is_some() || !name.exists()
+}
+
 /// A saved model, or a new one of a network.
 pub fn model_or_network(name: &Path) -> Result<Model> {
-    if has_extension(name, &["toml"]) || built_in(name).is_some() || !name.exists() {
+    if is_network(name) {
         network(name)?.build(0).with_context(|| name.display().to_string())
     } else {
         Ok(Model::load(name)?)

@@ -4,12 +4,13 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use picnn_std::cluster::launched_rank;
-use picnn_std::{Error, Model};
+use picnn_std::{Error, Model, Saved};
 
 use super::Train;
-use crate::guard::check_output;
+use crate::claim::Claim;
+use crate::guard::{check_model_output, check_output};
 use crate::output::note;
 
 pub struct Files {
@@ -18,6 +19,8 @@ pub struct Files {
     pub report: Option<PathBuf>,
     /// Whether the user named the model's file.
     named: bool,
+    /// On the model's name, and so on the checkpoint's.
+    _claim: Claim,
 }
 
 fn checkpoint_of(model: &Path) -> PathBuf {
@@ -52,17 +55,43 @@ fn last_stopped() -> Option<PathBuf> {
     stopped.max().map(|(_, name)| name)
 }
 
+/// The model's name, which no other run can have from now on.
+fn claim_name(train: &Train) -> Result<(PathBuf, Claim)> {
+    let resumable = || train.resume.then(last_stopped).flatten();
+    if let Some(name) = train.out.as_deref().map(of_this_rank).or_else(resumable) {
+        picnn_std::check_writable(&name)?;
+        return Claim::on(&name).map(|claim| (name, claim));
+    }
+    let claim_free = |name: PathBuf| {
+        // The run that had the name may have saved under it just before it let go.
+        let claim = Claim::try_on(&name).map(|claim| claim.filter(|_| !is_taken(&name))).transpose()?;
+        Some(claim.map(|claim| (name, claim)))
+    };
+    default_names().filter(|name| !is_taken(name)).find_map(claim_free).context("no name is free")?
+}
+
+/// Gives a checkpoint a second name that nothing will replace, and returns that.
+fn keep(checkpoint: &Path) -> Result<PathBuf> {
+    let extension = |number| if number == 1 { "old".into() } else { format!("old-{number}") };
+    // A start that failed has kept this very file already.
+    let is_kept =
+        |name: &Path| !name.is_symlink() && same_file::is_same_file(name, checkpoint).unwrap_or(false);
+    let mut names = (1..).map(|number| checkpoint.with_added_extension(extension(number)));
+    let name = names.find(|name| name.symlink_metadata().is_err() || is_kept(name)).unwrap_or_default();
+    if !is_kept(&name) {
+        // Checkpoints are replaced and never written into, so a link serves where the file system has links.
+        let linked = fs::canonicalize(checkpoint).and_then(|file| fs::hard_link(file, &name));
+        let copied = linked.or_else(|_| fs::copy(checkpoint, &name).map(drop));
+        copied.with_context(|| format!("cannot write {}", name.display()))?;
+    }
+    Ok(name)
+}
+
 impl Files {
     pub fn choose(train: &Train) -> Result<Self> {
-        let resumable = || train.resume.then(last_stopped).flatten();
-        let model = train
-            .out
-            .as_deref()
-            .map(of_this_rank)
-            .or_else(resumable)
-            .or_else(|| default_names().find(|name| !is_taken(name)))
-            .unwrap_or_default();
-        let (checkpoint, report) = (checkpoint_of(&model), train.report.as_deref().map(of_this_rank));
+        let (model, claim) = claim_name(train)?;
+        let checkpoint = checkpoint_of(&model);
+        let report = train.report.as_deref().map(of_this_rank);
         if let Some(rank @ 1..) = launched_rank() {
             note(format_args!(
                 "note: without --cluster, rank {rank} trains a model of its own, {}",
@@ -77,8 +106,16 @@ impl Files {
                 .chain(others.into_iter().flatten().cloned())
         };
         // The model that the run starts from may be replaced by the new one, but by nothing else.
-        check_output(&model, inputs())?;
+        check_model_output(&model, inputs())?;
         check_output(&checkpoint, inputs())?;
+        let earlier = Saved::at(&checkpoint)?;
+        // Resuming says itself what is wrong with a checkpoint that was cut short.
+        ensure!(
+            matches!(earlier, Saved::Nothing | Saved::Checkpoint)
+                || (train.resume && earlier == Saved::Model),
+            "{} exists, and is not a checkpoint: give another name with --out, or remove it",
+            checkpoint.display()
+        );
         if let Some(report) = &report {
             check_output(report, inputs().chain(train.origin.from.clone()))?;
         }
@@ -88,11 +125,9 @@ impl Files {
                 checkpoint.display()
             ));
         }
-        if !train.resume && checkpoint.exists() {
+        if !train.resume && earlier == Saved::Checkpoint {
             // A forgotten --resume must not cost the hours that are in it.
-            let copy = checkpoint.with_added_extension("old");
-            check_output(&copy, inputs())?;
-            fs::copy(&checkpoint, &copy).with_context(|| format!("cannot write {}", copy.display()))?;
+            let copy = keep(&checkpoint)?;
             note(format_args!(
                 "note: starting afresh, without --resume; the earlier run's checkpoint is kept as {}, \
                  and can be resumed under the name {}",
@@ -100,7 +135,7 @@ impl Files {
                 checkpoint.display()
             ));
         }
-        Ok(Self { model, checkpoint, report, named: train.out.is_some() })
+        Ok(Self { model, checkpoint, report, named: train.out.is_some(), _claim: claim })
     }
 
     /// Saves the model, and returns where it is. The checkpoint of a finished run is then removed.
@@ -120,7 +155,7 @@ impl Files {
         Ok(saved)
     }
 
-    /// Another run may have taken the name since it was chosen.
+    /// Another program may have taken the name since it was chosen.
     fn save_under_free_name(&self, model: &Model) -> Result<PathBuf> {
         let (mut name, mut others) = (self.model.clone(), default_names().filter(|name| !is_taken(name)));
         loop {

@@ -1,6 +1,6 @@
 //! Models on their way to and from other frameworks, and to int8.
 
-use crate::made::{bars, pictures};
+use crate::made::{bars, pictures, with_flowers};
 use crate::scratch::{Scratch, assert_within, number};
 
 #[test]
@@ -33,4 +33,39 @@ fn an_imported_model_takes_pictures_once_it_is_told_how() {
     let loss = |model| number(&scratch.result(&format!("eval {model} shapes")), "loss");
     scratch.ok("train shapes --from own.picnn --epochs 30 --validation 0 --out tuned.picnn");
     assert!(loss("tuned.picnn") < loss("own.picnn"));
+}
+
+#[test]
+fn classes_come_from_a_list_or_from_a_file() {
+    let scratch = with_flowers();
+    scratch.write("my,labels.txt", "0 ant\r\n1 bee\r\n2 wasp\r\n");
+    for option in ["my,labels.txt", "ant,bee,wasp", "ant --classes bee --classes wasp"] {
+        scratch.ok(&format!("convert flowers.picnn named.picnn --classes {option}"));
+        assert_eq!(scratch.result("info named.picnn")["classes"], serde_json::json!(["ant", "bee", "wasp"]));
+    }
+    scratch.refused("convert flowers.picnn named.picnn --classes absent.txt", "cannot read absent.txt");
+}
+
+#[test]
+fn an_imported_regression_has_no_accuracy_and_no_classes() {
+    let scratch = Scratch::new();
+    scratch.write("sums.onnx", include_bytes!("../../../../tests/fixtures/exchange/sums.onnx"));
+    // It gives the sum and the difference of two values.
+    let row = |index| {
+        let [a, b] = [index % 7, index % 5].map(f64::from);
+        format!("{a},{b},{},{}\n", a + b + 3.0, a - b + 3.0)
+    };
+    scratch.write("rows.csv", "a,b,u,v\n".to_owned() + &(0..70).map(row).collect::<String>());
+    for option in ["", "--regression"] {
+        let data = format!("rows.csv --label-column u,v {option}");
+        let tested = scratch.result(&format!("eval sums.onnx {data}"));
+        assert!(tested["accuracy"].is_null(), "{tested}");
+        assert_within(&tested, "rmse", 2.999..3.001);
+        let tuned =
+            scratch.result(&format!("train {data} --test rows.csv --from sums.onnx --out tuned.picnn"));
+        assert_within(&tuned, "test_rmse", ..2.9);
+        assert!(scratch.result("predict tuned.picnn rows.csv --label-column u,v")["label"].is_null());
+    }
+    scratch.ok("convert sums.onnx sums.picnn --regression");
+    assert!(scratch.result("predict sums.picnn rows.csv --label-column u,v")["label"].is_null());
 }

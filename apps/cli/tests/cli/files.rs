@@ -69,3 +69,34 @@ fn a_run_that_diverges_leaves_the_old_model() {
     scratch.refused("train flowers.csv --lr 1e30 --out flowers.picnn", "diverged");
     assert!(scratch.read("flowers.picnn") == before);
 }
+
+#[test]
+fn a_model_replaces_only_a_model() {
+    let scratch = with_flowers();
+    let others = [
+        ("notes.txt", "a week's notes"),
+        ("notes", "a week's notes"),
+        ("notes.picnn", "a week's notes"),
+        ("notes.onnx", "a week's notes"),
+        ("boxes.xml", "<?xml version='1.0'?><annotation><picnn></picnn></annotation>"),
+    ];
+    for (name, text) in others {
+        scratch.write(name, text);
+        scratch.refused(&format!("train flowers.csv --epochs 1 --out {name}"), "not a model");
+        scratch.refused(&format!("quantize flowers.picnn more.csv --out {name}"), "not a model");
+        assert_eq!(scratch.run(&format!("convert flowers.picnn {name}")).code, Some(1));
+        assert_eq!(scratch.text(name), text);
+    }
+    scratch.write("run.picnn.checkpoint", "a week's notes");
+    for resume in ["", "--resume"] {
+        scratch
+            .refused(&format!("train flowers.csv --epochs 1 --out run.picnn {resume}"), "not a checkpoint");
+    }
+    assert_eq!(scratch.text("run.picnn.checkpoint"), "a week's notes");
+    for name in ["model.picnn", "model.xml", "model.onnx"] {
+        scratch.write(name, "");
+        scratch.ok(&format!("convert flowers.picnn {name}"));
+        scratch.ok(&format!("train flowers.csv --epochs 1 --out {name}"));
+    }
+    assert!(!scratch.listing().contains("lock"));
+}

@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use picnn_std::{Layer, Network};
+
 use crate::made::{flowers, gzip, idx, with_flowers};
 use crate::scratch::{Run, Scratch};
 
@@ -55,7 +57,7 @@ fn what_claims_too_much_is_refused_within_200_mb() {
         ("show wide.csv", "cells in a row"),
         ("show packed.csv.gz --label-column last", "gunzip"),
         ("info past.toml", "268435456"),
-        ("info within.toml", "no room in memory"),
+        ("bench within.toml", "no room in memory"),
         ("info deep.toml", "256"),
         ("info long.toml", "the limit"),
         ("info claims.xml", "should have 200000000"),
@@ -72,6 +74,49 @@ fn what_claims_too_much_is_refused_within_200_mb() {
         assert_eq!(run.code, Some(1), "{line}: {}", run.messages);
         run.says(words);
     }
+}
+
+#[test]
+fn a_model_of_any_size_is_used_or_refused_within_200_mb() {
+    let scratch = Scratch::new();
+    scratch.write("rows.csv", "1,2,3,4\n4,3,2,1\n");
+    let network = |units| Network::new([1, 1, 4]).then(Layer::dense(units)).then(Layer::dense(units));
+    scratch.write("net.toml", network(16_000).to_string());
+    assert_eq!(capped(&scratch, "info net.toml --json").succeeded().last()["parameters"], 256_096_000);
+    // From a model of which one copy fits, to one of which several do.
+    for units in [5000, 3000] {
+        let model = network(units).build(0).unwrap();
+        model.save(scratch.path("large.picnn")).unwrap();
+        model.save(scratch.path("large.onnx")).unwrap();
+        for line in [
+            "info large.picnn",
+            "info large.onnx",
+            "convert large.picnn out.picnn --fold",
+            "convert large.picnn out.onnx",
+            "quantize large.picnn rows.csv --out out.picnn --force",
+            "bench large.picnn --repeat 1 --steps 1 --batch 1",
+        ] {
+            assert_ends_well(&scratch, line);
+        }
+    }
+}
+
+#[test]
+fn a_short_onnx_file_cannot_take_more_than_200_mb() {
+    let scratch = Scratch::new();
+    for side in [2000, 3500, 5500] {
+        let layers = [Layer::conv(1, 1).relu(), Layer::conv(1, 1), Layer::global_avg_pool()];
+        let network = layers.into_iter().fold(Network::new([side, side, 1]), Network::then);
+        network.build(0).unwrap().save(scratch.path("short.onnx")).unwrap();
+        assert_ends_well(&scratch, "info short.onnx");
+    }
+}
+
+#[track_caller]
+fn assert_ends_well(scratch: &Scratch, line: &str) {
+    let Run { code, messages, .. } = capped(scratch, line);
+    let is_refused = code == Some(1) && messages.contains("no room in memory");
+    assert!(code == Some(0) || is_refused, "`{line}` ended with {code:?}: {messages}");
 }
 
 #[test]

@@ -99,6 +99,46 @@ fn stopping_or_forgetting_to_resume_loses_nothing() {
 }
 
 #[test]
+fn a_checkpoint_outlives_any_number_of_fresh_starts() {
+    let scratch = with_flowers();
+    let start = |seed| {
+        stopped(&scratch, &format!("{LONG} --out run.picnn --seed {seed}"), "TERM");
+        scratch.read("run.picnn.checkpoint")
+    };
+    let checkpoints = [0, 1, 2].map(start);
+    // Starts that fail keep it once.
+    for _ in 0..2 {
+        scratch.refused("train absent.csv --out run.picnn", "absent.csv");
+    }
+    scratch.refused("train flowers.csv --out run.picnn.checkpoint", "the checkpoint of a run");
+    scratch.ok("train flowers.csv --epochs 1 --out run.picnn");
+    for (checkpoint, name) in checkpoints.iter().zip(["old", "old-2", "old-3"]) {
+        assert!(scratch.read(&format!("run.picnn.checkpoint.{name}")) == *checkpoint, "{name}");
+    }
+    assert_eq!(scratch.listing().matches("checkpoint").count(), 3);
+}
+
+#[test]
+fn a_name_belongs_to_one_run_until_that_ends() {
+    let scratch = with_flowers();
+    std::os::unix::fs::symlink("model.picnn", scratch.path("link.picnn")).unwrap();
+    let mut first = after_an_epoch(&scratch, LONG);
+    for line in [
+        "train flowers.csv --out model.picnn",
+        "train flowers.csv --out ./link.picnn",
+        "quantize flowers.picnn more.csv --out model.picnn",
+        "convert flowers.picnn model.picnn",
+    ] {
+        scratch.refused(line, "another run");
+    }
+    assert_eq!(scratch.result("train flowers.csv --epochs 1")["model"], "model-2.picnn");
+    first.kill().unwrap();
+    first.wait().unwrap();
+    scratch.ok("train flowers.csv --epochs 1 --out model.picnn");
+    assert!(!scratch.listing().contains("lock"));
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let scratch = with_flowers();
     for line in [
