@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use picnn_core::FileError;
 
+use crate::Deviation;
 use crate::data::DataError;
 
 /// Any failure of this library. Its message is complete by itself.
@@ -49,6 +50,12 @@ pub enum Error {
     /// A model that would give nonsense.
     #[error("weight {0} of the model is not a finite number: train it again with a lower learning rate")]
     NotFinite(usize),
+    /// A model that int8 is too coarse for.
+    #[error(
+        "the closest int8 model {0}: give data like that which it will see, train it with its inputs \
+         normalised, or keep the float model"
+    )]
+    Ruined(Deviation),
     /// A checkpoint that this run cannot go on from.
     #[error("cannot resume: {0}")]
     Checkpoint(String),

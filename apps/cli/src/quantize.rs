@@ -2,26 +2,29 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use picnn_std::{Evaluation, Model};
+use anyhow::{Context, Result, anyhow};
+use picnn_std::{Dataset, Evaluation, Model, Quantized};
 use serde_json::json;
 
 use crate::claim::Claim;
 use crate::data::{DataOptions, announce, check_inputs};
 use crate::eval::summary;
 use crate::guard::{self, check_model_output};
-use crate::output::{Output, count};
+use crate::output::{Output, count, note};
 
 #[derive(clap::Args)]
 pub struct Quantize {
     /// A float model
     model: PathBuf,
-    /// Data like that which it will see. The scales are fitted to its training part, and accuracy is measured
-    /// on its test part if it has one
+    /// Data like that which it will see, with or without labels. The scales are fitted to its training part,
+    /// and accuracy is measured on its test part if it has one
     data: PathBuf,
     /// Where to save the int8 model
     #[arg(long, value_name = "FILE", value_parser = guard::model_name)]
     out: PathBuf,
+    /// Save it even if its answers are far from the float model's
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     options: DataOptions,
 }
@@ -29,18 +32,23 @@ pub struct Quantize {
 impl Quantize {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let model = Model::load(&self.model)?;
-        let reader = self.options.reader_for(&model);
+
         check_model_output(&self.out, self.options.files(&self.data).chain([self.model.clone()]))?;
         let _claim = Claim::on(&self.out)?;
-        let (data, test) = (reader.open(&self.data)?, reader.companion_test(&self.data)?);
+        let (data, test) = self.read(&model)?;
         announce(&data);
         let place = || self.data.display().to_string();
         check_inputs(&model, &data).with_context(place)?;
-        let int8 = model.quantize(&data).with_context(|| self.model.display().to_string())?;
-        let test = Some(test.unwrap_or(data)).filter(|test| test.target_width() > 0);
+        let closest = model.quantize_closest(&data).with_context(|| self.model.display().to_string())?;
+        closest.notes.iter().for_each(|message| note(format_args!("note: {message}")));
+        if !self.force {
+            closest.check().map_err(|ruined| anyhow!("{ruined}; --force saves it anyway"))?;
+        }
+        let Quantized { model: int8, deviation, .. } = closest;
         let tested =
             |model: &Model| test.as_ref().map(|test| model.evaluate(test)).transpose().with_context(place);
-        let (before, after) = (tested(&model)?, tested(&int8)?);
+        let before = tested(&model)?;
+        let after = tested(&int8)?;
         int8.save(&self.out)?;
         let [bytes_before, bytes_after] = [&model, &int8].map(Model::file_size);
         let json = json!({
@@ -48,6 +56,7 @@ impl Quantize {
             "accuracy_after": after.as_ref().and_then(Evaluation::accuracy),
             "rmse_before": before.as_ref().and_then(|tested| tested.rmse),
             "rmse_after": after.as_ref().and_then(|tested| tested.rmse),
+            "deviation": deviation.share(),
             "bytes": bytes_after,
             "model": self.out.to_string_lossy(),
         });
@@ -60,11 +69,30 @@ impl Quantize {
                 )
             };
             format!(
-                "{}\n{}\nsaved {}",
+                "{}\n{}\nthe int8 model {deviation}\nsaved {}",
                 line("float", bytes_before, &before),
                 line("int8", bytes_after, &after),
                 self.out.display()
             )
         })
+    }
+
+    /// The samples to fit the scales to, and any with labels to measure accuracy on.
+    fn read(&self, model: &Model) -> Result<(Dataset, Option<Dataset>)> {
+        let reader = self.options.reader_for(model);
+        let data = match reader.open(&self.data) {
+            Err(error) if self.options.labels.is_none() => {
+                let samples = reader.open_inputs(&self.data)?;
+                note(format_args!("note: no labels were read, so no accuracy is measured ({error})"));
+                return Ok((samples, None));
+            }
+            labelled => labelled?,
+        };
+        let test = reader.companion_test(&self.data)?.unwrap_or_else(|| data.clone());
+        // Any pictures will do to fit scales to, whatever their folders are called.
+        let test = model.match_data(&test).inspect_err(|error| {
+            note(format_args!("note: the labels are not the model's, so no accuracy is measured ({error})"));
+        });
+        Ok((data, test.ok()))
     }
 }

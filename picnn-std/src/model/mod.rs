@@ -24,6 +24,7 @@ pub use evaluate::Evaluation;
 pub use normalise::Normalise;
 use picnn_core::{Job, Pictures, Scaling};
 pub use predict::Guess;
+pub use quantize::{Deviation, Quantized};
 pub use saved::Saved;
 
 use crate::memory::{copy_of, zeros};

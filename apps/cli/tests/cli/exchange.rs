@@ -69,3 +69,34 @@ fn an_imported_regression_has_no_accuracy_and_no_classes() {
     scratch.ok("convert sums.onnx sums.picnn --regression");
     assert!(scratch.result("predict sums.picnn rows.csv --label-column u,v")["label"].is_null());
 }
+
+#[test]
+fn quantizing_needs_no_labels() {
+    let scratch = with_flowers();
+    let unlabelled = |row: &str| row.rsplit_once(',').unwrap().0.to_owned() + "\n";
+    scratch.write("bare.csv", scratch.text("more.csv").lines().map(unlabelled).collect::<String>());
+    scratch.ok("quantize flowers.picnn more.csv --out labelled.picnn");
+    assert!(scratch.result("quantize flowers.picnn bare.csv --out bare.picnn")["accuracy_after"].is_null());
+    assert!(scratch.read("bare.picnn") == scratch.read("labelled.picnn"));
+    pictures(&scratch, "photos", &["a", "b"], 6);
+    pictures(&scratch, "others", &["x", "y", "z"], 6);
+    scratch.ok("train photos --out photos.picnn");
+    for data in ["photos/a", "others"] {
+        let result = scratch.result(&format!("quantize photos.picnn {data} --out int8.picnn"));
+        assert!(result["accuracy_after"].is_null(), "{result}");
+    }
+}
+
+#[test]
+fn a_ruined_model_is_saved_only_by_force() {
+    let scratch = Scratch::new();
+    scratch.write("sums.onnx", include_bytes!("../../../../tests/fixtures/exchange/sums.onnx"));
+    scratch.ok("convert sums.onnx sums.picnn --regression");
+    // Their difference is far below a step of either value.
+    let row = |index: u32| format!("{},{}\n", 1000 * index, 1000 * index + index % 3);
+    scratch.write("rows.csv", (0..100).map(row).collect::<String>());
+    let line = "quantize sums.picnn rows.csv --index-column no --out int8.picnn";
+    scratch.refused(line, "--force");
+    assert!(!scratch.path("int8.picnn").exists());
+    assert_within(&scratch.result(&format!("{line} --force")), "deviation", 0.15..);
+}

@@ -1,0 +1,217 @@
+//! How far an int8 model's answers are from those of its float model. That needs no labels.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use picnn_core::class_of;
+
+use crate::memory::{collect, with_capacity, zeros};
+use crate::{Activation, Dataset, Model, Result};
+
+/// The most outputs of the float model that are kept to compare with.
+const MOST_OUTPUTS: usize = 1 << 22;
+
+/// Every class counts the same, so that losing a rare one shows. With fewer samples than this it counts less.
+const FULL_CLASS: f64 = 20.0;
+
+/// Outputs that span more than this many times the spread of one of them are no logits.
+const WIDEST_LOGITS: f64 = 64.0;
+
+/// More rectified outputs than this are features, of which some are nearly always 0.
+const MOST_RECTIFIED: usize = 16;
+
+/// How far an int8 model's answers are from those of its float model.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Deviation {
+    /// The share of a classifier's answers that change, each weighted by how clear it was to the float model.
+    Classes(f32),
+    /// The root of the mean squared difference, over the standard deviation of the float model's output. Of
+    /// several outputs it is the worst one's.
+    Quantities(f32),
+}
+
+impl Deviation {
+    /// The number itself, for which 0 is no difference.
+    pub fn share(self) -> f32 {
+        let (Self::Classes(share) | Self::Quantities(share)) = self;
+        share
+    }
+
+    fn exceeds(self, for_classes: f32, for_quantities: f32) -> bool {
+        match self {
+            Self::Classes(share) => share > for_classes,
+            Self::Quantities(share) => share > for_quantities,
+        }
+    }
+
+    /// Whether there is nothing to mend.
+    pub(super) fn is_small(self) -> bool {
+        !self.exceeds(0.01, 0.03)
+    }
+
+    /// Whether to give up being int8 to the end.
+    pub(super) fn is_worth_floats(self) -> bool {
+        self.exceeds(0.05, 0.05)
+    }
+
+    pub(super) fn is_ruin(self) -> bool {
+        self.exceeds(0.1, 0.15)
+    }
+
+    /// A small gain may be chance, and is not worth a remedy's cost.
+    pub(super) fn is_clearly_below(self, other: Self) -> bool {
+        2.0 * self.share() < other.share() || (other.is_ruin() && !self.is_ruin())
+    }
+}
+
+impl fmt::Display for Deviation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let percent = 100.0 * self.share();
+        match self {
+            Self::Classes(_) => write!(f, "changes {percent:.1}% of the float model's clear answers"),
+            Self::Quantities(_) => {
+                write!(
+                    f,
+                    "differs from the float model by up to {percent:.1}% of an output's standard deviation"
+                )
+            }
+        }
+    }
+}
+
+/// The float model's answers for some samples.
+pub struct Judge {
+    samples: Dataset,
+    /// Each sample's outputs or, for classes, their probabilities.
+    expected: Vec<f32>,
+    /// For quantities, the variance of each group of outputs that share a unit. Empty for classes.
+    variances: Vec<f64>,
+}
+
+impl Judge {
+    /// `samples` are in no order, so that the first stand for all.
+    pub fn new(float: &Model, samples: &Dataset) -> Result<Self> {
+        let count = samples.len().min((MOST_OUTPUTS / float.outputs()).max(2));
+        let samples = samples.select(&(0..count as u32).collect::<Vec<_>>());
+        let mut expected = outputs_of(float, &samples)?;
+        let mut variances = variances(&expected, float.outputs(), unit_count(float))?;
+        if gives_classes(float, &samples, &expected, &variances) {
+            expected = probabilities(float, expected)?;
+            variances.clear();
+        }
+        Ok(Self { samples, expected, variances })
+    }
+
+    pub fn is_of_quantities(&self) -> bool {
+        !self.variances.is_empty()
+    }
+
+    pub fn deviation_of(&self, int8: &Model) -> Result<Deviation> {
+        let found = outputs_of(int8, &self.samples)?;
+        Ok(match self.is_of_quantities() {
+            true => Deviation::Quantities(self.worst_error(&found)?),
+            false => Deviation::Classes(self.answers_changed(found.chunks(int8.outputs()).map(class_of))),
+        })
+    }
+
+    fn worst_error(&self, found: &[f32]) -> Result<f32> {
+        let units = self.variances.len();
+        let mut errors = collect(units, std::iter::repeat(0.0))?;
+        for ((&found, &expected), unit) in found.iter().zip(&self.expected).zip((0..units).cycle()) {
+            errors[unit] +=
+                (f64::from(found) - f64::from(expected)).powi(2) / (self.expected.len() / units) as f64;
+        }
+        let shares =
+            errors.iter().zip(&self.variances).map(|(error, variance)| (error / variance).sqrt() as f32);
+        Ok(shares.map(|share| if share.is_nan() { f32::INFINITY } else { share }).fold(0.0, f32::max))
+    }
+
+    /// A changed answer loses what the float model's own had over it, so one that was in doubt loses little.
+    /// That is set against the usual lead of an answer, since a model may be right and yet never sure.
+    fn answers_changed(&self, chosen: impl Iterator<Item = usize>) -> f32 {
+        let rows = self.expected.chunks(self.expected.len() / self.samples.len());
+        let mut counts = BTreeMap::<usize, f64>::new();
+        rows.clone().for_each(|row| *counts.entry(class_of(row)).or_default() += 1.0);
+        let mut leads = 0.0;
+        let mut losses = vec![];
+        for (row, chosen) in rows.zip(chosen) {
+            let best = class_of(row);
+            let weight = 1.0 / counts[&best].max(FULL_CLASS);
+            let others = (row.iter().sum::<f32>() - row[best]) / (row.len() - 1) as f32;
+            leads += weight * f64::from(row[best] - others);
+            losses.push(weight * f64::from(row[best] - row[chosen]));
+        }
+        // Among few samples, one changed answer may be chance.
+        let lost = losses.iter().sum::<f64>() - losses.iter().copied().fold(0.0, f64::max);
+        (lost / leads).max(0.0) as f32
+    }
+}
+
+/// Unlike `predict_all`, it takes pictures whatever the model knows of them, as calibration does.
+fn outputs_of(model: &Model, samples: &Dataset) -> Result<Vec<f32>> {
+    let mut all = with_capacity(samples.len() * model.outputs())?;
+    let mut outputs = zeros(model.outputs())?;
+    for part in samples.parts(1) {
+        let part = part?;
+        for index in 0..part.len() {
+            model.predict_into(part.sample(index), &mut outputs)?;
+            all.extend_from_slice(&outputs);
+        }
+    }
+    Ok(all)
+}
+
+/// How many units the outputs may be in: one for each channel, unless an activation sets their range.
+fn unit_count(float: &Model) -> usize {
+    let channels = float.plan().output().channels;
+    match float.network().last_activation() {
+        Activation::None => channels,
+        Activation::Relu | Activation::LeakyRelu if channels <= MOST_RECTIFIED => channels,
+        _ => 1,
+    }
+}
+
+/// The mean variance of the outputs in each of so many `units`, from rows of `width` outputs.
+fn variances(outputs: &[f32], width: usize, units: usize) -> Result<Vec<f64>> {
+    // A spread of less than this share of a value is an `f32`'s rounding.
+    const FINEST: f64 = 1e-5;
+    let count = (outputs.len() / width) as f64;
+    let mut variances = collect(units, std::iter::repeat(f64::MIN_POSITIVE))?;
+    for output in 0..width {
+        let values = outputs[output..].iter().step_by(width).map(|&value| f64::from(value));
+        let mean = values.clone().sum::<f64>() / count;
+        let variance = values.map(|value| (value - mean).powi(2)).sum::<f64>() / count;
+        variances[output % units] += variance.max((FINEST * mean).powi(2)) / (width / units) as f64;
+    }
+    Ok(variances)
+}
+
+/// Labels settle it. Without them, an imported model's outputs have to show what they are.
+fn gives_classes(float: &Model, samples: &Dataset, outputs: &[f32], variances: &[f64]) -> bool {
+    if samples.target_width() > 0 {
+        return float.classifies_on(samples);
+    }
+    if float.may_give_quantities() {
+        let least = outputs.iter().copied().fold(0.0, f32::min);
+        let most = outputs.iter().copied().fold(0.0, f32::max);
+        let is_logit = |variance: &f64| f64::from(most - least) < WIDEST_LOGITS * variance.sqrt();
+        return float.classifies() && variances.iter().all(is_logit);
+    }
+    float.classifies() || (float.outputs() == 1 && float.network().last_activation() == Activation::Sigmoid)
+}
+
+/// A classifier's `outputs` as a probability for each class.
+fn probabilities(float: &Model, mut outputs: Vec<f32>) -> Result<Vec<f32>> {
+    if float.outputs() == 1 {
+        let both = outputs.iter().flat_map(|second| [1.0 - second, *second]);
+        outputs = collect(2 * outputs.len(), both)?;
+    } else if float.network().last_activation() == Activation::None {
+        for logits in outputs.chunks_mut(float.outputs()) {
+            let largest = logits[class_of(logits)];
+            let total: f32 = logits.iter().map(|logit| (logit - largest).exp()).sum();
+            logits.iter_mut().for_each(|logit| *logit = (*logit - largest).exp() / total);
+        }
+    }
+    outputs.iter_mut().for_each(|probability| *probability = probability.clamp(0.0, 1.0));
+    Ok(outputs)
+}

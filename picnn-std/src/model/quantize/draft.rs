@@ -1,0 +1,117 @@
+//! A float model on its way to int8.
+
+use picnn_core::{Affine, Job, Scales, Step};
+
+use super::calibration::Calibration;
+use super::{Judge, Quantized, units};
+use crate::model::parts::{Part, Quantisation};
+use crate::{Activation, Dataset, Error, Kind, Layer, Model, Result};
+
+pub struct Draft<'a> {
+    /// Gives the original's answers, with only what int8 layers can have.
+    pub float: Model,
+    samples: &'a Dataset,
+    calibration: Calibration,
+    notes: Vec<String>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn of(original: &Model, samples: &'a Dataset) -> Result<Self> {
+        let float = in_int8_form(original.folded()?)?;
+        let calibration = Calibration::new(&float, samples)?;
+        if !calibration.saw_variety() {
+            return Err(Error::mismatch(
+                "the data has no two samples that differ, so it shows no ranges",
+                "give samples that vary as those that the model will see do",
+            ));
+        }
+        Ok(Self { float, samples, calibration, notes: vec![] })
+    }
+
+    /// Lets each channel of the input use all of a byte, where one does not.
+    pub fn even_inputs(&mut self) -> Result<bool> {
+        let even = units::with_even_inputs(&self.float, &self.calibration.inputs)?;
+        self.change(even, "the inputs differ in their ranges, so each has a scale of its own")
+    }
+
+    /// The same for the output, which takes one more layer.
+    pub fn even_outputs(&mut self) -> Result<bool> {
+        let even = units::with_even_outputs(&self.float, &self.calibration.outputs)?;
+        self.change(even, "one scale is too coarse for the outputs, so a last layer gives each its own")
+    }
+
+    /// Says whether there was a `float` model to change to.
+    fn change(&mut self, float: Option<Model>, note: &str) -> Result<bool> {
+        let Some(float) = float else { return Ok(false) };
+        self.calibration = Calibration::new(&float, self.samples)?;
+        self.float = float;
+        self.notes.push(note.into());
+        Ok(true)
+    }
+
+    /// Ever smaller numbers of layers that can be int8 before a float tail, and still do half of the work.
+    pub fn int8_bodies(&self) -> Vec<usize> {
+        let steps = self.float.plan.steps();
+        let can_end = |&body: &usize| {
+            let mut network = self.float.network.clone();
+            network.layers[..body].iter_mut().for_each(|layer| layer.int8 = true);
+            let macs: u64 = steps[..body].iter().map(Step::macs).sum();
+            steps[body].parameters() > 0
+                && 2 * macs >= self.float.plan.macs()
+                && network.plan(Job::infer()).is_ok()
+        };
+        // Each one costs a run through the samples, so the tail doubles.
+        let bodies = (1..steps.len()).rev().filter(can_end).zip(1_u32..);
+        bodies.filter(|(_, count)| count.is_power_of_two()).map(|(body, _)| body).collect()
+    }
+
+    /// The model whose first `layers` are int8, with ranges that a share `trim` of the samples reach beyond.
+    pub fn quantize(&self, layers: usize, trim: f32, judge: &Judge) -> Result<Quantized> {
+        let float = &self.float;
+        let first = Affine::spanning(self.calibration.range(0, true, trim));
+        let mut scales = Vec::<Quantisation>::new();
+        for (layer, number) in float.network.layers.iter().zip(1..=layers) {
+            let inputs = layer.sources(number).map(|source| Quantisation::of_output(source, first, &scales));
+            let [before, after] = [false, true].map(|after| self.calibration.range(number, after, trim));
+            let Scales { sums, output, .. } = Scales::choose(layer, inputs, before, after);
+            scales.push(Quantisation::new(sums, output));
+        }
+        let model =
+            Model::from_int8_parts(float.input(), first, &float.parts()?, &scales, float.labels.clone())?;
+        let mut notes = self.notes.clone();
+        if trim > 0.0 {
+            notes.push(
+                "the layers' ranges leave out their rarest values, which makes their steps finer".into(),
+            );
+        }
+        if layers < float.network.layers.len() {
+            let tail = layers + 1;
+            notes.push(format!(
+                "from layer {tail} on it is float, so firmware calls `predict`, not `predict_int8`"
+            ));
+        }
+        Ok(Quantized { deviation: judge.deviation_of(&model)?, model, notes })
+    }
+}
+
+/// The same model as int8 layers can have it. A batch normalisation that could not be folded becomes a
+/// 1x1 depthwise convolution, a merged pool's activation moves to its convolution, and a closing log
+/// softmax becomes a softmax.
+fn in_int8_form(mut model: Model) -> Result<Model> {
+    model.plan.steps().iter().try_for_each(|step| step.absorb_statistics(&mut model.theta))?;
+    let rewrite = |(step, mut part): (&Step, Part)| {
+        part.layer = step.as_applied();
+        if let Kind::BatchNorm { .. } = part.layer.kind {
+            part.layer.kind = Layer::depthwise(1).kind;
+            part.statistics.clear();
+        }
+        part.plain(step.input().channels)
+    };
+    let mut parts = model.plan.steps().iter().zip(model.parts()?).map(rewrite).collect::<Result<Vec<_>>>()?;
+    if let Some(Part { layer: last @ Layer { activation: Activation::LogSoftmax, .. }, .. }) =
+        parts.last_mut()
+    {
+        *last = last.softmax();
+    }
+    Model::from_parts(model.input(), &parts, model.labels)
+}
