@@ -41,7 +41,7 @@ pub use picnn_core::{
     Activation, Augment, Cost, Kind, Layer, Method, Padding, Sample, Schedule, Shape, Target, Window,
 };
 pub use picnn_core::{Adagrad, Adam, GradientCheck, Optimizer, RmsProp, Sgd, Update};
-pub use save::{check_writable, write_atomically, write_new};
+pub use save::{check_writable, copy_new, write_atomically, write_new};
 pub use threads::Threads;
 pub use train::{Advice, Epoch, Example, History, Learner, Objective, Setup, Stop, Trainer, Validation};
 

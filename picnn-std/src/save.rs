@@ -18,6 +18,12 @@ pub fn write_new(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
     write(path.as_ref(), false, |file| file.write_all(bytes))
 }
 
+/// As [`write_new`], with the bytes of the file at `from`.
+pub fn copy_new(from: impl AsRef<Path>, to: impl AsRef<Path>) -> Result<()> {
+    let mut original = File::open(&from).map_err(Error::io("read", from.as_ref()))?;
+    write(to.as_ref(), false, |file| io::copy(&mut original, file).map(drop))
+}
+
 /// Finds out now whether [`write_atomically`] will be allowed to write to `path`.
 pub fn check_writable(path: impl AsRef<Path>) -> Result<()> {
     begin(path.as_ref()).map(drop).map_err(Error::io("write", path.as_ref()))

@@ -89,6 +89,9 @@ impl Quantize {
             labelled => labelled?,
         };
         let test = reader.companion_test(&self.data)?.unwrap_or_else(|| data.clone());
+        if test.target_width() == 0 {
+            return Ok((data, None));
+        }
         // Any pictures will do to fit scales to, whatever their folders are called.
         let test = model.match_data(&test).inspect_err(|error| {
             note(format_args!("note: the labels are not the model's, so no accuracy is measured ({error})"));

@@ -15,7 +15,10 @@ Case = tuple[str, list[float], float]
 
 def write_onnx(path: Path, shape: tuple[int, ...], weights: Array) -> None:
     graph = helper.make_graph(
-        [helper.make_node("Flatten", ["x"], ["flat"]), helper.make_node("MatMul", ["flat", "weights"], ["y"])],
+        [
+            helper.make_node("Flatten", ["x"], ["flat"]),
+            helper.make_node("MatMul", ["flat", "weights"], ["y"]),
+        ],
         "dense",
         [helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, [1, *shape])],
         [helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [1, weights.shape[1]])],

@@ -1,7 +1,7 @@
 //! The files that a run writes, settled before it starts so that nothing is lost at its end.
 
-use std::fs;
-use std::io::ErrorKind;
+use std::fs::{self, File};
+use std::io::{BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -70,19 +70,20 @@ fn claim_name(train: &Train) -> Result<(PathBuf, Claim)> {
     default_names().filter(|name| !is_taken(name)).find_map(claim_free).context("no name is free")?
 }
 
-/// Gives a checkpoint a second name that nothing will replace, and returns that.
+fn have_same_bytes(one: &Path, other: &Path) -> bool {
+    let bytes = |path| File::open(path).map(|file| BufReader::new(file).bytes().map_while(Result::ok));
+    other.is_file() && bytes(one).is_ok_and(|one| bytes(other).is_ok_and(|other| one.eq(other)))
+}
+
+/// Copies a checkpoint to a name that nothing will replace, and returns that.
 fn keep(checkpoint: &Path) -> Result<PathBuf> {
     let extension = |number| if number == 1 { "old".into() } else { format!("old-{number}") };
-    // A start that failed has kept this very file already.
-    let is_kept =
-        |name: &Path| !name.is_symlink() && same_file::is_same_file(name, checkpoint).unwrap_or(false);
     let mut names = (1..).map(|number| checkpoint.with_added_extension(extension(number)));
-    let name = names.find(|name| name.symlink_metadata().is_err() || is_kept(name)).unwrap_or_default();
-    if !is_kept(&name) {
-        // Checkpoints are replaced and never written into, so a link serves where the file system has links.
-        let linked = fs::canonicalize(checkpoint).and_then(|file| fs::hard_link(file, &name));
-        let copied = linked.or_else(|_| fs::copy(checkpoint, &name).map(drop));
-        copied.with_context(|| format!("cannot write {}", name.display()))?;
+    // A start that failed has made the same copy already.
+    let will_do = |name: &PathBuf| name.symlink_metadata().is_err() || have_same_bytes(checkpoint, name);
+    let name = names.find(will_do).unwrap_or_default();
+    if !name.exists() {
+        picnn_std::copy_new(checkpoint, &name)?;
     }
     Ok(name)
 }

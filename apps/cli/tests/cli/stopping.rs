@@ -111,6 +111,8 @@ fn a_checkpoint_outlives_any_number_of_fresh_starts() {
         scratch.refused("train absent.csv --out run.picnn", "absent.csv");
     }
     scratch.refused("train flowers.csv --out run.picnn.checkpoint", "the checkpoint of a run");
+    // A user may put an earlier one back, to resume it.
+    scratch.write("run.picnn.checkpoint", &checkpoints[0]);
     scratch.ok("train flowers.csv --epochs 1 --out run.picnn");
     for (checkpoint, name) in checkpoints.iter().zip(["old", "old-2", "old-3"]) {
         assert!(scratch.read(&format!("run.picnn.checkpoint.{name}")) == *checkpoint, "{name}");
