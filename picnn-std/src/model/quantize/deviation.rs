@@ -14,6 +14,9 @@ const MOST_OUTPUTS: usize = 1 << 22;
 /// Every class counts the same, so that losing a rare one shows. With fewer samples than this it counts less.
 const FULL_CLASS: f64 = 20.0;
 
+/// A classifier is held to have changed only by what is beyond so many standard errors.
+const STANDARD_ERRORS: f64 = 1.5;
+
 /// Outputs that span more than this many times the spread of one of them are no logits.
 const WIDEST_LOGITS: f64 = 64.0;
 
@@ -22,26 +25,23 @@ const MOST_RECTIFIED: usize = 16;
 
 /// How far an int8 model's answers are from those of its float model.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Deviation {
-    /// The share of a classifier's answers that change, each weighted by how clear it was to the float model.
-    Classes(f32),
-    /// The root of the mean squared difference, over the standard deviation of the float model's output. Of
-    /// several outputs it is the worst one's.
-    Quantities(f32),
+pub struct Deviation {
+    of_classes: bool,
+    share: f32,
+    /// How much of the share may be the chance of few samples.
+    chance: f32,
 }
 
 impl Deviation {
-    /// The number itself, for which 0 is no difference.
+    /// For classes, the share of the answers that change, each weighted by how clear it was to the float model.
+    /// For quantities, the root of the mean squared difference over the standard deviation of the float model's
+    /// output, for the output that fares worst.
     pub fn share(self) -> f32 {
-        let (Self::Classes(share) | Self::Quantities(share)) = self;
-        share
+        self.share
     }
 
     fn exceeds(self, for_classes: f32, for_quantities: f32) -> bool {
-        match self {
-            Self::Classes(share) => share > for_classes,
-            Self::Quantities(share) => share > for_quantities,
-        }
+        self.share - self.chance > if self.of_classes { for_classes } else { for_quantities }
     }
 
     /// Whether there is nothing to mend.
@@ -67,14 +67,10 @@ impl Deviation {
 impl fmt::Display for Deviation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let percent = 100.0 * self.share();
-        match self {
-            Self::Classes(_) => write!(f, "changes {percent:.1}% of the float model's clear answers"),
-            Self::Quantities(_) => {
-                write!(
-                    f,
-                    "differs from the float model by up to {percent:.1}% of an output's standard deviation"
-                )
-            }
+        if self.of_classes {
+            write!(f, "changes {percent:.1}% of the float model's clear answers")
+        } else {
+            write!(f, "differs from the float model by up to {percent:.1}% of an output's standard deviation")
         }
     }
 }
@@ -109,8 +105,8 @@ impl Judge {
     pub fn deviation_of(&self, int8: &Model) -> Result<Deviation> {
         let found = outputs_of(int8, &self.samples)?;
         Ok(match self.is_of_quantities() {
-            true => Deviation::Quantities(self.worst_error(&found)?),
-            false => Deviation::Classes(self.answers_changed(found.chunks(int8.outputs()).map(class_of))),
+            true => Deviation { of_classes: false, share: self.worst_error(&found)?, chance: 0.0 },
+            false => self.answers_changed(found.chunks(int8.outputs()).map(class_of)),
         })
     }
 
@@ -128,22 +124,24 @@ impl Judge {
 
     /// A changed answer loses what the float model's own had over it, so one that was in doubt loses little.
     /// That is set against the usual lead of an answer, since a model may be right and yet never sure.
-    fn answers_changed(&self, chosen: impl Iterator<Item = usize>) -> f32 {
+    fn answers_changed(&self, chosen: impl Iterator<Item = usize>) -> Deviation {
         let rows = self.expected.chunks(self.expected.len() / self.samples.len());
         let mut counts = BTreeMap::<usize, f64>::new();
         rows.clone().for_each(|row| *counts.entry(class_of(row)).or_default() += 1.0);
-        let mut leads = 0.0;
-        let mut losses = vec![];
+        let mut leads = f64::MIN_POSITIVE;
+        let mut lost = 0.0;
+        let mut squares = 0.0;
         for (row, chosen) in rows.zip(chosen) {
             let best = class_of(row);
             let weight = 1.0 / counts[&best].max(FULL_CLASS);
             let others = (row.iter().sum::<f32>() - row[best]) / (row.len() - 1) as f32;
             leads += weight * f64::from(row[best] - others);
-            losses.push(weight * f64::from(row[best] - row[chosen]));
+            let loss = weight * f64::from(row[best] - row[chosen]);
+            lost += loss;
+            squares += loss * loss;
         }
-        // Among few samples, one changed answer may be chance.
-        let lost = losses.iter().sum::<f64>() - losses.iter().copied().fold(0.0, f64::max);
-        (lost / leads).max(0.0) as f32
+        let chance = STANDARD_ERRORS * squares.sqrt() / leads;
+        Deviation { of_classes: true, share: (lost / leads) as f32, chance: chance as f32 }
     }
 }
 
