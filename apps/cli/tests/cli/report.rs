@@ -68,3 +68,20 @@ fn signals_in_hundreds_of_classes_make_a_small_page() {
     assert_has(&page, &["most confused of 300 classes", "weakest classes", "class=\"signal\""]);
     assert!(page.len() < 200_000, "{} bytes", page.len());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn it_does_not_hold_every_samples_outputs() {
+    let scratch = Scratch::new();
+    // The outputs are 400 MB.
+    let rows: String = (0..20_000).map(|row| format!("{row},{},class{}\n", row % 7, row % 5000)).collect();
+    scratch.write("many.csv", format!("a,b,label\n{rows}"));
+    scratch.write(
+        "net.toml",
+        "input = [2]\nlayers = [{ type = 'dense', units = 5000, activation = 'softmax' }]",
+    );
+    scratch.ok("train many.csv --net net.toml --epochs 0 --validation 0 --out m.picnn");
+    let (_, peak) = scratch.measured("eval m.picnn many.csv --report page.html", "VmHWM");
+    assert!(peak < 100 << 20, "{peak} bytes");
+    assert_has(&scratch.text("page.html"), &["most confused of 5000 classes"]);
+}

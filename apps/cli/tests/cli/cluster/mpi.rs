@@ -114,7 +114,7 @@ fn the_default_learns_and_says_when_ranks_are_bound() {
 /// The cores to which a process has pinned threads.
 fn pinned_cores(process: &str) -> BTreeSet<usize> {
     let only_core = |thread: fs::DirEntry| {
-        let status = fs::read_to_string(thread.path().join("status")).unwrap();
+        let status = fs::read_to_string(thread.path().join("status")).ok()?;
         status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:")?.trim().parse().ok())
     };
     fs::read_dir(format!("/proc/{}/task", process.trim())).unwrap().flatten().filter_map(only_core).collect()
