@@ -7,7 +7,7 @@ use picnn_std::report::Report;
 use picnn_std::{Evaluation, Model};
 use serde_json::json;
 
-use crate::data::{DataOptions, announce, check_inputs};
+use crate::data::{DataOptions, announce, prepare_inputs};
 use crate::guard::{self, check_output};
 use crate::output::{Output, count, note, percent, table};
 
@@ -36,7 +36,7 @@ impl Eval {
         let data = self.options.reader_for(&model).open_test(&self.data)?;
         announce(&data);
         let place = || self.data.display().to_string();
-        check_inputs(&model, &data).with_context(place)?;
+        let data = prepare_inputs(&model, &data).with_context(place)?;
         let data = model.match_data(&data).with_context(place)?;
         let result = model.evaluate(&data)?;
         if let Some(path) = &self.report {

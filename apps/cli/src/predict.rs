@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use picnn_std::data::Adaptation;
 use picnn_std::{Dataset, Model};
 
-use crate::data::{DataOptions, announce, check_inputs};
-use crate::output::{Output, note, percent};
+use crate::data::{DataOptions, announce, prepare_inputs};
+use crate::output::{Output, note, percent, printable};
 
 #[derive(clap::Args)]
 pub struct Predict {
@@ -32,13 +33,7 @@ struct Line<'a> {
     confidence: Option<f32>,
     scores: &'a [f32],
     inverted: bool,
-}
-
-/// One input's samples, and what the model made of each.
-struct Answers {
-    data: Dataset,
-    outputs: Vec<f32>,
-    inverted: Vec<bool>,
+    centred: bool,
 }
 
 impl Predict {
@@ -56,8 +51,8 @@ impl Predict {
             write_csv(out, fixed.iter().map(|&name| name.into()).chain((0..model.outputs()).map(score)))?;
         }
         for input in &self.inputs {
-            match self.predict(&model, input) {
-                Ok(answers) => self.write(out, &model, &answers)?,
+            match self.read(&model, input) {
+                Ok(data) => self.predict(out, &model, &data)?,
                 Err(error) => {
                     note(format_args!("error: {error:#}"));
                     status = ExitCode::FAILURE;
@@ -67,57 +62,57 @@ impl Predict {
         out.flush().map(|()| status)
     }
 
-    fn predict(&self, model: &Model, input: &Path) -> Result<Answers> {
+    fn read(&self, model: &Model, input: &Path) -> Result<Dataset> {
         let data = self.options.reader_for(model).open_inputs(input)?;
         announce(&data);
-        let place = || input.display().to_string();
-        let inverted = check_inputs(model, &data).with_context(place)?;
-        Ok(Answers { outputs: model.predict_all(&data).with_context(place)?, inverted, data })
+        prepare_inputs(model, &data).with_context(|| input.display().to_string())
     }
 
-    fn write(&self, out: &mut Output, model: &Model, answers: &Answers) -> Result<()> {
-        let Answers { data, outputs, inverted } = answers;
-        for (index, scores) in outputs.chunks_exact(model.outputs()).enumerate() {
-            let (source, guess) = (data.origin(index), model.classifies().then(|| model.guess(scores)));
-            let (label, confidence) = guess.map(|guess| (model.label(guess.class), guess.confidence)).unzip();
-            let numbers = || scores.iter().map(f32::to_string);
-            if self.csv {
-                write_csv(
-                    out,
-                    [source]
-                        .into_iter()
-                        .chain(label)
-                        .chain(confidence.map(|share| share.to_string()))
-                        .chain(numbers()),
-                )?;
-                continue;
+    /// Writes each answer as it comes, since all of them together may not fit in memory.
+    fn predict(&self, out: &mut Output, model: &Model, data: &Dataset) -> Result<()> {
+        let mut written = Ok(());
+        model.predict_each(data, |index, scores| {
+            if written.is_ok() {
+                written = self.write(out, model, data, index, scores);
             }
-            out.result(
-                Line {
-                    source: &source,
-                    label: label.as_deref(),
-                    confidence,
-                    scores,
-                    inverted: inverted[index],
-                },
-                || match label.as_ref().zip(confidence) {
-                    Some((label, confidence)) => format!("{source}: {label} ({})", percent(confidence)),
-                    None => format!("{source}: {}", numbers().collect::<Vec<_>>().join(" ")),
-                },
-            )?;
+        })?;
+        written
+    }
+
+    fn write(
+        &self,
+        out: &mut Output,
+        model: &Model,
+        data: &Dataset,
+        index: usize,
+        scores: &[f32],
+    ) -> Result<()> {
+        let source = data.origin(index);
+        let guess = model.classifies().then(|| model.guess(scores));
+        let label = guess.map(|guess| model.label(guess.class));
+        let confidence = guess.map(|guess| guess.confidence);
+        let numbers = || scores.iter().map(f32::to_string);
+        if self.csv {
+            let answer = label.into_iter().chain(confidence.map(|share| share.to_string()));
+            return write_csv(out, [source].into_iter().chain(answer).chain(numbers()));
         }
-        Ok(())
+        let Adaptation { inverted, centred, .. } = data.adaptation(index);
+        let line = Line { source: &source, label: label.as_deref(), confidence, scores, inverted, centred };
+        out.result(line, || match label.as_ref().zip(confidence) {
+            Some((label, confidence)) => format!("{source}: {label} ({})", percent(confidence)),
+            None => format!("{source}: {}", numbers().collect::<Vec<_>>().join(" ")),
+        })
     }
 }
 
 fn write_csv(out: &mut Output, cells: impl Iterator<Item = String>) -> Result<()> {
     let mut row = csv::WriterBuilder::new().buffer_capacity(512).from_writer(vec![]);
-    row.write_record(cells.map(|cell| as_text(&cell).into_owned()))?;
+    row.write_record(cells.map(|cell| as_text(&printable(cell)).into_owned()))?;
     Ok(out.stream.write_all(&row.into_inner()?)?)
 }
 
 /// A spreadsheet would run a name that starts like a formula. An apostrophe keeps it text.
 fn as_text(cell: &str) -> Cow<'_, str> {
-    let is_formula = cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err();
+    let is_formula = cell.starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
     if is_formula { format!("'{cell}").into() } else { cell.into() }
 }

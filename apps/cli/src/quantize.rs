@@ -7,7 +7,7 @@ use picnn_std::{Dataset, Evaluation, Model, Quantized};
 use serde_json::json;
 
 use crate::claim::Claim;
-use crate::data::{DataOptions, announce, check_inputs};
+use crate::data::{DataOptions, announce, prepare_inputs};
 use crate::eval::summary;
 use crate::guard::{self, check_model_output};
 use crate::output::{Output, count, note};
@@ -38,7 +38,7 @@ impl Quantize {
         let (data, test) = self.read(&model)?;
         announce(&data);
         let place = || self.data.display().to_string();
-        check_inputs(&model, &data).with_context(place)?;
+        let data = prepare_inputs(&model, &data).with_context(place)?;
         let closest = model.quantize_closest(&data).with_context(|| self.model.display().to_string())?;
         closest.notes.iter().for_each(|message| note(format_args!("note: {message}")));
         if !self.force {

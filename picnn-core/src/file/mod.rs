@@ -24,7 +24,7 @@ const SECTIONS: usize = 5;
 
 static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 
-/// Whether a model learned from 8-bit pictures, and what they had at their edges.
+/// Whether a model learned from pictures, and what they were like.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Pictures {
     /// It learned from something else, so its preprocessing does not suit pictures.
@@ -32,19 +32,24 @@ pub enum Pictures {
     No,
     /// Their backgrounds varied.
     Mixed,
-    /// Light on dark, as in MNIST.
+    /// Light on dark.
     OnDark,
     /// Dark on light, as on paper.
     OnLight,
+    /// Light strokes in the middle of a dark square, as in MNIST.
+    StrokesOnDark,
+    /// The same, dark on light.
+    StrokesOnLight,
 }
 
 impl Pictures {
     /// Every kind. A model file stores the index, so new ones go last.
-    pub const ALL: [Self; 4] = [Self::No, Self::Mixed, Self::OnDark, Self::OnLight];
+    pub const ALL: [Self; 6] =
+        [Self::No, Self::Mixed, Self::OnDark, Self::OnLight, Self::StrokesOnDark, Self::StrokesOnLight];
 
     /// Its name in an XML file.
     pub const fn name(self) -> &'static str {
-        ["no", "mixed", "on_dark", "on_light"][self as usize]
+        ["no", "mixed", "on_dark", "on_light", "strokes_on_dark", "strokes_on_light"][self as usize]
     }
 }
 

@@ -69,8 +69,11 @@ impl<'r, 'a> Batch<'r, 'a> {
         targets: impl IntoIterator<Item = Target<'t>>,
         cost: Cost,
     ) -> Result<(f32, &'r [f32]), Error> {
-        let (total, until) =
-            self.take_cost(&mut targets.into_iter(), Lesson { cost, weight: 0.0, noise: 0 }, false)?;
+        let (total, until) = self.take_cost(
+            &mut targets.into_iter().map(|target| (target, 1.0)),
+            Lesson { cost, weight: 0.0, noise: 0 },
+            false,
+        )?;
         if until == Until::Logits {
             let outputs = self.output(self.last());
             activation::forward(
@@ -84,8 +87,18 @@ impl<'r, 'a> Batch<'r, 'a> {
     /// Adds the gradient of the samples' costs to `gradient`, which stands for
     /// [`Plan::trainable`](crate::Plan::trainable). Returns the sum of the costs.
     pub fn learn<'t>(
-        mut self,
+        self,
         targets: impl IntoIterator<Item = Target<'t>>,
+        lesson: Lesson,
+        gradient: &mut [f32],
+    ) -> Result<f32, Error> {
+        self.learn_weighted(targets.into_iter().map(|target| (target, 1.0)), lesson, gradient)
+    }
+
+    /// [`Batch::learn`], where each target comes with what its sample's cost is multiplied by.
+    pub fn learn_weighted<'t>(
+        mut self,
+        targets: impl IntoIterator<Item = (Target<'t>, f32)>,
         lesson: Lesson,
         gradient: &mut [f32],
     ) -> Result<f32, Error> {
@@ -127,7 +140,7 @@ impl<'r, 'a> Batch<'r, 'a> {
     /// Runs forward and sums the costs. Also says whether the cost took over the last activation.
     fn take_cost(
         &mut self,
-        targets: &mut dyn Iterator<Item = Target<'_>>,
+        targets: &mut dyn Iterator<Item = (Target<'_>, f32)>,
         lesson: Lesson,
         training: bool,
     ) -> Result<(f32, Until), Error> {
@@ -142,14 +155,15 @@ impl<'r, 'a> Batch<'r, 'a> {
             int8::to_logits(activation, outputs);
         }
         let (mut slopes, mut total, mut found) = (slopes.chunks_exact_mut(len), 0.0, 0);
-        for (outputs, target) in outputs.chunks_exact(len).zip(&mut *targets) {
-            total += lesson.cost.take(
-                activation,
-                outputs,
-                target,
-                lesson.weight,
-                slopes.next().unwrap_or_default(),
-            )?;
+        for (outputs, (target, weight)) in outputs.chunks_exact(len).zip(&mut *targets) {
+            total += weight
+                * lesson.cost.take(
+                    activation,
+                    outputs,
+                    target,
+                    weight * lesson.weight,
+                    slopes.next().unwrap_or_default(),
+                )?;
             found += 1;
         }
         Error::check_length("the list of targets", expected, found + targets.take(1).count())?;

@@ -45,6 +45,14 @@ pub enum Problem {
         /// The option that settles it.
         remedy: String,
     },
+    /// Some samples cannot be read, though the rest can.
+    #[error("{first}{others}")]
+    BadSamples {
+        /// What is wrong with the first, whose place the error has.
+        first: Box<Problem>,
+        /// A line for each of the others, and what to do about them.
+        others: String,
+    },
     /// A sample has a class that the model was not trained on.
     #[error("the model has no class {name:?}; its classes are {known}")]
     UnknownClass {

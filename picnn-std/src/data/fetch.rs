@@ -11,9 +11,9 @@ use flate2::read::GzDecoder;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
+use super::dataset::{CHUNK, cache_folder};
 use super::error::At;
-use super::store::CHUNK;
-use super::{DataError, Problem, Result, system};
+use super::{DataError, Problem, Result};
 
 const FILES: [&str; 4] = [
     "train-images-idx3-ubyte",
@@ -90,7 +90,7 @@ pub fn fetch(name: Known, mirror: Option<&str>, cache: Option<&Path>) -> Result<
     if !address.starts_with("http://") {
         return Err(Problem::unexpected("an http:// address for --mirror", address).into());
     }
-    let folder = cache.map_or_else(system::cache_folder, Path::to_owned).join(name.to_string());
+    let folder = cache.map_or_else(cache_folder, Path::to_owned).join(name.to_string());
     fs::create_dir_all(&folder).at(folder.display())?;
     for (file, checksum) in FILES.into_iter().zip(name.checksums()) {
         fetch_file(&format!("{address}/{file}.gz"), &folder, file, checksum)?;

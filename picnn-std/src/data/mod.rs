@@ -1,7 +1,7 @@
 //! Data sets, and the files that they come from.
 //!
-//! A [`Dataset`] is samples of one shape with their labels. A [`Reader`] makes one from IDX files, a CSV
-//! file, a `.npy` array or a folder of pictures. Its samples are read through [`Dataset::parts`], which
+//! A [`Dataset`] is samples of one shape with their labels. A [`Reader`] makes one from IDX files, CSV
+//! files, `.npy` arrays or a folder of pictures. Its samples are read through [`Dataset::parts`], which
 //! works the same whether they are in memory or, being too many for that, on disk.
 //!
 //! ```
@@ -16,40 +16,29 @@
 //! # Ok::<(), picnn_std::data::DataError>(())
 //! ```
 
-// The data set.
-mod dataset;
+// Each of these uses only those above it.
 mod error;
-mod labels;
-mod order;
-mod origin;
-mod outliers;
-mod part;
-mod store;
-mod takes;
 
-// The files.
-mod array;
-mod beside;
+mod names;
+
+mod dataset;
+
+mod picture;
+
+mod read;
+
 #[cfg(feature = "fetch")]
 mod fetch;
-mod folder;
-mod idx;
-mod input;
-mod npy;
-mod open;
-mod picture;
-mod reader;
-mod system;
-mod table;
 
-pub use dataset::Dataset;
+pub(crate) use dataset::spread;
+pub use dataset::{Adaptation, Dataset, Part};
 pub use error::{DataError, Problem};
 #[cfg(feature = "fetch")]
 pub use fetch::{Known, fetch};
-pub use part::Part;
 pub use picnn_core::Target;
-pub use picture::{open_picture, prepare_picture};
-pub use reader::{LabelColumn, Reader};
+pub use picture::{Pixels, open_picture, prepare_picture};
+pub(crate) use picture::{picture_of, prepare_pixels, unflattened};
+pub use read::{LabelColumn, MatchLabels, Reader};
 
 /// The picture library whose types [`prepare_picture`] and [`open_picture`] use.
 pub use image;

@@ -31,7 +31,8 @@ impl Model {
             let problem = format!("the data has the column {theirs:?} where the model expects {own:?}");
             return Err(Error::mismatch(problem, "read it with `Reader::expecting_columns`"));
         }
-        Ok(data.clone().reshape(own)?)
+        let data = data.clone().reshape(own)?;
+        if data.is_from_pictures() { self.adapt(&data) } else { Ok(data) }
     }
 
     /// The data in the model's shape, with its classes numbered as the model's are.

@@ -1,5 +1,7 @@
 //! A network with its weights, its preprocessing and its class names.
 
+mod adapt;
+mod baseline;
 mod class_names;
 mod evaluate;
 #[cfg(any(feature = "onnx", feature = "tflite"))]
@@ -15,6 +17,7 @@ mod preprocessing;
 mod quantize;
 mod rebuild;
 mod saved;
+mod style;
 #[cfg(feature = "xml")]
 mod xml;
 

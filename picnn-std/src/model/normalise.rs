@@ -3,7 +3,7 @@
 use picnn_core::Pictures;
 
 use super::Model;
-use super::pictures::{are_pictures, usual_background};
+use super::style::{are_pictures, usual_style};
 use crate::{Dataset, Error, Result};
 
 /// How raw values are brought to a size that a network learns well from. Each channel, and so each column
@@ -108,7 +108,7 @@ impl Model {
     /// Fits its preprocessing to `data`, which should be the training part alone. From then on it is
     /// applied to every sample, and saved with the model. A [`Trainer`](crate::Trainer) does this itself.
     pub fn normalise(&mut self, how: Normalise, data: &Dataset) -> Result<()> {
-        let data = self.match_shape(data)?;
+        let data = self.match_shape(&data.clone().as_is())?;
         Error::require(!data.is_empty(), "the number of samples", 0, "at least 1")?;
         if self.is_quantized() {
             return Err(Error::mismatch(
@@ -118,7 +118,7 @@ impl Model {
         }
         self.compiled.take();
         self.labels.scaling = how.fit(&data)?;
-        self.labels.pictures = if are_pictures(&data) { usual_background(&data)? } else { Pictures::No };
+        self.labels.pictures = if are_pictures(&data) { usual_style(&data)? } else { Pictures::No };
         self.labels.columns = data.column_names().to_vec();
         Ok(())
     }

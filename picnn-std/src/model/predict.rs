@@ -6,7 +6,7 @@ use picnn_core::{Job, Runner, class_of};
 use rayon::prelude::*;
 
 use super::Model;
-use crate::data::{Part, prepare_picture};
+use crate::data::Part;
 use crate::image::DynamicImage;
 use crate::memory::{with_capacity, zeros};
 use crate::{Activation, Cost, Dataset, Plan, Result, Sample, threads};
@@ -26,8 +26,8 @@ pub struct Guess<'m> {
     pub name: &'m str,
     /// The probability that the model gives it.
     pub confidence: f32,
-    /// Whether the picture is dark on light and the model learned from light on dark, or the reverse. The
-    /// guess is then not to be trusted: invert the picture.
+    /// Whether the picture was inverted first, being dark on light where the model learned from light on
+    /// dark, or the reverse.
     pub inverted: bool,
 }
 
@@ -134,11 +134,10 @@ impl Model {
         self.with_outputs(sample.into(), |outputs| self.guess(outputs))
     }
 
-    /// The class of a picture of any size, prepared exactly as those in training were.
+    /// The class of a picture of any size, once it is [prepared](Model::prepare) as those in training were.
     pub fn classify_picture(&self, picture: &DynamicImage) -> Result<Guess<'_>> {
-        self.check_takes_pictures()?;
-        let pixels = prepare_picture(picture, self.input())?;
-        Ok(Guess { inverted: self.looks_inverted(Sample::Bytes(&pixels)), ..self.classify(&pixels[..])? })
+        let (pixels, adaptation) = self.prepare(picture)?;
+        Ok(Guess { inverted: adaptation.inverted, ..self.classify(pixels.sample())? })
     }
 
     /// The class that one sample's outputs stand for.

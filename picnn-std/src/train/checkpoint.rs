@@ -2,24 +2,28 @@
 //! `docs/formats.md` has the layout.
 
 use std::fmt::Debug;
+use std::hash::Hasher;
 use std::path::Path;
 use std::time::Duration;
 
 use bytemuck::Pod;
-use picnn_core::ModelFile;
+use picnn_core::{ModelFile, Pictures};
 use twox_hash::XxHash64;
 
 use super::rounds::Round;
 use super::{Epoch, Learner, Trainer, Validation};
+use crate::memory::with_capacity;
 use crate::{Dataset, Error, Model, Optimizer, Result, write_atomically};
 
 const MAGIC: &[u8] = b"resume";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 /// No run counts this far, so a count that is below it cannot overflow.
 const MOST: u64 = 1 << 62;
 
 /// What a run has done, and what it was started with.
 pub(super) struct Journal {
+    /// That of the checkpoints' format when the run began.
+    pub version: u64,
     /// A line for each thing that decides the result: its name, a colon and its value.
     pub description: String,
     /// The pieces that batches are cut into. A resumed run keeps them, on however many threads.
@@ -54,6 +58,7 @@ impl Journal {
     pub fn new(threads: usize) -> Self {
         let open = OpenEpoch::default();
         Self {
+            version: VERSION,
             description: String::new(),
             threads,
             epochs: vec![],
@@ -80,6 +85,9 @@ impl Journal {
         training: &Dataset,
     ) -> Result<()> {
         let first = training.shuffled(0).select(&(0..training.len().min(64) as u32).collect::<Vec<_>>());
+        let validation = trainer.validation_data.as_ref().map(Dataset::fingerprint).transpose()?;
+        let mut hasher = XxHash64::with_seed(0);
+        model.contents().write(|piece| hasher.write(piece));
         let lines: [(&str, &dyn Debug); _] = [
             ("the data's fingerprint", &data.fingerprint()?),
             ("the seed", &trainer.seed),
@@ -97,8 +105,11 @@ impl Journal {
             ("the patience", &trainer.patience),
             ("the number of frozen layers", &model.network().frozen),
             ("the number of training samples", &training.len()),
-            ("the starting model's fingerprint", &XxHash64::oneshot(0, &model.to_bytes())),
+            ("the starting model's fingerprint", &hasher.finish()),
             ("the order of the samples, which the memory budget changes,", &first.fingerprint()?),
+            // Version 1 ends here.
+            ("the list of class weights", &trainer.class_weights),
+            ("the validation data's fingerprint", &validation),
         ];
         self.description = lines.map(|(name, value)| format!("{name}: {value:?}\n")).concat();
         Ok(())
@@ -138,6 +149,33 @@ impl Learned {
     }
 }
 
+/// What it takes to go on from a checkpoint of version 1. Such a run neither clipped outliers, kept repeated
+/// samples together, weighed classes nor had validation data of its own.
+#[derive(Clone, Copy)]
+pub(super) struct Earlier {
+    /// The style that it found in its pictures.
+    pub pictures: Pictures,
+}
+
+impl Earlier {
+    pub fn of(checkpoint: &[u8]) -> Option<Self> {
+        let (model, version, _) = open(checkpoint).ok()?;
+        (version == 1).then_some(Self { pictures: model.pictures() })
+    }
+}
+
+/// Checks a checkpoint, and gives its model, its version and the lists after that.
+fn open(bytes: &[u8]) -> Result<(ModelFile<'_>, u64, &[u8])> {
+    let (contents, checksum) = bytes.split_last_chunk().ok_or_else(damaged)?;
+    let is_whole = XxHash64::oneshot(0, contents) == u64::from_le_bytes(*checksum);
+    let model = ModelFile::parse(contents).ok().filter(|_| is_whole).ok_or_else(damaged)?;
+    let mut rest = &contents[model.byte_len()..];
+    match (&take::<u8>(&mut rest)?[..], &take::<u64>(&mut rest)?[..]) {
+        (MAGIC, &[version @ 1..=VERSION]) => Ok((model, version, rest)),
+        _ => Err(Error::Checkpoint("a newer picnn wrote the checkpoint; update picnn".into())),
+    }
+}
+
 pub(super) struct Checkpoint {
     pub journal: Journal,
     pub learner: Learned,
@@ -153,7 +191,10 @@ fn take<T: Pod>(bytes: &mut &[u8]) -> Result<Vec<T>> {
         .split_off(..8)
         .map(bytemuck::pod_read_unaligned::<u64>)
         .and_then(|len| usize::try_from(len).ok());
-    len.and_then(|len| bytes.split_off(..len)).map(bytemuck::pod_collect_to_vec).ok_or_else(damaged)
+    let list = len.and_then(|len| bytes.split_off(..len)).ok_or_else(damaged)?;
+    let mut values = with_capacity(list.len() / size_of::<T>())?;
+    values.extend(list.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned::<T>));
+    Ok(values)
 }
 
 fn take_exactly<T: Pod, const N: usize>(bytes: &mut &[u8]) -> Result<[T; N]> {
@@ -172,14 +213,15 @@ impl Checkpoint {
         journal: &Journal,
         learner: &Learner<O>,
     ) -> Result<()> {
-        let Journal { description, threads, epochs, open, first_cost, gradient_vanished, best } = journal;
+        let Journal { version, description, threads, epochs, open, first_cost, gradient_vanished, best } =
+            journal;
         let row = |&Epoch { loss, validation, rate, seconds, .. }: &Epoch| {
             let tested =
                 validation.map_or([None; 3], |tested| [Some(tested.loss), tested.accuracy, tested.rmse]);
             let [tested_loss, accuracy, rmse] = tested.map(|number| number.unwrap_or(f32::NAN));
             [loss, rate, seconds, tested_loss, accuracy, rmse]
         };
-        let (rows, mut bytes) = (epochs.iter().map(row).collect::<Vec<_>>(), result.to_bytes());
+        let rows: Vec<_> = epochs.iter().map(row).collect();
         let counts = [
             *threads as u64,
             learner.steps,
@@ -190,7 +232,7 @@ impl Checkpoint {
         let sums = [open.cost, open.rate, open.seconds, first_cost.unwrap_or(f32::NAN).into()];
         let lists: [&[u8]; _] = [
             MAGIC,
-            bytemuck::bytes_of(&VERSION),
+            bytemuck::bytes_of(version),
             description.as_bytes(),
             bytemuck::cast_slice(&counts),
             bytemuck::cast_slice(&sums),
@@ -199,6 +241,10 @@ impl Checkpoint {
             bytemuck::cast_slice(&learner.state),
             bytemuck::cast_slice(best),
         ];
+        let mut len = lists.iter().map(|list| 8 + list.len()).sum::<usize>() + 8;
+        result.contents().write(|piece| len += piece.len());
+        let mut bytes = with_capacity(len)?;
+        result.contents().write(|piece| bytes.extend_from_slice(piece));
         for list in lists {
             bytes.extend((list.len() as u64).to_le_bytes());
             bytes.extend_from_slice(list);
@@ -209,14 +255,8 @@ impl Checkpoint {
 
     /// Refuses one that was not started as `wanted` is.
     pub fn parse(bytes: &[u8], wanted: &Journal) -> Result<Self> {
-        let (contents, checksum) = bytes.split_last_chunk().ok_or_else(damaged)?;
-        let model = ModelFile::parse(contents)
-            .ok()
-            .filter(|_| XxHash64::oneshot(0, contents) == u64::from_le_bytes(*checksum));
-        let rest = &mut &contents[model.ok_or_else(damaged)?.byte_len()..];
-        if take::<u8>(rest)? != MAGIC || take::<u64>(rest)? != [VERSION] {
-            return Err(Error::Checkpoint("a newer picnn wrote the checkpoint; update picnn".into()));
-        }
+        let (_, version, mut lists) = open(bytes)?;
+        let rest = &mut lists;
         wanted.check_same(&String::from_utf8_lossy(&take(rest)?))?;
         let [threads @ 1..=1024, steps @ ..MOST, seen @ ..MOST, samples @ ..0x1_0000_0000, vanished] =
             take_exactly::<u64, 5>(rest)?
@@ -240,6 +280,7 @@ impl Checkpoint {
         let open = OpenEpoch { samples: samples as usize, cost, rate, seconds };
         let (description, first_cost) = (wanted.description.clone(), present(first_cost as f32));
         let journal = Journal {
+            version,
             description,
             threads: threads as usize,
             epochs,

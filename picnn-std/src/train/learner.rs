@@ -37,6 +37,11 @@ impl<O: Optimizer> Learner<O> {
         Ok(Self { model, objective, optimizer, state, steps: 0, seen: 0 })
     }
 
+    /// Multiplies the cost of each class's samples by its weight.
+    pub fn class_weights(self, weights: &[f32]) -> Self {
+        Self { objective: self.objective.class_weights(weights), ..self }
+    }
+
     /// Moves the weights once, at the learning rate `rate`. Returns the batch's mean cost from before.
     /// If that is not finite it gives [`Error::Diverged`], and moves nothing.
     pub fn step(&mut self, batch: &[Example], rate: f32) -> Result<f32> {

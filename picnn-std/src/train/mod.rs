@@ -6,6 +6,7 @@ mod checkpoint;
 mod history;
 mod learner;
 mod objective;
+mod prepare;
 mod rounds;
 mod run;
 mod team;

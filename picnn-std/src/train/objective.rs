@@ -58,6 +58,7 @@ pub struct Objective {
     scaling: Vec<[f32; 2]>,
     /// For values, and for classes.
     costs: [Cost; 2],
+    class_weights: Vec<f32>,
     setup: Setup,
     workers: Vec<Worker>,
 }
@@ -92,10 +93,16 @@ impl Objective {
             packed: zeros(plan.packed_len())?,
             scaling: model.scaling().0.to_vec(),
             costs: [false, true].map(|on_classes| setup.cost.unwrap_or(model.usual_cost(on_classes))),
+            class_weights: Vec::new(),
             workers: (0..workers).map(worker).collect::<Result<_>>()?,
             setup,
             plan,
         })
+    }
+
+    /// Multiplies the cost of each class's samples by its weight. Classes past the end of `weights` have 1.
+    pub fn class_weights(self, weights: &[f32]) -> Self {
+        Self { class_weights: weights.into(), ..self }
     }
 
     /// The part of θ that the gradient is for: all of it, but for frozen layers and running statistics.
@@ -148,6 +155,7 @@ impl Objective {
             packed: &self.packed,
             scaling: Scaling(&self.scaling),
             augment: self.setup.augment,
+            class_weights: &self.class_weights,
             sum: ranks.map(|share| share.sum),
         };
         let share = share_of(batch.len(), self.workers.len(), self.plan.bundle());
@@ -216,10 +224,18 @@ struct Shared<'a> {
     packed: &'a [f32],
     scaling: Scaling<'a>,
     augment: Option<Augment>,
+    class_weights: &'a [f32],
     sum: Option<Sum<'a>>,
 }
 
 impl Shared<'_> {
+    fn weight_of(&self, target: Target) -> f32 {
+        match target {
+            Target::Class(class) => self.class_weights.get(class as usize).copied().unwrap_or(1.0),
+            Target::Values(_) => 1.0,
+        }
+    }
+
     /// Gives each worker `share` examples, and leaves the sum of their gradients with the first. The order
     /// of the sums is fixed, so results repeat.
     fn spread(&self, workers: &mut [Worker], batch: &[Example], share: usize, lesson: Lesson) {
@@ -259,8 +275,8 @@ impl Shared<'_> {
                     runner.load(changed.chunks(shape.size()).take(group.len()).map(Sample::Floats))?
                 }
             };
-            total += f64::from(batch.learn(
-                group.iter().map(|(_, target)| *target),
+            total += f64::from(batch.learn_weighted(
+                group.iter().map(|&(_, target)| (target, self.weight_of(target))),
                 lesson,
                 &mut worker.gradient,
             )?);

@@ -6,12 +6,14 @@ use std::time::{Duration, Instant};
 
 use picnn_core::Progress;
 
-use super::checkpoint::{Checkpoint, Journal};
+use super::checkpoint::{Checkpoint, Earlier, Journal};
+use super::prepare::Prepared;
 use super::rounds::{Round, Rounds, Stride};
 use super::team::Team;
 use super::units::{self, Units};
 use super::{Epoch, Example, History, Learner, Setup, Stop, Trainer};
-use crate::{Adam, Cost, Dataset, Error, Model, Normalise, Optimizer, Result, Sgd};
+use crate::memory::copy_of;
+use crate::{Adam, Cost, Dataset, Error, Model, Optimizer, Result};
 
 /// A cost this many times both the first batch's and the largest target's square will not come back.
 const BLOWN_UP: f32 = 1e6;
@@ -40,11 +42,8 @@ struct Run<'a, 'o> {
 
 pub(super) fn fit(mut trainer: Trainer, model: &mut Model, data: &Dataset) -> Result<History> {
     trainer.raise_rate.get_or_insert(trainer.rate.is_none() && trainer.optimizer.is_none());
-    let optimizer = trainer.optimizer.take().unwrap_or_else(|| match trainer.rate {
-        Some(_) => Box::new(Sgd::new(0.9)),
-        None => Box::new(Adam::with_decoupled_decay(0.01)),
-    });
-    let mut run = Run::new(trainer, &*optimizer, model.clone(), data)?;
+    let optimizer = trainer.optimizer.take().unwrap_or_else(|| Box::new(Adam::with_decoupled_decay(0.01)));
+    let mut run = Run::new(trainer, &*optimizer, model.try_clone()?, data)?;
     let stop = loop {
         if let Some(stop) = run.reason_to_stop() {
             break stop;
@@ -65,44 +64,30 @@ pub(super) fn fit(mut trainer: Trainer, model: &mut Model, data: &Dataset) -> Re
 
 impl<'a, 'o> Run<'a, 'o> {
     fn new(
-        trainer: Trainer<'a>,
+        mut trainer: Trainer<'a>,
         optimizer: &'o dyn Optimizer,
-        mut model: Model,
+        model: Model,
         data: &Dataset,
     ) -> Result<Self> {
-        let data = model.match_data(data)?;
-        model.set_class_names(model.names_for(&data)?)?;
-        Error::require(!data.is_empty(), "the number of samples", 0, "at least 1")?;
-        let (training, validation) = trainer.split(&data)?;
-        let cost = trainer.cost.unwrap_or(model.usual_cost(!data.class_names().is_empty()));
-        trainer.check_suits(&model, cost, &validation)?;
-        let unfitted = model.is_new && model.scaling().0.is_empty();
-        let normalise = trainer.normalise.or(unfitted.then(|| Normalise::for_data(&data)));
-        match normalise {
-            Some(how) => model.normalise(how, &training)?,
-            None => model.check_takes(&data)?,
-        }
-        // Targets are left as they are where samples are.
-        let raw =
-            normalise.map_or(matches!(model.scaling().0, [] | [[1.0, 0.0]]), |how| how == Normalise::None);
-        let units = if raw || cost != Cost::Mse { Units::default() } else { Units::fit(&model, &training) };
-        if !model.is_new {
-            units.make_standard(&mut model);
-        }
+        let team = Team(trainer.peers);
+        let path = trainer.checkpoint.clone().filter(|_| trainer.resume);
+        let saved = team.read(path.as_deref())?;
+        let earlier = saved.as_deref().and_then(Earlier::of);
+        let Prepared { model, data, training, validation, cost, units } =
+            Prepared::new(&mut trainer, model, data, earlier)?;
         let (epochs, rate) = (
             trainer.epochs.unwrap_or(Trainer::usual_epochs(data.len())),
             trainer.rate.unwrap_or(optimizer.usual_rate()),
         );
-        let team = Team(trainer.peers);
         let mut journal = Journal::new(rayon::current_num_threads());
         if trainer.checkpoint.is_some() || !team.is_alone() {
             journal.describe(&trainer, (epochs, rate, optimizer), &model, &data, &training)?;
             team.agree(&journal.description, &model, &trainer)?;
         }
-        let (path, mut resumed) = (trainer.checkpoint.as_deref().filter(|_| trainer.resume), None);
-        if let Some(bytes) = team.read(path)? {
+        let mut resumed = None;
+        if let Some(bytes) = saved {
             let checkpoint = Checkpoint::parse(&bytes, &journal)
-                .map_err(|error| path.into_iter().fold(error, Error::in_file))?;
+                .map_err(|error| path.as_deref().into_iter().fold(error, Error::in_file))?;
             // A cluster's machines may differ from one another, and from those that began the run.
             let threads = if team.is_alone() { checkpoint.journal.threads } else { journal.threads };
             (resumed, journal) = (Some(checkpoint.learner), Journal { threads, ..checkpoint.journal });
@@ -119,7 +104,7 @@ impl<'a, 'o> Run<'a, 'o> {
             augment: trainer.augment,
             seed: trainer.seed,
         };
-        let mut learner = Learner::new(model, optimizer, setup)?;
+        let mut learner = Learner::new(model, optimizer, setup)?.class_weights(&trainer.class_weights);
         if let Some(resumed) = resumed {
             resumed.restore(&mut learner)?;
         }
@@ -222,6 +207,7 @@ impl<'a, 'o> Run<'a, 'o> {
         if validation.is_some_and(|validation| !validation.loss.is_finite()) {
             return Err(Error::Diverged { step: self.learner.steps, rate: self.rate });
         }
+        drop(model);
         let open = std::mem::take(&mut self.journal.open);
         let (loss, rate) =
             ((open.cost / open.samples as f64) as f32, (open.rate / open.samples as f64) as f32);
@@ -234,7 +220,7 @@ impl<'a, 'o> Run<'a, 'o> {
         };
         self.journal.epochs.push(epoch);
         if self.trainer.patience.is_some() && self.journal.best_epoch() == Some(epoch.number) {
-            self.learner.model().theta().clone_into(&mut self.journal.best);
+            self.journal.best = copy_of(self.learner.model().theta())?;
         }
         // Short epochs share a checkpoint, so that saving takes at most a twentieth of the time.
         if self.saved.0.elapsed() > 20 * self.saved.1 {
@@ -246,8 +232,7 @@ impl<'a, 'o> Run<'a, 'o> {
 
     /// The learner's model with these weights, in the targets' own units.
     fn real_model(&self, theta: &[f32]) -> Result<Model> {
-        let mut model = self.learner.model().clone();
-        model.theta_mut().copy_from_slice(theta);
+        let mut model = self.learner.model().with_theta(copy_of(theta)?);
         self.units.make_real(&mut model);
         model.check_finite().map_err(|_| Error::Diverged { step: self.learner.steps, rate: self.rate })?;
         Ok(model)

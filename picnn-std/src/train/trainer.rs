@@ -22,6 +22,8 @@ pub struct Trainer<'a> {
     pub(super) normalise: Option<Normalise>,
     pub(super) augment: Option<Augment>,
     pub(super) validation: Option<f32>,
+    pub(super) validation_data: Option<Dataset>,
+    pub(super) class_weights: Vec<f32>,
     pub(super) shuffle: bool,
     pub(super) seed: u64,
     pub(super) threads: Option<Threads>,
@@ -36,6 +38,7 @@ pub struct Trainer<'a> {
     pub(super) interrupt: Option<&'a AtomicBool>,
     pub(super) on_epoch: Box<dyn FnMut(&Epoch) + Send + 'a>,
     pub(super) on_step: Box<dyn FnMut(u64, u64) + Send + 'a>,
+    pub(super) on_note: Box<dyn FnMut(&str) + Send + 'a>,
 }
 
 impl Default for Trainer<'_> {
@@ -57,6 +60,8 @@ impl<'a> Trainer<'a> {
             normalise: None,
             augment: None,
             validation: None,
+            validation_data: None,
+            class_weights: Vec::new(),
             shuffle: true,
             seed: 0,
             threads: None,
@@ -71,6 +76,7 @@ impl<'a> Trainer<'a> {
             interrupt: None,
             on_epoch: Box::new(|_| ()),
             on_step: Box::new(|_, _| ()),
+            on_note: Box::new(|_| ()),
         }
     }
 
@@ -89,7 +95,7 @@ impl<'a> Trainer<'a> {
         Self { batch, ..self }
     }
 
-    /// The default is AdamW; or, if a [rate](Trainer::rate) is given, SGD with a momentum of 0.9.
+    /// The default is AdamW.
     pub fn optimizer(self, optimizer: impl Optimizer + 'a) -> Self {
         self.boxed_optimizer(Box::new(optimizer))
     }
@@ -127,7 +133,18 @@ impl<'a> Trainer<'a> {
 
     /// The share of each class to hold back for validation. The default is a tenth, up to 2,000 samples.
     pub fn validation(self, fraction: f32) -> Self {
-        Self { validation: Some(fraction), ..self }
+        Self { validation: Some(fraction), validation_data: None, ..self }
+    }
+
+    /// Validates on this data, and holds none of the training data back.
+    pub fn validate_on(self, data: &Dataset) -> Self {
+        Self { validation_data: Some(data.clone()), ..self }
+    }
+
+    /// Multiplies the training loss of each class's samples by its weight, in the order of the model's classes.
+    /// [`Advice::balanced_weights`](crate::Advice::balanced_weights) makes rare classes count as much as others.
+    pub fn class_weights(self, weights: impl Into<Vec<f32>>) -> Self {
+        Self { class_weights: weights.into(), ..self }
     }
 
     /// Whether each epoch takes the samples in a new order, as it does by default.
@@ -210,18 +227,35 @@ impl<'a> Trainer<'a> {
         Self { on_step: Box::new(callback), ..self }
     }
 
+    /// Calls `callback` with a sentence on anything that it does to the data, such as clipping outliers.
+    pub fn on_note(self, callback: impl FnMut(&str) + Send + 'a) -> Self {
+        Self { on_note: Box::new(callback), ..self }
+    }
+
     /// The samples that it would learn from, and those that it would hold back for validation.
     pub fn split(&self, data: &Dataset) -> Result<(Dataset, Dataset)> {
-        // What is to be shuffled is sorted first, so that the order of a file's rows changes nothing.
-        let data = if self.shuffle { data.sorted()? } else { data.clone() };
-        Ok(data.split(self.validation.unwrap_or((2000.0 / data.len() as f32).min(0.1)), self.seed)?)
+        let data = self.ordered(data)?;
+        Ok(match &self.validation_data {
+            Some(validation) => (data, validation.clone()),
+            None => data.split(self.fraction(&data), self.seed)?,
+        })
+    }
+
+    /// What is to be shuffled is sorted first, so that the order of a file's rows changes nothing.
+    pub(super) fn ordered(&self, data: &Dataset) -> Result<Dataset> {
+        Ok(if self.shuffle { data.sorted()? } else { data.clone() })
+    }
+
+    /// The share of `data` to hold back.
+    pub(super) fn fraction(&self, data: &Dataset) -> f32 {
+        self.validation.unwrap_or((2000.0 / data.len() as f32).min(0.1))
     }
 
     /// Trains `model` on `data`. On an error the model is left as it was.
     pub fn fit(mut self, model: &mut Model, data: &Dataset) -> Result<History> {
         if self.peers.rank() > 0 {
             (self.checkpoint, self.resume) = (None, false);
-            self = self.on_epoch(|_| ()).on_step(|_, _| ());
+            self = self.on_epoch(|_| ()).on_step(|_, _| ()).on_note(|_| ());
         }
         self.check()?;
         let threads = self.threads;
@@ -256,6 +290,14 @@ impl<'a> Trainer<'a> {
         for (setting, count) in counts {
             Error::require(count != Some(0), setting, 0, "at least 1")?;
         }
+        let weights = &self.class_weights;
+        let are_sane = weights.iter().all(|&weight| weight > 0.0 && weight.is_finite());
+        Error::require(
+            are_sane,
+            "the list of class weights",
+            format_args!("{weights:?}"),
+            "numbers above 0",
+        )?;
         let (error, fraction) = (self.target_error.unwrap_or(0.0), self.validation.unwrap_or(0.0));
         Error::require(error >= 0.0, "the target error", error, "at least 0")?;
         let is_share = (0.0..1.0).contains(&fraction);
@@ -273,7 +315,13 @@ impl<'a> Trainer<'a> {
     }
 
     /// Refuses settings that cannot work with this model and data.
-    pub(super) fn check_suits(&self, model: &Model, cost: Cost, validation: &Dataset) -> Result<()> {
+    pub(super) fn check_suits(
+        &self,
+        model: &Model,
+        cost: Cost,
+        data: &Dataset,
+        validation: &Dataset,
+    ) -> Result<()> {
         let (follows_accuracy, last) =
             (self.schedule == Schedule::Accuracy, model.network().last_activation());
         let (problem, remedy) = if self.augment.is_some() && model.input().pixels() == 1 {
@@ -281,6 +329,8 @@ impl<'a> Trainer<'a> {
                 "augmentation moves pictures and signals, and these samples are flat",
                 "give them a shape, or leave it off",
             )
+        } else if ![0, data.class_names().len()].contains(&self.class_weights.len()) {
+            ("the class weights are not as many as the data's classes", "give one for each class, or none")
         } else if validation.is_empty() && (self.patience.is_some() || follows_accuracy) {
             ("early stopping and the accuracy schedule need validation samples", "hold a larger share back")
         } else if follows_accuracy && !model.classifies() {

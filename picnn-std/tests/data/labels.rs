@@ -54,16 +54,16 @@ fn slips_are_refused_or_noted() {
     assert_refused(open(2, "1\n2\n1\n"), "found 3");
     assert_refused(open(3, "l\n2\n1\n"), "y:1: expected a number as the label, found \"l\"");
     assert_refused(open(5, "1\nNA\n2\nNA\n1\n"), "y:2:");
-    let data = open(7, "cat\ncat\ncat\nCat\ndog\ndog\ndog\n").unwrap();
-    assert_noted(&data, "\"Cat\" and \"cat\"");
-    assert_noted(&data, "only one sample: \"Cat\"");
+    let data = open(7, "cat\ncat\ncat\ncat!\ndog\ndog\ndog\n").unwrap();
+    assert_noted(&data, "\"cat\" and \"cat!\"");
+    assert_noted(&data, "only one sample: \"cat!\"");
 }
 
 #[test]
-fn two_files_must_list_their_rows_in_one_order() {
+fn two_files_are_paired_by_their_keys() {
     let scratch = Scratch::new();
     let samples = scratch.write("x.csv", "id,a,b\n1,5,6\n2,7,8\n");
     let open = |labels| Dataset::from_csv(&samples, scratch.write("y.csv", labels));
     assert_eq!(labels(&open("id,kind\n1,oak\n2,elm\n").unwrap()), "oak elm");
-    assert_refused(open("id,kind\n2,elm\n1,oak\n"), "same order");
+    assert_eq!(labels(&open("id,kind\n2,elm\n1,oak\n").unwrap()), "oak elm");
 }

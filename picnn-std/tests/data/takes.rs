@@ -14,8 +14,8 @@ fn recorded(takes: &[usize]) -> Dataset {
         .iter()
         .enumerate()
         .flat_map(|(take, &length)| (0..length).map(move |frame| format!("filmed/take-{take}-{frame}.png")));
-    for name in frames.chain((0..20).map(|number| format!("other/{number}.png"))) {
-        GrayImage::new(2, 2).save(scratch.write(&name, [])).unwrap();
+    for (name, grey) in frames.chain((0..20).map(|number| format!("other/{number}.png"))).zip(0..) {
+        GrayImage::from_pixel(2, 2, [grey].into()).save(scratch.write(&name, [])).unwrap();
     }
     Dataset::open(scratch.path("")).unwrap()
 }

@@ -104,7 +104,12 @@ fn together<'t>(
 }
 
 fn in_step<'a>() -> Trainer<'a> {
-    Trainer::new().epochs(2).batch(7).rate(0.02).exchange(Exchange::Gradients)
+    Trainer::new()
+        .epochs(2)
+        .batch(7)
+        .optimizer(picnn_std::Sgd::new(0.9))
+        .rate(0.02)
+        .exchange(Exchange::Gradients)
 }
 
 #[track_caller]
@@ -185,7 +190,15 @@ fn averaging_after_each_plain_step_is_one_step_on_all_the_batches() {
 
 #[test]
 fn local_steps_learn_send_little_and_leave_frozen_weights_alone() {
-    let trainer = || Trainer::new().epochs(12).batch(4).rate(0.05).validation(0.0).exchange(LOCAL);
+    let trainer = || {
+        Trainer::new()
+            .epochs(12)
+            .batch(4)
+            .optimizer(picnn_std::Sgd::new(0.9))
+            .rate(0.05)
+            .validation(0.0)
+            .exchange(LOCAL)
+    };
     let mut model = elaborate();
     model.freeze(2);
     let (trained, _) = together(3, trainer, &model, &bars(120));

@@ -6,7 +6,7 @@ mod options;
 use anyhow::Result;
 use picnn_std::Dataset;
 
-pub use self::notes::{announce, check_inputs, describe};
+pub use self::notes::{announce, describe, list_classes, prepare_inputs};
 pub use self::options::DataOptions;
 
 /// The sample of MNIST that is built in: its training part and its test part.

@@ -1,6 +1,7 @@
 //! What the user is told about data that has been read.
 
 use anyhow::Result;
+use picnn_std::data::Adaptation;
 use picnn_std::{Dataset, Model, Sample};
 
 use crate::output::{count, note};
@@ -23,38 +24,55 @@ pub fn describe(data: &Dataset) -> String {
     format!("{} samples of {}{unit}, {targets}{streamed}", count(data.len()), data.shape())
 }
 
-/// Refuses or points out inputs that would give confident nonsense. Says of each whether it looks inverted.
-pub fn check_inputs(model: &Model, data: &Dataset) -> Result<Vec<bool>> {
+/// The classes' names, each with its number of samples.
+pub fn list_classes(data: &Dataset) -> Option<String> {
+    const SHOWN: usize = 100;
+    let classes = data.class_names().iter().zip(data.class_counts());
+    let mut listed: Vec<String> =
+        classes.take(SHOWN).map(|(name, samples)| format!("{name} ({})", count(samples))).collect();
+    if data.class_names().len() > SHOWN {
+        listed.push(format!("and {} more", count(data.class_names().len() - SHOWN)));
+    }
+    (!listed.is_empty()).then(|| listed.join(", "))
+}
+
+/// Makes pictures like those that `model` learned from, and says so. Refuses or points out inputs that would
+/// give confident nonsense.
+pub fn prepare_inputs(model: &Model, data: &Dataset) -> Result<Dataset> {
     model.check_takes(data)?;
-    if !model.takes_pictures() {
-        return Ok(vec![false; data.len()]);
-    }
-    let (mut inverted, mut within_one) = (vec![], !data.is_bytes());
-    for part in data.parts(1) {
-        let part = part?;
-        for sample in (0..part.len()).map(|index| part.sample(index)) {
-            inverted.push(model.looks_inverted(sample));
-            within_one &=
-                matches!(sample, Sample::Floats(values) if values.iter().all(|value| value.abs() <= 1.0));
-        }
-    }
-    // One set of data is not mixed, as a folder of pictures may be, so a few odd samples there are chance.
-    let odd = inverted.iter().filter(|&&odd| odd).count();
-    if let Some(first) = inverted.iter().position(|&odd| odd)
-        && (data.is_from_pictures() || 2 * odd > data.len())
-    {
-        note(format_args!(
-            "warning: {} {} {}, and the model learned from the reverse; invert the colours, or the answer is not to be trusted",
-            data.origin(first),
-            if odd == 1 { "is".into() } else { format!("and {} more are", count(odd - 1)) },
-            if model.learned_on_dark() { "dark on light" } else { "light on dark" }
-        ));
-    }
-    if within_one {
+    let data = model.adapt(data)?;
+    let ground = if model.learned_on_dark() { "light on dark" } else { "dark on light" };
+    note_adapted(&data, |done| done.centred, "found and centred the ink of", "centred strokes");
+    note_adapted(&data, |done| done.inverted && !done.centred, "inverted", ground);
+    if model.takes_pictures() && !data.is_bytes() && !data.is_from_pictures() && is_within_one(&data)? {
         note(format_args!(
             "warning: the values of {} are all within 1, and the model learned from pixels of 0 to 255",
             data.origin(0)
         ));
     }
-    Ok(inverted)
+    Ok(data)
+}
+
+fn note_adapted(data: &Dataset, was_done: fn(Adaptation) -> bool, did: &str, learned: &str) {
+    let mut adapted = (0..data.len()).filter(|&index| was_done(data.adaptation(index)));
+    let Some(first) = adapted.next() else { return };
+    let others = match adapted.count() {
+        0 => String::new(),
+        more => format!(" and {} more", count(more)),
+    };
+    note(format_args!(
+        "note: {did} {}{others}, since the model learned from pictures that are {learned} (--as-is turns this off)",
+        data.origin(first)
+    ));
+}
+
+fn is_within_one(data: &Dataset) -> Result<bool> {
+    let is_small = |sample: Sample| matches!(sample, Sample::Floats(values) if values.iter().all(|value| value.abs() <= 1.0));
+    for part in data.parts(1) {
+        let part = part?;
+        if !(0..part.len()).all(|index| is_small(part.sample(index))) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use picnn_std::data::MatchLabels;
 use picnn_std::{Model, Reader, Shape};
 
 #[derive(clap::Args, Clone)]
@@ -14,6 +15,12 @@ pub struct DataOptions {
     /// A table's label column: first, last, none, or names with commas between them
     #[arg(long, value_name = "COLUMN")]
     label_column: Option<String>,
+    /// How the rows of --labels meet the samples: by their key, or in their order
+    #[arg(long, value_name = "BY")]
+    match_labels: Option<MatchBy>,
+    /// Columns to leave out, by name or by number from 1, with commas between them
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', aliases = ["ignore-columns", "drop-column"])]
+    ignore_column: Vec<String>,
     /// A sample's shape, such as 28x28 or 64x64x3; pictures are resized to it
     #[arg(long, value_name = "ROWSxCOLUMNSxCHANNELS", value_parser = parse_shape)]
     shape: Option<Shape>,
@@ -29,9 +36,27 @@ pub struct DataOptions {
     /// Swap each sample's rows and columns, as EMNIST needs
     #[arg(long)]
     transpose: bool,
+    /// Go on without the rows and pictures that cannot be read, and list them
+    #[arg(long)]
+    skip_bad: bool,
+    /// Take names that differ only in case, such as Aa and AA, as different
+    #[arg(long)]
+    keep_case: bool,
+    /// Take values and targets that are far from all the others as they are
+    #[arg(long)]
+    keep_outliers: bool,
+    /// Neither invert nor centre pictures that are unlike the model's
+    #[arg(long)]
+    as_is: bool,
     /// Stream data that is larger than this, such as 64M [default: up to half of the free memory]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     memory: Option<usize>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum MatchBy {
+    Key,
+    Order,
 }
 
 fn parse_shape(text: &str) -> Result<Shape> {
@@ -55,8 +80,17 @@ fn parse_size(text: &str) -> Result<usize> {
 impl DataOptions {
     /// Where DATA may be left out, the options that would then be ignored.
     pub fn need_data() -> clap::ArgGroup {
-        let options =
-            ["labels", "label_column", "shape", "header", "index_column", "regression", "transpose"];
+        let options = [
+            "labels",
+            "label_column",
+            "shape",
+            "header",
+            "index_column",
+            "regression",
+            "transpose",
+            "match_labels",
+            "ignore_column",
+        ];
         clap::ArgGroup::new("about_data").args(options).multiple(true).requires("data")
     }
 
@@ -65,6 +99,11 @@ impl DataOptions {
             option.into_iter().fold(reader, set)
         }
         let reader = Reader::new().regression(self.regression).transpose(self.transpose);
+        let reader = reader.skip_bad(self.skip_bad).as_is(self.as_is);
+        let reader = reader.keep_case(self.keep_case).keep_outliers(self.keep_outliers);
+        let reader = self.ignore_column.iter().map(|name| name.trim()).fold(reader, Reader::ignore_column);
+        let by = self.match_labels.map(|by| [MatchLabels::Key, MatchLabels::Order][by as usize]);
+        let reader = with(reader, by, Reader::match_labels);
         let reader = with(reader, self.labels.as_ref(), Reader::labels);
         let reader = with(reader, self.label_column.as_deref(), Reader::label_column);
         let reader = with(reader, self.shape, Reader::shape);

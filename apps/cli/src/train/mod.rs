@@ -1,9 +1,11 @@
 //! `picnn train`.
 
+mod class_weights;
 mod cluster;
 mod files;
 mod recipe;
 mod start;
+mod summary;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,7 +15,7 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use picnn_std::cluster::Peers;
 use picnn_std::report::Report;
-use picnn_std::{Dataset, Epoch, History, Model, Stop, Trainer};
+use picnn_std::{Epoch, History, Model, Stop, Trainer};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -21,6 +23,7 @@ use self::cluster::Ranks;
 use self::files::Files;
 use self::recipe::Recipe;
 use self::start::{Origin, Start};
+use self::summary::TestSet;
 use crate::data::DataOptions;
 use crate::guard;
 use crate::output::{Output, count, note, percent};
@@ -64,9 +67,8 @@ struct Trained {
     model: Model,
     history: History,
     saved: PathBuf,
-    test: Option<Dataset>,
-    /// The report's file, its samples and what it calls them.
-    report: Option<(PathBuf, (&'static str, Dataset))>,
+    test: TestSet,
+    report: Option<PathBuf>,
 }
 
 impl Train {
@@ -78,7 +80,7 @@ impl Train {
     /// Only rank 0 has files, and a result.
     fn learn(&self, peers: &dyn Peers, out: &mut Output) -> Result<Option<Trained>> {
         let files = (peers.rank() == 0).then(|| Files::choose(self)).transpose()?;
-        let Start { mut model, data, test } = Start::prepare(self, peers)?;
+        let Start { mut model, data, validation, test } = Start::prepare(self, peers)?;
         let (interrupt, bar) = (Arc::new(AtomicBool::new(false)), progress_bar()?);
         let exchange = self.ranks.exchange();
         let trainer =
@@ -87,10 +89,12 @@ impl Train {
             signal_hook::flag::register(signal, interrupt.clone())?;
         }
         let trainer = trainer.seed(self.seed).interrupt(&interrupt).cluster(peers).exchange(exchange);
+        let trainer = validation.iter().fold(trainer, Trainer::validate_on);
         let Some(files) = files else { return Ok(trainer.fit(&mut model, &data).map(|_| None)?) };
         let trainer = trainer.checkpoint(&files.checkpoint).resume(self.resume);
         let trainer = trainer.on_step(|done, all| bar.set_position(done * 1000 / all.max(1)));
-        let reported = files.report.as_ref().map(|_| most_telling(&trainer, &data, &test)).transpose()?;
+        let trainer = trainer.on_note(|text| bar.suspend(|| note(format_args!("note: {text}"))));
+        let test = TestSet::choose(&trainer, &data, test)?;
         // A reader that has gone away must not cost the user the model.
         let history =
             trainer.on_epoch(|epoch| drop(bar.suspend(|| print_epoch(out, epoch)))).fit(&mut model, &data);
@@ -98,7 +102,7 @@ impl Train {
         let history = history?;
         explain_stop(&history, &files);
         let saved = files.save(&model, history.stop == Stop::Interrupted)?;
-        Ok(Some(Trained { model, history, saved, test, report: files.report.zip(reported) }))
+        Ok(Some(Trained { model, history, saved, test, report: files.report }))
     }
 }
 
@@ -106,48 +110,27 @@ impl Trained {
     /// Tests the model, and writes the report and the last result.
     fn present(self, out: &mut Output) -> Result<()> {
         let Self { model, history, saved, test, report } = self;
-        let finished = history.stop != Stop::Interrupted;
-        let tested = test.filter(|_| finished).map(|test| model.evaluate(&test)).transpose()?;
-        if let Some((path, (name, data))) = report.filter(|_| finished) {
-            Report::new(&saved.to_string_lossy(), &model)
-                .history(&history)
-                .tested_on(name, &data)
-                .save(&path)?;
-            note(format_args!("report: {}", path.display()));
+        let mut json = json!({
+            "samples_per_s": history.samples_per_second,
+            "model": saved.to_string_lossy(),
+            "stop": stop_name(history.stop),
+        });
+        let mut summary = String::new();
+        if history.stop != Stop::Interrupted {
+            let test = test.prepared_for(&model)?;
+            summary = test.summarise(&model, &mut json)?;
+            if let Some(path) = report {
+                let name = saved.to_string_lossy();
+                Report::new(&name, &model)
+                    .history(&history)
+                    .tested_on(test.title(), &test.data)
+                    .save(&path)?;
+                note(format_args!("report: {}", path.display()));
+            }
         }
-        let mut json = json!({ "samples_per_s": history.samples_per_second, "model": saved.to_string_lossy(), "stop": stop_name(history.stop) });
-        match tested.as_ref().map(|tested| (tested.accuracy(), tested.rmse)) {
-            Some((Some(accuracy), _)) => json["test_accuracy"] = accuracy.into(),
-            Some((_, rmse)) => json["test_rmse"] = rmse.into(),
-            None => {}
-        }
-        out.result(json, || {
-            let tested =
-                tested.map_or(String::new(), |tested| format!("test {}\n", crate::eval::summary(&tested)));
-            format!(
-                "{tested}saved {}, trained at {} samples/s",
-                saved.display(),
-                count(history.samples_per_second as u64)
-            )
-        })
+        let speed = count(history.samples_per_second as u64);
+        out.result(json, || format!("{summary}saved {}, trained at {speed} samples/s", saved.display()))
     }
-}
-
-/// The samples that a report is about, and what it calls them.
-fn most_telling(
-    trainer: &Trainer,
-    data: &Dataset,
-    test: &Option<Dataset>,
-) -> Result<(&'static str, Dataset)> {
-    if let Some(test) = test {
-        return Ok(("the test data", test.clone()));
-    }
-    let (training, validation) = trainer.split(data)?;
-    Ok(if validation.is_empty() {
-        ("the training data, since none was held back; new data will do worse", training)
-    } else {
-        ("the validation part, which was held back from training", validation)
-    })
 }
 
 fn progress_bar() -> Result<ProgressBar> {

@@ -6,6 +6,7 @@ use picnn_std::{
     Adagrad, Adam, Advice, Augment, Cost, Dataset, Normalise, Optimizer, RmsProp, Schedule, Sgd, Trainer,
 };
 
+use super::class_weights::ClassWeights;
 use crate::output::note;
 
 #[derive(clap::Args)]
@@ -17,7 +18,7 @@ pub struct Recipe {
     /// Samples in each step
     #[arg(long, value_name = "N", default_value_t = 32)]
     batch: usize,
-    /// What turns gradients into steps [default: adamw, or sgd if --lr or --momentum is given]
+    /// What turns gradients into steps [default: adamw, or sgd if --momentum is given]
     #[arg(long, value_name = "NAME", alias = "optimiser")]
     optimizer: Option<OptimizerName>,
     /// The learning rate, or its peak [default: what suits the optimiser]
@@ -44,9 +45,13 @@ pub struct Recipe {
     /// How values are scaled [default: minmax for grey pictures, else standard]
     #[arg(long, value_name = "HOW", alias = "normalize")]
     normalise: Option<NormaliseName>,
-    /// The share of the data to hold back [default: 0.1, up to 2,000 samples]
+    /// The share of the data to hold back [default: DATA's validation part, or else 0.1, up to 2,000 samples]
     #[arg(long, value_name = "FRACTION", allow_negative_numbers = true)]
     validation: Option<f32>,
+    /// How much each class counts in the loss: balanced, none, or such as fault=5,ok=1 [default: balanced if the
+    /// classes are far from even and picnn chooses the network]
+    #[arg(long, value_name = "WEIGHTS", alias = "class-weight")]
+    class_weights: Option<ClassWeights>,
     /// Take the samples in the order of the file
     #[arg(long)]
     no_shuffle: bool,
@@ -122,6 +127,11 @@ impl Recipe {
         self.normalise.is_some()
     }
 
+    /// Whether the user said how much of the data to hold back.
+    pub fn splits(&self) -> bool {
+        self.validation.is_some()
+    }
+
     /// Also tells the user what was chosen. `automatic` says whether picnn chose the network, and
     /// `factor` is what a cluster may multiply the rate by.
     pub fn trainer<'a>(&self, data: &Dataset, automatic: bool, factor: f32) -> Result<Trainer<'a>> {
@@ -145,15 +155,21 @@ impl Recipe {
             .normalise
             .map(|name| [Normalise::MinMax, Normalise::Standard, Normalise::None][name as usize]);
         let augment = self.augment(data, advice);
+        let weights = match &self.class_weights {
+            Some(weights) => weights.of(data)?,
+            None => Advice::class_weights(data).filter(|_| automatic),
+        };
         note(format_args!(
-            "training: {epochs} epoch{} in batches of {}, {optimizer}, {} schedule{}",
+            "training: {epochs} epoch{} in batches of {}, {optimizer}, {} schedule{}{}",
             if epochs == 1 { "" } else { "s" },
             self.batch,
             name(self.schedule),
-            if augment.is_some() { ", with augmentation" } else { "" }
+            if augment.is_some() { ", with augmentation" } else { "" },
+            if weights.is_some() { ", with class weights" } else { "" }
         ));
         let trainer = with(with(trainer, cost, Trainer::cost), normalise, Trainer::normalise);
         let trainer = with(with(trainer, augment, Trainer::augment), self.validation, Trainer::validation);
+        let trainer = with(trainer, weights, Trainer::class_weights);
         let trainer = with(trainer, self.target_error, Trainer::target_error);
         Ok(with(
             with(trainer, self.least_gradient, Trainer::least_gradient),
@@ -169,11 +185,7 @@ impl Recipe {
         factor: f32,
     ) -> Result<(Trainer<'a>, String)> {
         use OptimizerName as Name;
-        let chosen = self.optimizer.unwrap_or(if self.lr.or(self.momentum).is_some() {
-            Name::Sgd
-        } else {
-            Name::Adamw
-        });
+        let chosen = self.optimizer.unwrap_or(if self.momentum.is_some() { Name::Sgd } else { Name::Adamw });
         let advice = advice.filter(|_| chosen == Name::Adamw);
         let usual_decay = if chosen == Name::Adamw { 0.01 } else { 0.0 };
         let weight_decay =

@@ -7,7 +7,7 @@ use picnn_std::cluster::Peers;
 use picnn_std::{Dataset, Model, Network};
 
 use super::Train;
-use crate::data::{DataOptions, announce, describe, sample_digits};
+use crate::data::{DataOptions, announce, describe, list_classes, prepare_inputs, sample_digits};
 use crate::output::{count, note};
 use crate::source;
 
@@ -56,13 +56,15 @@ impl Origin {
         })
     }
 
+    fn replaces_head(&self, model: &Model, data: &Dataset) -> bool {
+        self.new_head || !keeps_head(model, data) || model.plan().head_len() == 0
+    }
+
     /// The model to train, and what to call it.
     fn model(&self, fixed: Option<Model>, data: &Dataset, seed: u64) -> Result<(Model, String)> {
         let name = self.from.as_ref().or(self.net.as_ref()).map(|path| path.display().to_string());
         let mut model = match (fixed, &self.net) {
-            (Some(model), None)
-                if self.new_head || !keeps_head(&model, data) || model.plan().head_len() == 0 =>
-            {
+            (Some(model), None) if self.replaces_head(&model, data) => {
                 note(format_args!("note: the model gets a new head, with {} outputs", data.target_width()));
                 model.with_new_head(data, seed)?
             }
@@ -87,13 +89,15 @@ fn keeps_head(model: &Model, data: &Dataset) -> bool {
     match (model.class_names(), data.class_names()) {
         (own, []) => data.target_width() == model.outputs() && (own.is_empty() || model.outputs() > 1),
         ([], theirs) => theirs.len() <= model.class_count(),
-        (own, theirs) => theirs.iter().all(|name| own.contains(name)),
+        (own, theirs) => data.clone().match_classes(own).is_ok() && theirs.len() <= own.len(),
     }
 }
 
 pub struct Start {
     pub model: Model,
     pub data: Dataset,
+    /// Where DATA has its own.
+    pub validation: Option<Dataset>,
     pub test: Option<Dataset>,
 }
 
@@ -117,31 +121,54 @@ impl Start {
         {
             bail!("{}: every sample is of the class {only:?}; give at least two classes", place());
         }
+        // A model that goes on with the same task keeps its kind of pictures. Any other learns these as they are.
+        let goes_on = train.origin.from.is_some() && !train.recipe.normalises();
+        let adapts = goes_on && fixed.as_ref().is_some_and(|model| !train.origin.replaces_head(model, &data));
         let (mut model, name) = train.origin.model(fixed, &data, train.seed).with_context(place)?;
-        let data = model.match_data(&data).with_context(place)?;
+        let prepare = |model: &Model, data: Dataset| -> Result<Dataset> {
+            let data = if adapts { data } else { data.as_is() };
+            Ok(model.match_data(&if goes_on { prepare_inputs(model, &data)? } else { data })?)
+        };
+        let data = prepare(&model, data).with_context(place)?;
         if !data.class_names().is_empty() {
             model.set_class_names(data.class_names())?;
         }
-        if train.origin.from.is_some() && !train.recipe.normalises() {
-            crate::data::check_inputs(&model, &data).with_context(place)?;
-        }
+
         let like_data = |options: &DataOptions| {
             options.reader_for(&model).expecting_columns(data.column_names()).ranks(peers.ranks())
         };
+        let mut validation = None;
+        if let Some(path) = train.data.as_ref().filter(|_| !train.recipe.splits()) {
+            validation = like_data(&train.options).companion_validation(path)?;
+        }
         let mut options = train.options.clone();
         options.labels.clone_from(&train.test_labels);
         match (&train.test, &train.data) {
             _ if peers.rank() > 0 => {}
             (Some(path), _) => test = Some(like_data(&options).open_test(path)?),
-            (None, Some(path)) => test = like_data(&options).companion_test(path)?,
+            (None, Some(path)) => test = like_data(&train.options).companion_test(path)?,
             (None, None) => {}
         }
-        test.iter().for_each(announce);
-        let test = test.map(|test| model.match_data(&test)).transpose().context("the test data")?;
+        let is_test_too = validation
+            .as_ref()
+            .zip(test.as_ref())
+            .is_some_and(|(one, other)| one.origin(0) == other.origin(0));
+        validation.iter().chain(test.iter().filter(|_| !is_test_too)).for_each(announce);
+        let validation =
+            validation.map(|data| prepare(&model, data)).transpose().context("the validation data")?;
+        if let Some(test) = &test {
+            model.match_data(&test.clone().as_is()).context("the test data")?;
+        }
+
         note(format_args!("data: {}", describe(&data)));
+        list_classes(&data).into_iter().for_each(|classes| note(format_args!("classes: {classes}")));
+        if let Some(validation) = &validation {
+            let also = if is_test_too { ", which are the test data too" } else { "" };
+            note(format_args!("validation: {} samples of its own{also}", count(validation.len())));
+        }
         note_order(&data);
         note(format_args!("network: {name}, {} parameters", count(model.theta().len())));
-        Ok(Self { model, data, test })
+        Ok(Self { model, data, validation, test })
     }
 }
 

@@ -89,7 +89,7 @@ fn predict_goes_on_past_a_bad_input() {
 }
 
 #[test]
-fn predict_warns_of_each_picture_that_is_dark_on_light() {
+fn predict_inverts_each_picture_that_is_dark_on_light() {
     let scratch = Scratch::new();
     bars(&scratch, "train", 80);
     scratch.ok("train bars --epochs 30");
@@ -102,11 +102,12 @@ fn predict_warns_of_each_picture_that_is_dark_on_light() {
         Luma([if (x / 10, y / 10) == (3, 3) { 40 } else { 220 - x.abs_diff(40).max(y.abs_diff(40)) as u8 }])
     };
     GrayImage::from_fn(80, 80, shaded).save(scratch.path("shaded.png")).unwrap();
-    scratch.ok("predict model.picnn shaded.png").says("shaded.png is dark on light");
+    scratch.ok("predict model.picnn shaded.png").says("inverted shaded.png");
     let run = scratch.ok("predict model.picnn new/a.png --json");
     assert_eq!((&run.last()["label"], run.messages.as_str()), (&json!("1"), ""));
-    scratch.ok("predict model.picnn new/pen.png").says("pen.png is dark on light");
-    let lines = scratch.ok("predict model.picnn new --json").says("pen.png is dark on light").lines();
+    scratch.ok("predict model.picnn new/pen.png").says("inverted new/pen.png");
+    let lines = scratch.ok("predict model.picnn new --json").says("inverted new/pen.png").lines();
+    assert!(lines.iter().all(|line| line["label"] == "1"), "{lines:?}");
     assert_eq!(lines.iter().map(|line| line["inverted"] == true).collect::<Vec<_>>(), [false, false, true]);
 }
 

@@ -77,7 +77,10 @@ fn with_digits(more: &str) -> (Scratch, String) {
     let scratch = Scratch::new();
     scratch.write("net.toml", NETWORK);
     let net = scratch.path("net.toml");
-    let options = format!("{REPOSITORY}/assets/digits --net {} --lr 0.02 --augment {more}", net.display());
+    let options = format!(
+        "{REPOSITORY}/assets/digits --net {} --optimizer sgd --lr 0.02 --augment {more}",
+        net.display()
+    );
     (scratch, options)
 }
 

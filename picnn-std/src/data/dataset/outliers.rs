@@ -1,0 +1,167 @@
+//! Values that lie far beyond all the others, as a slip of the keyboard or a logger's 999999 does.
+//!
+//! One of them is enough to squeeze the rest of its column into a point, once that is normalised.
+
+use picnn_core::Sample;
+
+use super::Dataset;
+use crate::data::{DataError, Result};
+
+/// An outlier is parted from the other values by a gap of more than this many times their range.
+const GAP: f64 = 20.0;
+
+/// With fewer values than this, a gap may be chance.
+const FEWEST: usize = 20;
+
+/// The range that most of a column's values keep to.
+#[derive(Clone, Copy)]
+struct Usual {
+    least: f32,
+    most: f32,
+}
+
+impl Usual {
+    const ANY: Self = Self { least: f32::MIN, most: f32::MAX };
+
+    /// Starts from the middle three fifths of `values`, and grows until it meets a gap at each end.
+    fn of(mut values: Vec<f32>) -> Self {
+        if values.len() < FEWEST {
+            return Self::ANY;
+        }
+        values.sort_unstable_by(f32::total_cmp);
+        let mut low = values.len() / 5;
+        let mut high = values.len() - 1 - low;
+        loop {
+            let usual = Self { least: values[low], most: values[high] };
+            let gap = |next: Option<&f32>| next.map_or(f64::INFINITY, |&next| usual.distance(next));
+            let below = gap(values[..low].last());
+            let above = gap(values.get(high + 1));
+            if below.min(above).is_infinite() || usual.is_too_far(below.min(above)) {
+                return usual;
+            } else if below < above {
+                low -= 1;
+            } else {
+                high += 1;
+            }
+        }
+    }
+
+    fn excludes(self, value: f32) -> bool {
+        (value < self.least || value > self.most) && self.is_too_far(self.distance(value))
+    }
+
+    /// A column that never varies has no range to judge by.
+    fn is_too_far(self, distance: f64) -> bool {
+        self.range() > 0.0 && distance > GAP * self.range()
+    }
+
+    fn range(self) -> f64 {
+        f64::from(self.most) - f64::from(self.least)
+    }
+
+    fn distance(self, value: f32) -> f64 {
+        (f64::from(value) - f64::from(value.clamp(self.least, self.most))).abs()
+    }
+
+    /// An outlier stays a little beyond the rest, since being one may be what marks its class.
+    fn clip(self, value: f32) -> f32 {
+        let margin = (self.range() / 2.0) as f32;
+        if self.excludes(value) { value.clamp(self.least - margin, self.most + margin) } else { value }
+    }
+}
+
+/// The values of one column or channel that are far from its usual range.
+pub struct Far {
+    usual: Usual,
+    /// How many samples have one.
+    samples: usize,
+    /// The latest, with its sample.
+    latest: Option<(usize, f32)>,
+    all_equal: bool,
+}
+
+impl Far {
+    fn new(usual: Usual) -> Self {
+        Self { usual, samples: 0, latest: None, all_equal: true }
+    }
+
+    /// The outliers of a column that is all in memory.
+    pub fn among(values: &[f32]) -> Self {
+        let mut far = Self::new(Usual::of(values.to_vec()));
+        values.iter().enumerate().for_each(|(sample, &value)| far.look_at(sample, value));
+        far.only_outliers(values.len())
+    }
+
+    /// What is odd about `value`, if it is an outlier.
+    pub fn describe(&self, value: f32) -> Option<String> {
+        let Usual { least, most } = self.usual;
+        self.usual
+            .excludes(value)
+            .then(|| format!("{value} is far from the other values ({least} to {most})"))
+    }
+
+    fn look_at(&mut self, sample: usize, value: f32) {
+        if self.usual.excludes(value) {
+            self.samples += usize::from(self.latest.is_none_or(|(earlier, _)| earlier != sample));
+            self.all_equal &= self.latest.is_none_or(|(_, earlier)| earlier == value);
+            self.latest = Some((sample, value));
+        }
+    }
+
+    /// Outliers are rare among `len` samples, or are all one code for "no reading". Other far values are a
+    /// second mode of the data, as when a machine is now idle and now at work.
+    fn only_outliers(self, len: usize) -> Self {
+        let most = if self.all_equal { len / 5 } else { len / 100 };
+        if self.samples <= most.max(2) { self } else { Self::new(Usual::ANY) }
+    }
+}
+
+impl Dataset {
+    /// The same samples, with each value that lies far beyond all the others of its column or channel brought
+    /// to the edge of those. [`notes`](Self::notes) then names them. Training and quantising do this themselves.
+    pub fn clip_outliers(&self) -> Result<Dataset, DataError> {
+        if self.is_bytes() || self.is_from_pictures() || self.keeps_outliers {
+            return Ok(self.clone());
+        }
+        let channels = self.find_outliers()?;
+        let Some(note) = self.describe_outliers(&channels) else { return Ok(self.clone()) };
+        let clipped = self.rewritten(|_, sample| -> Result<()> {
+            sample
+                .iter_mut()
+                .zip(channels.iter().cycle())
+                .for_each(|(value, far)| *value = far.usual.clip(*value));
+            Ok(())
+        })?;
+        Ok(clipped.noting([note]))
+    }
+
+    fn find_outliers(&self) -> Result<Vec<Far>> {
+        let mut channels: Vec<Far> = self.survey()?.into_iter().map(Usual::of).map(Far::new).collect();
+        self.for_each(|index, sample| {
+            let Sample::Floats(sample) = sample else { return Ok(()) };
+            for pixel in sample.chunks(channels.len()) {
+                channels.iter_mut().zip(pixel).for_each(|(far, &value)| far.look_at(index, value));
+            }
+            Ok(())
+        })?;
+        Ok(channels.into_iter().map(|far| far.only_outliers(self.len())).collect())
+    }
+
+    /// A sentence on the outliers, if there are any.
+    fn describe_outliers(&self, channels: &[Far]) -> Option<String> {
+        let channel = channels.iter().position(|far| far.samples > 0)?;
+        let (index, value) = channels[channel].latest?;
+        let place = match self.columns.get(channel).filter(|_| self.shape.pixels() == 1) {
+            Some(name) => format!("{}, {name}", self.origin(index)),
+            None => self.origin(index),
+        };
+        let clipped = match channels.iter().map(|far| far.samples).sum::<usize>() - 1 {
+            0 => "it is".into(),
+            more => format!("it and {more} more like it are"),
+        };
+        Some(format!(
+            "{place}: {}, so {clipped} clipped (see --keep-outliers)",
+            channels[channel].describe(value)?
+        ))
+    }
+}

@@ -1,0 +1,86 @@
+//! What is settled before a run's first step: the split of the data, the preprocessing and the targets' units.
+
+use std::collections::BTreeMap;
+
+use super::Trainer;
+use super::checkpoint::Earlier;
+use super::units::Units;
+use crate::{Cost, Dataset, Error, Model, Normalise, Result};
+
+pub(super) struct Prepared {
+    /// With its class names and preprocessing, and giving standardised targets.
+    pub model: Model,
+    /// All that was given, with the model's classes.
+    pub data: Dataset,
+    pub training: Dataset,
+    pub validation: Dataset,
+    pub cost: Cost,
+    pub units: Units,
+}
+
+impl Prepared {
+    /// A run that an `earlier` picnn began goes on as that prepared it, since it must end with the same model.
+    pub fn new(
+        trainer: &mut Trainer,
+        mut model: Model,
+        data: &Dataset,
+        earlier: Option<Earlier>,
+    ) -> Result<Self> {
+        // The model will take pictures like these, whatever it took before.
+        let data = model.match_data(&data.clone().as_is())?;
+        model.set_class_names(model.names_for(&data)?)?;
+        Error::require(!data.is_empty(), "the number of samples", 0, "at least 1")?;
+        let (mut training, mut validation) = match earlier {
+            Some(_) => {
+                (trainer.class_weights, trainer.validation_data) = (Vec::new(), None);
+                trainer.ordered(&data)?.split_with(&BTreeMap::new(), trainer.fraction(&data), trainer.seed)?
+            }
+            None => trainer.split(&data)?,
+        };
+        if trainer.validation_data.is_some() {
+            validation = model.match_data(&validation.as_is())?;
+        }
+        let cost = trainer.cost.unwrap_or(model.usual_cost(!data.class_names().is_empty()));
+        trainer.check_suits(&model, cost, &data, &validation)?;
+
+        let unfitted = model.is_new && model.scaling().0.is_empty();
+        let normalise = trainer.normalise.or(unfitted.then(|| Normalise::for_data(&data)));
+        // Where samples are not normalised, they and their targets are learned just as they are.
+        let raw =
+            normalise.map_or(matches!(model.scaling().0, [] | [[1.0, 0.0]]), |how| how == Normalise::None);
+        if !raw && earlier.is_none() {
+            (training, validation) = clip_outliers(trainer, &data, training, validation)?;
+        }
+        match normalise {
+            Some(how) => model.normalise(how, &training)?,
+            None => model.check_takes(&data).and_then(|()| model.learn_style(&training))?,
+        }
+        if let Some(earlier) = earlier {
+            model.set_style(earlier.pictures);
+        }
+        let units = if raw || cost != Cost::Mse { Units::default() } else { Units::fit(&model, &training) };
+        if !model.is_new {
+            units.make_standard(&mut model);
+        }
+        Ok(Self { model, data, training, validation, cost, units })
+    }
+}
+
+/// The two parts of `data` without their outliers.
+fn clip_outliers(
+    trainer: &mut Trainer,
+    data: &Dataset,
+    training: Dataset,
+    validation: Dataset,
+) -> Result<(Dataset, Dataset)> {
+    if data.is_bytes() {
+        return Ok((training, validation));
+    }
+    let clipped = trainer.ordered(data)?.clip_outliers()?;
+    clipped.notes()[data.notes().len()..].iter().for_each(|note| (trainer.on_note)(note));
+    let validation = match trainer.validation_data {
+        Some(_) => validation.clip_outliers()?,
+        None => validation.with_samples_of(&clipped),
+    };
+    Ok((training.with_samples_of(&clipped), validation))
+}
