@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use picnn_std::Evaluation;
 use picnn_std::report::Report;
-use picnn_std::{Evaluation, Model};
 use serde_json::json;
 
 use crate::data::{DataOptions, announce, prepare_inputs};
@@ -32,7 +32,7 @@ impl Eval {
         if let Some(report) = &self.report {
             check_output(report, self.options.files(&self.data).chain([self.model.clone()]))?;
         }
-        let model = Model::load(&self.model)?;
+        let model = self.options.load_model(&self.model)?;
         let data = self.options.reader_for(&model).open_test(&self.data)?;
         announce(&data);
         let place = || self.data.display().to_string();

@@ -39,7 +39,8 @@ struct Line<'a> {
 impl Predict {
     /// An input that cannot be read is reported, and the others still run.
     pub fn run(self, out: &mut Output) -> Result<ExitCode> {
-        let (model, mut status) = (Model::load(&self.model)?, ExitCode::SUCCESS);
+        let model = self.options.load_model(&self.model)?;
+        let mut status = ExitCode::SUCCESS;
         if self.csv {
             let fixed = if model.classifies() { &["source", "label", "confidence"][..] } else { &["source"] };
             let score = |output| {

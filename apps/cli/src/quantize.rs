@@ -31,8 +31,7 @@ pub struct Quantize {
 
 impl Quantize {
     pub fn run(self, out: &mut Output) -> Result<()> {
-        let model = Model::load(&self.model)?;
-
+        let model = self.options.load_model(&self.model)?;
         check_model_output(&self.out, self.options.files(&self.data).chain([self.model.clone()]))?;
         let _claim = Claim::on(&self.out)?;
         let (data, test) = self.read(&model)?;
@@ -81,7 +80,7 @@ impl Quantize {
     fn read(&self, model: &Model) -> Result<(Dataset, Option<Dataset>)> {
         let reader = self.options.reader_for(model);
         let data = match reader.open(&self.data) {
-            Err(error) if self.options.labels.is_none() => {
+            Err(error) if !self.options.locates_labels() => {
                 let samples = reader.open_inputs(&self.data)?;
                 note(format_args!("note: no labels were read, so no accuracy is measured ({error})"));
                 return Ok((samples, None));

@@ -84,21 +84,20 @@ pub fn is_centred_stroke(shape: Shape, pixels: &[u8], ground: Ground) -> bool {
 /// The style that nine in ten of the pictures share.
 pub fn usual_style(data: &Dataset) -> Result<Pictures> {
     let shape = data.shape();
-    let mut seen = Vec::new();
+    let mut grounds = Vec::new();
+    let mut strokes = 0;
     data.select(&spread(data.len(), JUDGED)).for_each(|_, sample| {
         let Sample::Bytes(pixels) = sample else { return Ok(()) };
         let ground = Ground::of(shape, pixels);
-        seen.push((ground, ground.is_some_and(|ground| is_centred_stroke(shape, pixels, ground))));
+        grounds.push(ground);
+        strokes += usize::from(ground.is_some_and(|ground| is_centred_stroke(shape, pixels, ground)));
         Ok(())
     })?;
-    let share = |test: &dyn Fn(&(Option<Ground>, bool)) -> bool| {
-        seen.iter().filter(|one| test(one)).count() as f32 / seen.len() as f32
-    };
+    let share = |count: usize| count as f32 / grounds.len() as f32;
+    let share_on = |ground| share(grounds.iter().filter(|&&own| own == Some(ground)).count());
     // Pictures of the other kind will be inverted, so the model must have learned next to none.
-    let is_usual = |ground: Ground| {
-        share(&|one| one.0 == Some(ground)) >= 0.9 && share(&|one| one.0 == Some(ground.opposite())) < 0.005
-    };
-    let are_strokes = shape.rows >= 16 && share(&|one| one.1) >= 0.9;
+    let is_usual = |ground: Ground| share_on(ground) >= 0.9 && share_on(ground.opposite()) < 0.005;
+    let are_strokes = shape.rows >= 16 && share(strokes) >= 0.9;
     Ok(match (is_usual(Ground::Dark), is_usual(Ground::Light), are_strokes) {
         _ if shape.rows < 2 || shape.columns < 2 => Pictures::Mixed,
         (true, _, true) => Pictures::StrokesOnDark,

@@ -30,7 +30,7 @@ pub struct DataOptions {
     /// Whether a table's first column only identifies the row
     #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
     index_column: Option<bool>,
-    /// Take the labels as quantities, even if they are whole numbers
+    /// Take labels as quantities even if they are whole numbers, and an imported model's outputs too
     #[arg(long)]
     regression: bool,
     /// Swap each sample's rows and columns, as EMNIST needs
@@ -115,6 +115,20 @@ impl DataOptions {
     /// The files that reading `path` opens. The search waits until the first is asked for.
     pub fn files(&self, path: &Path) -> impl Iterator<Item = PathBuf> {
         std::iter::once(path).flat_map(|path| self.reader().files(path))
+    }
+
+    /// Whether the user said where the labels are, so that failing to read them is an error.
+    pub fn locates_labels(&self) -> bool {
+        self.labels.is_some() || self.label_column.is_some()
+    }
+
+    /// Loads a model to run on the data. With `--regression`, its outputs stand for no classes.
+    pub fn load_model(&self, path: &Path) -> Result<Model> {
+        let mut model = Model::load(path)?;
+        if self.regression {
+            model.clear_class_names();
+        }
+        Ok(model)
     }
 
     /// A reader of data like that which `model` learned from.

@@ -83,6 +83,20 @@ fn predict_keeps_a_name_from_becoming_a_formula() {
 }
 
 #[test]
+fn predict_passes_on_no_terminal_escape() {
+    let scratch = with_flowers();
+    scratch.write("odd.csv", scratch.text("flowers.csv").replace("rose", "ro\x1b[2J\u{9b}\x07se"));
+    let training = scratch.ok("train odd.csv --epochs 20");
+    for text in [training.messages, training.out] {
+        assert!(!text.contains(['\x1b', '\u{9b}', '\x07']), "{text:?}");
+    }
+    for format in ["", "--csv"] {
+        let out = scratch.ok(&format!("predict model.picnn more.csv {format}")).out;
+        assert!(out.contains("[2J") && !out.contains(['\x1b', '\u{9b}', '\x07']), "{out:?}");
+    }
+}
+
+#[test]
 fn predict_goes_on_past_a_bad_input() {
     let run = with_flowers().run("predict flowers.picnn absent.csv more.csv").says("absent.csv");
     assert_eq!((run.code, run.out.lines().count()), (Some(1), 30));

@@ -66,6 +66,8 @@ fn an_imported_regression_has_no_accuracy_and_no_classes() {
         assert_within(&tuned, "test_rmse", ..2.9);
         assert!(scratch.result("predict tuned.picnn rows.csv --label-column u,v")["label"].is_null());
     }
+    let line = "predict sums.onnx rows.csv --label-column u,v --regression";
+    assert!(scratch.result(line)["label"].is_null());
     scratch.ok("convert sums.onnx sums.picnn --regression");
     assert!(scratch.result("predict sums.picnn rows.csv --label-column u,v")["label"].is_null());
 }
@@ -78,6 +80,7 @@ fn quantizing_needs_no_labels() {
     scratch.ok("quantize flowers.picnn more.csv --out labelled.picnn");
     assert!(scratch.result("quantize flowers.picnn bare.csv --out bare.picnn")["accuracy_after"].is_null());
     assert!(scratch.read("bare.picnn") == scratch.read("labelled.picnn"));
+    scratch.refused("quantize flowers.picnn more.csv --label-column lable --out typo.picnn", "\"lable\"");
     pictures(&scratch, "photos", &["a", "b"], 6);
     pictures(&scratch, "others", &["x", "y", "z"], 6);
     scratch.ok("train photos --out photos.picnn");
