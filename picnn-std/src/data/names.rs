@@ -7,15 +7,25 @@ pub fn canonical(name: &str) -> String {
     name.trim().nfc().collect()
 }
 
-/// What `Cat`, `cat` and `CAT` have in common.
+/// What `Cat`, `cat`, `CAT`, `cat.` and a full-width `ｃａｔ` have in common.
 ///
 /// A letter that stands alone at the end keeps its case: `a` and `A`, or `letter_a` and `letter_A`, are two classes.
 pub fn fold_case(name: &str) -> String {
+    let name = name.strip_suffix('.').filter(|name| name.ends_with(char::is_alphabetic)).unwrap_or(name);
+    let name: String = name.chars().map(narrow).collect();
     let letters = name.trim_end_matches(|letter: char| !letter.is_alphabetic());
     let before = letters.trim_end_matches(char::is_alphabetic);
     match letters[before.len()..].chars().count() {
         1 => before.to_lowercase() + &name[before.len()..],
         _ => name.to_lowercase(),
+    }
+}
+
+/// The ASCII character for a full-width one, as East Asian keyboards type them.
+fn narrow(letter: char) -> char {
+    match letter {
+        '\u{ff01}'..='\u{ff5e}' => char::from((u32::from(letter) - 0xfee0) as u8),
+        _ => letter,
     }
 }
 

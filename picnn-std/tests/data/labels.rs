@@ -1,6 +1,6 @@
 //! How labels become classes or values, and labels in a file of their own.
 
-use picnn_std::data::{DataError, Dataset, Reader};
+use picnn_std::data::{DataError, Dataset, MatchLabels, Reader};
 
 use crate::{Scratch, assert_noted, assert_refused, idx, labels, npy};
 
@@ -66,4 +66,39 @@ fn two_files_are_paired_by_their_keys() {
     let open = |labels| Dataset::from_csv(&samples, scratch.write("y.csv", labels));
     assert_eq!(labels(&open("id,kind\n1,oak\n2,elm\n").unwrap()), "oak elm");
     assert_eq!(labels(&open("id,kind\n2,elm\n1,oak\n").unwrap()), "oak elm");
+    assert_eq!(labels(&open("kind,ID\nelm,2.0\noak,1.0\n").unwrap()), "oak elm");
+    assert_refused(open("id,kind\n2,elm\n3,oak\n"), "a label for \"1\"");
+}
+
+#[test]
+fn numbers_out_of_order_need_the_option_whatever_they_are_called() {
+    let rows = |row: fn(usize) -> String| (0..15).map(|place| row((place + 5) % 15)).collect::<String>();
+    let tables = [
+        "id,label\n".to_owned() + &rows(|key| format!("{},{}\n", 10 * key, key / 5)),
+        "n,y\n".to_owned() + &rows(|key| format!("{key},{}\n", key / 5)),
+        "label,sample\n".to_owned() + &rows(|key| format!("{},{}\n", key / 5, key + 1)),
+        rows(|key| format!("{key},{}\n", key / 5)),
+    ];
+    for table in tables {
+        assert_refused(open(15, &table), "--match-labels");
+        let first = |by| labels(&read(Reader::new().match_labels(by), 15, &table).unwrap().select(&[0, 14]));
+        assert_eq!([first(MatchLabels::Key), first(MatchLabels::Order)], ["0 2", "1 0"], "{table}");
+    }
+}
+
+#[test]
+fn a_header_never_becomes_a_label() {
+    for header in ["species", "y", "0"] {
+        let table = format!("{header}\n{}", "cat\ndog\n".repeat(3));
+        assert_eq!(labels(&open(6, &table).unwrap()), "cat dog cat dog cat dog");
+        assert_refused(open(7, &table), "may be a header");
+    }
+}
+
+#[test]
+fn spellings_of_a_name_are_one_class_but_for_single_letters() {
+    let names = "cat\nCat\nCAT\ncat.\nｃａｔ\ncat\ndog\n";
+    assert_eq!(open(7, names).unwrap().class_names(), ["cat", "dog"]);
+    assert_eq!(read(Reader::new().keep_case(true), 7, names).unwrap().class_names().len(), 6);
+    assert_eq!(open(4, "a\nA\nsign_b\nsign_B\n").unwrap().class_names(), ["A", "a", "sign_B", "sign_b"]);
 }

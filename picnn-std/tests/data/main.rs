@@ -4,9 +4,12 @@ mod arrays;
 mod csv;
 mod dataset;
 mod labels;
+mod layouts;
+mod outliers;
 mod pictures;
 mod streaming;
 mod takes;
+mod words;
 
 use std::fs;
 use std::io::Read;

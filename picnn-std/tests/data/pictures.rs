@@ -4,7 +4,9 @@ use std::io::Cursor;
 
 use picnn_std::Shape;
 use picnn_std::data::image::codecs::png::PngEncoder;
-use picnn_std::data::image::{DynamicImage, GrayImage, ImageEncoder, ImageFormat, Rgb, RgbImage, RgbaImage};
+use picnn_std::data::image::{
+    DynamicImage, GrayImage, ImageBuffer, ImageEncoder, ImageFormat, Luma, Rgb, RgbImage, RgbaImage,
+};
 use picnn_std::data::{Dataset, Reader, open_picture, prepare_picture};
 
 use crate::{Scratch, assert_noted, assert_refused, labels, samples};
@@ -163,4 +165,18 @@ fn firmware_shrinks_a_region_to_the_same_bytes() {
         assert_eq!(sample, prepare_picture(&cropped, shape).unwrap());
     }
     assert!(frame.shrink(Bounds { x: 1, y: 0, width: 61, height: 1 }, Shape::flat(1), &mut [0]).is_err());
+}
+
+#[test]
+fn white_ink_on_transparency_goes_over_black() {
+    let image = RgbaImage::from_raw(3, 1, [0, 51, 255].map(|opacity| [255, 255, 255, opacity]).concat());
+    assert_eq!(prepare(image.unwrap(), [1, 3, 1]), [0, 51, 255]);
+}
+
+#[test]
+fn sixteen_bits_keep_their_precision() {
+    let scratch = Scratch::new();
+    let image = ImageBuffer::<Luma<u16>, _>::from_raw(2, 1, vec![29_450, 29_451]).unwrap();
+    let data = Reader::new().open_inputs(scratch.write("warm.png", encode(image, ImageFormat::Png))).unwrap();
+    assert_eq!(samples(&data), [[29_450.0 / 257.0, 29_451.0 / 257.0]]);
 }

@@ -10,6 +10,9 @@ use crate::data::{DataError, Result};
 /// An outlier is parted from the other values by a gap of more than this many times their range.
 const GAP: f64 = 20.0;
 
+/// Targets are judged more strictly, since their errors are squared.
+const TARGET_GAP: f64 = 5.0;
+
 /// With fewer values than this, a gap may be chance.
 const FEWEST: usize = 20;
 
@@ -18,13 +21,15 @@ const FEWEST: usize = 20;
 struct Usual {
     least: f32,
     most: f32,
+    /// How many times the range parts an outlier from it.
+    gap: f64,
 }
 
 impl Usual {
-    const ANY: Self = Self { least: f32::MIN, most: f32::MAX };
+    const ANY: Self = Self { least: f32::MIN, most: f32::MAX, gap: GAP };
 
     /// Starts from the middle three fifths of `values`, and grows until it meets a gap at each end.
-    fn of(mut values: Vec<f32>) -> Self {
+    fn of(mut values: Vec<f32>, gap: f64) -> Self {
         if values.len() < FEWEST {
             return Self::ANY;
         }
@@ -32,10 +37,10 @@ impl Usual {
         let mut low = values.len() / 5;
         let mut high = values.len() - 1 - low;
         loop {
-            let usual = Self { least: values[low], most: values[high] };
-            let gap = |next: Option<&f32>| next.map_or(f64::INFINITY, |&next| usual.distance(next));
-            let below = gap(values[..low].last());
-            let above = gap(values.get(high + 1));
+            let usual = Self { least: values[low], most: values[high], gap };
+            let step = |next: Option<&f32>| next.map_or(f64::INFINITY, |&next| usual.distance(next));
+            let below = step(values[..low].last());
+            let above = step(values.get(high + 1));
             if below.min(above).is_infinite() || usual.is_too_far(below.min(above)) {
                 return usual;
             } else if below < above {
@@ -52,7 +57,7 @@ impl Usual {
 
     /// A column that never varies has no range to judge by.
     fn is_too_far(self, distance: f64) -> bool {
-        self.range() > 0.0 && distance > GAP * self.range()
+        self.range() > 0.0 && distance > self.gap * self.range()
     }
 
     fn range(self) -> f64 {
@@ -85,16 +90,20 @@ impl Far {
         Self { usual, samples: 0, latest: None, all_equal: true }
     }
 
-    /// The outliers of a column that is all in memory.
+    /// The outliers of a column of targets.
     pub fn among(values: &[f32]) -> Self {
-        let mut far = Self::new(Usual::of(values.to_vec()));
-        values.iter().enumerate().for_each(|(sample, &value)| far.look_at(sample, value));
-        far.only_outliers(values.len())
+        let beyond = |gap| {
+            let mut far = Self::new(Usual::of(values.to_vec(), gap));
+            values.iter().enumerate().for_each(|(sample, &value)| far.look_at(sample, value));
+            far
+        };
+        let strict = beyond(TARGET_GAP);
+        if strict.are_rare(values.len()) { strict } else { beyond(GAP).only_outliers(values.len()) }
     }
 
     /// What is odd about `value`, if it is an outlier.
     pub fn describe(&self, value: f32) -> Option<String> {
-        let Usual { least, most } = self.usual;
+        let Usual { least, most, .. } = self.usual;
         self.usual
             .excludes(value)
             .then(|| format!("{value} is far from the other values ({least} to {most})"))
@@ -111,8 +120,12 @@ impl Far {
     /// Outliers are rare among `len` samples, or are all one code for "no reading". Other far values are a
     /// second mode of the data, as when a machine is now idle and now at work.
     fn only_outliers(self, len: usize) -> Self {
-        let most = if self.all_equal { len / 5 } else { len / 100 };
-        if self.samples <= most.max(2) { self } else { Self::new(Usual::ANY) }
+        let are_a_code = self.all_equal && self.samples <= len / 5;
+        if self.are_rare(len) || are_a_code { self } else { Self::new(Usual::ANY) }
+    }
+
+    fn are_rare(&self, len: usize) -> bool {
+        self.samples <= (len / 100).max(2)
     }
 }
 
@@ -136,7 +149,8 @@ impl Dataset {
     }
 
     fn find_outliers(&self) -> Result<Vec<Far>> {
-        let mut channels: Vec<Far> = self.survey()?.into_iter().map(Usual::of).map(Far::new).collect();
+        let mut channels: Vec<Far> =
+            self.survey()?.into_iter().map(|values| Far::new(Usual::of(values, GAP))).collect();
         self.for_each(|index, sample| {
             let Sample::Floats(sample) = sample else { return Ok(()) };
             for pixel in sample.chunks(channels.len()) {

@@ -31,6 +31,14 @@ impl Pixels {
             Self::Floats(values) => Sample::Floats(values),
         }
     }
+
+    /// The values, rounded to 8 bits.
+    pub fn into_bytes(self) -> Vec<u8> {
+        match self {
+            Self::Bytes(values) => values,
+            Self::Floats(values) => values.into_iter().map(|value| value.round() as u8).collect(),
+        }
+    }
 }
 
 /// Makes an 8-bit sample of a picture, as reading a folder of 8-bit pictures does.
@@ -38,10 +46,7 @@ impl Pixels {
 /// Transparent pixels go over white, or over black if all that shows is white itself. One channel is grey and
 /// three are RGB. Each pixel is the mean of the area that it covers once the picture is stretched to `shape`.
 pub fn prepare_picture(image: &DynamicImage, shape: Shape) -> Result<Vec<u8>, DataError> {
-    Ok(match prepare_pixels(image, shape)? {
-        Pixels::Bytes(values) => values,
-        Pixels::Floats(values) => values.into_iter().map(|value| value.round() as u8).collect(),
-    })
+    prepare_pixels(image, shape).map(Pixels::into_bytes)
 }
 
 /// The same, with all the precision that the picture has.

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::labels::Labels;
-use super::layout::{entries, name, walk};
+use super::layout::{Subset, entries, name, subfolders, walk};
 use super::listing::Listing;
-use super::options::Reader;
+use super::options::{LabelColumn, Reader};
 use super::pictures;
 use super::samples::Samples;
 use crate::data::error::{At, list};
-use crate::data::names::{fold_case, words};
+use crate::data::names::words;
 use crate::data::{DataError, Problem, Result};
+use crate::save::folder_of;
 
 /// The folders that data sets of boxes and outlines keep beside their pictures.
 const ANNOTATIONS: [&str; 5] = ["labels", "annotations", "masks", "segmentation", "ann"];
@@ -52,13 +53,11 @@ pub fn has_labels(folder: &Path, table: Option<&Path>, training: &Path, options:
     {
         return Ok(true);
     }
-    let classes = |folder| -> Result<Vec<String>> {
-        Ok(entries(folder)?.iter().filter(|path| path.is_dir()).map(|path| fold_case(&name(path))).collect())
-    };
     // A lone folder such as `unknown` is how some libraries want unlabelled pictures.
-    Ok(match &classes(folder)?[..] {
-        [] => false,
-        [only] => folder != training && classes(training)?.contains(only),
+    let classes = subfolders(folder)?;
+    Ok(match classes.len() {
+        0 => false,
+        1 => folder != training && classes.is_subset(&subfolders(training)?),
         _ => true,
     })
 }
@@ -74,12 +73,15 @@ fn read_by_class(
     folders.retain(|path| path.is_dir());
     let has_sidecars = has_sidecars(&files, strays);
     let loose: Vec<PathBuf> = files.extract_if(.., |path| path.parent() == Some(folder)).collect();
-    let class_of =
-        |file: &Path| file.ancestors().find(|path| path.parent() == Some(folder)).map(Path::to_owned);
-    let mut used: Vec<PathBuf> = files.iter().filter_map(|file| class_of(file)).collect();
+    let outer = |file: &Path| file.ancestors().find(|path| path.parent() == Some(folder)).map(Path::to_owned);
+    let mut used: Vec<PathBuf> = files.iter().filter_map(|file| outer(file)).collect();
     let mut labels = Labels::new(1);
     labels.file = folder.display().to_string();
-    used.iter().try_for_each(|class| labels.push_name(&name(class))).at(folder.display())?;
+    let by_inner = options.label_column == Some(LabelColumn::Last);
+    for (file, outer) in files.iter().zip(&used) {
+        let class = if by_inner { folder_of(file) } else { outer };
+        labels.push_name(&name(class)).at(folder.display())?;
+    }
     used.dedup();
 
     if are_annotated(&folders)
@@ -96,12 +98,33 @@ fn read_by_class(
         let expected = "a folder of pictures for each class, a table of their labels (see --labels), tables or IDX files";
         return Err(Problem::unexpected(expected, found).at(folder.display()));
     }
+    if options.label_column.is_none() {
+        check_one_level(&used).at(folder.display())?;
+    }
     folders.retain(|path| !used.contains(path));
     let mut samples = pictures::read(files, options)?;
     samples.data.notes.extend(left_out("files that are not pictures", strays));
     samples.data.notes.extend(left_out("pictures that are in no class's folder", &loose));
     samples.data.notes.extend(left_out("folders without pictures", &folders));
     Ok(Samples { labels, ..samples })
+}
+
+/// Refuses folders that all have the same folders inside, since the classes may be at either level.
+fn check_one_level(folders: &[PathBuf]) -> Result<(), Problem> {
+    let inner = |folder: &PathBuf| subfolders(folder).unwrap_or_default();
+    let [first, others @ ..] = folders else { return Ok(()) };
+    let mut shared = inner(first);
+    // `train` and `test` inside each class are no classes.
+    shared.retain(|name| Subset::of_name(name).is_none());
+    if others.is_empty() || shared.len() < 2 || !others.iter().all(|other| inner(other).is_superset(&shared))
+    {
+        return Ok(());
+    }
+    let outer = list(folders.iter().map(|folder| name(folder)));
+    Err(Problem::ambiguous(
+        format!("the classes could be the outer folders ({outer}) or the inner ones ({})", list(shared)),
+        "give --label-column first for the outer ones or last for the inner ones, or give one folder as DATA and another with --test",
+    ))
 }
 
 /// Whether the folders are those of pictures and of their annotations, as `JPEGImages` and `Annotations` are.

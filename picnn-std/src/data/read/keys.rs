@@ -18,18 +18,17 @@ impl Keys {
         if self.name.is_empty() { "its first column".into() } else { format!("its column {:?}", self.name) }
     }
 
-    /// For each number in turn, the row that has it, if the keys end in a run of whole numbers.
-    fn rows_by_number(&self) -> Option<Vec<usize>> {
-        let number = |cell: &String| {
-            words(cell.strip_suffix(".0").unwrap_or(cell))
-                .iter()
-                .rev()
-                .find_map(|word| word.parse::<u64>().ok())
-        };
+    /// For each number in turn, the row that has it, if the keys end in whole numbers with even steps between them.
+    pub fn rows_by_number(&self) -> Option<Vec<usize>> {
+        let number = |cell: &String| words(cell).iter().rev().find_map(|word| word.parse::<u64>().ok());
         let numbers: Vec<u64> = self.cells.iter().map(number).collect::<Option<_>>()?;
         let mut rows: Vec<usize> = (0..numbers.len()).collect();
         rows.sort_unstable_by_key(|&row| numbers[row]);
-        rows.windows(2).all(|pair| numbers[pair[1]] - numbers[pair[0]] == 1).then_some(rows)
+        let mut steps = rows.windows(2).map(|pair| numbers[pair[1]] - numbers[pair[0]]);
+        let first = steps.next();
+        // Any two numbers have an even step.
+        let is_run = first.is_none_or(|step| step == 1 || step > 1 && rows.len() > 3);
+        (is_run && steps.all(|step| Some(step) == first)).then_some(rows)
     }
 
     /// The row with each of `wanted`.

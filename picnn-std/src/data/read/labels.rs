@@ -87,11 +87,14 @@ impl Labels {
         rows.next().is_some_and(|first| rows.any(|row| row != first))
     }
 
-    /// Whether the first label is a name that no other sample has, as a header would be.
-    pub fn first_is_lone_name(&self) -> bool {
-        self.labels
-            .split_first()
-            .is_some_and(|(first, rest)| *first == Label::Name(0) && !rest.contains(first))
+    /// Whether the first label is like no other, as a header would be: a name that no other sample has, or the
+    /// one number above names.
+    pub fn first_stands_alone(&self) -> bool {
+        self.labels.split_first().is_some_and(|(first, rest)| match first {
+            Label::Name(_) => !rest.contains(first),
+            Label::Number(_) => !self.names.is_empty() && self.numbers().count() == 1,
+            Label::Gap => false,
+        })
     }
 
     /// Whether nine names in ten, but for the first, are used more than once.
@@ -197,7 +200,7 @@ impl Labels {
         let merged =
             list(merged.map(|group| group.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" = ")));
         if !merged.is_empty() {
-            notes.push(format!("names that differ only in case are one class (see --keep-case): {merged}"));
+            notes.push(format!("spellings of one name are one class (see --keep-case): {merged}"));
         }
         let spelling = |name| groups.get(&key(name)).map(|group| commonest(group.iter().copied()));
         names.into_iter().map(spelling).collect()

@@ -125,7 +125,7 @@ impl Reader {
         Self { skip_bad, ..self }
     }
 
-    /// Takes names that differ only in case, such as `Aa` and `AA`, as different classes or words.
+    /// Takes spellings of one name, such as `Aa`, `AA` and `AA.`, as different classes or words.
     pub fn keep_case(self, keep_case: bool) -> Self {
         Self { keep_case, ..self }
     }

@@ -115,7 +115,8 @@ fn skip(good: Dataset, faults: Faults, options: &Reader) -> Result<Dataset> {
     }
     let them = if faults.len() == 1 { "it" } else { "them" };
     let remedy = match (good.is_empty(), good.column_names().is_empty()) {
-        (true, _) => "there is no good sample to go on with".into(),
+        (true, true) => "there is no good sample to go on with".into(),
+        (true, false) => "there is no good row to go on with; --ignore-column leaves a column out".into(),
         (_, true) => format!("mend {them}, or go on without {them} with --skip-bad"),
         _ => format!(
             "mend {them}, or go on without {them} with --skip-bad, or without a column with --ignore-column"

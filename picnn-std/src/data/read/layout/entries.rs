@@ -1,12 +1,13 @@
 //! What is in a folder.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
 use crate::data::error::At;
-use crate::data::names::canonical;
+use crate::data::names::{canonical, fold_case};
 use crate::data::read::input::{Format, Input};
 use crate::data::{Problem, Result};
 
@@ -28,6 +29,11 @@ pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     paths.retain(|path| !is_hidden(path));
     paths.sort();
     Ok(paths)
+}
+
+/// The names of the folders in a folder, whatever their case.
+pub fn subfolders(folder: &Path) -> Result<BTreeSet<String>> {
+    Ok(entries(folder)?.iter().filter(|path| path.is_dir()).map(|path| fold_case(&name(path))).collect())
 }
 
 /// Whether a file is meant as a picture, so that failing to read it is an error.

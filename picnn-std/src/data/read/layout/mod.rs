@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use self::entries::has_pictures;
-pub use self::entries::{entries, has_picture_extension, is_picture, name, walk};
+pub use self::entries::{entries, has_picture_extension, is_picture, name, subfolders, walk};
 pub use self::files::Named;
 pub use self::idx::find_labels as find_idx_labels;
 pub use self::subsets::Subset;

@@ -1,8 +1,8 @@
 //! Telling training, validation and test data by the names of their folders and files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::entries::{entries, is_picture, name};
+use super::entries::{entries, is_picture, name, subfolders};
 use crate::data::error::list;
 use crate::data::names::words;
 use crate::data::{Problem, Result};
@@ -25,9 +25,9 @@ impl Subset {
     pub fn of_word(word: &str) -> Option<Self> {
         let mut stems = FILLERS.iter().filter_map(|filler| word.strip_suffix(filler)).chain([word]);
         stems.find_map(|stem| match stem {
-            "train" | "training" => Some(Self::Training),
+            "train" | "training" | "trn" => Some(Self::Training),
             "val" | "valid" | "validate" | "validation" | "dev" => Some(Self::Validation),
-            "test" | "tests" | "testing" | "eval" | "evaluation" | "holdout" => Some(Self::Test),
+            "test" | "tests" | "testing" | "tst" | "eval" | "evaluation" | "holdout" => Some(Self::Test),
             _ => None,
         })
     }
@@ -47,7 +47,7 @@ impl Subset {
 /// The training, validation and test folders among `folders`, unless those are classes.
 ///
 /// A class may be called `train` too. The signs of a subset are a test or validation folder beside it, and
-/// something other than pictures inside it. Each sign outweighs one other folder, and both outweigh any number.
+/// something other than pictures inside it. One sign outweighs a few other folders, and both outweigh any number.
 pub fn find_folders(folders: &[PathBuf]) -> Result<Option<[Option<PathBuf>; 3]>> {
     let named: Vec<_> =
         folders.iter().filter_map(|path| Some((path, Subset::of_name(&name(path))?))).collect();
@@ -60,15 +60,19 @@ pub fn find_folders(folders: &[PathBuf]) -> Result<Option<[Option<PathBuf>; 3]>>
         .iter()
         .filter(|(_, (subset, rest))| *subset == Subset::Training && (rest.is_empty() || has_partner(rest)));
     let Some((training, (_, rest))) = training.min_by_key(|(_, (_, rest))| rest.len()) else {
-        return Ok(None);
+        return find_by_contents(folders);
     };
 
     let found = Subset::ALL.map(|subset| find(subset, rest));
     let holds_more = !entries(training)?.iter().any(|path| is_picture(path))
         || entries(training)?.iter().any(|path| path.is_dir());
-    let signs = usize::from(has_partner(rest)) + usize::from(holds_more);
-    let others = folders.len() - found.iter().map(Vec::len).sum::<usize>();
-    if signs < 2 && others > signs {
+    let outweighed = match (has_partner(rest), holds_more) {
+        (true, true) => usize::MAX,
+        (true, false) => 3,
+        (false, true) => 1,
+        (false, false) => 0,
+    };
+    if folders.len() - found.iter().map(Vec::len).sum::<usize>() > outweighed {
         return Ok(None);
     }
     // Of `test` and `test_2`, the plainer name wins. Training data must not be left out like that.
@@ -82,4 +86,21 @@ pub fn find_folders(folders: &[PathBuf]) -> Result<Option<[Option<PathBuf>; 3]>>
     Ok(Some(found.map(|paths| {
         paths.into_iter().min_by_key(|path| (!name(path).eq_ignore_ascii_case("test"), name(path).len()))
     })))
+}
+
+/// Where no folder is named for training: the only one beside test or validation folders, if it has their classes.
+fn find_by_contents(folders: &[PathBuf]) -> Result<Option<[Option<PathBuf>; 3]>> {
+    let subset = |path: &Path| Subset::of_name(&name(path)).map_or(Subset::Training, |(subset, _)| subset);
+    let found =
+        Subset::ALL.map(|wanted| folders.iter().filter(|path| subset(path) == wanted).collect::<Vec<_>>());
+    let ([training], ..=1, ..=1, 2..) = (&found[0][..], found[1].len(), found[2].len(), folders.len()) else {
+        return Ok(None);
+    };
+    let classes = subfolders(training)?;
+    for other in found[1..].iter().flatten() {
+        if subfolders(other)?.iter().any(|class| classes.contains(class)) {
+            return Ok(Some(found.map(|paths| paths.first().map(|&path| path.clone()))));
+        }
+    }
+    Ok(None)
 }

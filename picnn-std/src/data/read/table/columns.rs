@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::cell::is_blank;
+use super::expected::Expected;
 use super::head::Head;
 use super::label_column::{Candidates, Guess, OwnLabels};
 use super::names::{self, find, plain};
@@ -228,37 +229,6 @@ impl Columns {
         if first.is_some() && series.all(|stem| stem == first) && !self.numbers.is_sorted_by_key(key) {
             self.numbers.sort_by_key(key);
             self.notes.push("put the numbered columns in order".into());
-        }
-    }
-}
-
-/// The columns that a model was trained on.
-struct Expected {
-    numbers: Vec<String>,
-    words: Vec<Encoding>,
-}
-
-impl Expected {
-    fn new(head: &Head, options: &Reader) -> Self {
-        // A table may have been encoded by its maker, with names such as `colour=red`.
-        let header: HashSet<String> = head.names.iter().map(|name| plain(name)).collect();
-        let is_all_numbers = head.names.is_empty()
-            && head.width >= options.columns.len()
-            && (0..head.width).all(|column| !holds_words(head, column));
-        let (numbers, words) =
-            Encoding::from_names(&options.columns, |name| is_all_numbers || header.contains(&plain(name)));
-        Self { numbers, words }
-    }
-
-    /// Where the header has them; nowhere if the table has no header, or the model's had none.
-    fn find(&self, head: &Head) -> Result<Vec<usize>, Problem> {
-        let words = self.words.iter().map(|encoding| encoding.name.clone());
-        let wanted: Vec<String> = self.numbers.iter().cloned().chain(words).collect();
-        match find(&head.names, &wanted, "the model was trained on") {
-            Err(_) if head.names.is_empty() || wanted.iter().all(|name| Head::is_made_up(name)) => {
-                Ok(Vec::new())
-            }
-            found => found,
         }
     }
 }

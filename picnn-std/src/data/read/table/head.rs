@@ -102,11 +102,20 @@ impl Head {
         Ok(())
     }
 
+    /// Whether a row has a cell for each column, and nothing past them.
+    pub fn fits(&self, row: &Row) -> bool {
+        row.cells.len() >= self.width && row.width() <= self.width
+    }
+
     /// A whole column, as text.
     pub fn keys(&self, column: usize) -> Result<Keys> {
         let mut cells = Vec::new();
         self.for_each_row(|row| {
-            cells.push(canonical(text(row.cell(column)).trim_matches('"')));
+            let cell = text(row.cell(column));
+            let key = cell.trim_matches('"');
+            // pandas writes the whole numbers of a column with gaps as `7.0`.
+            let whole = key.strip_suffix(".0").filter(|whole| whole.parse::<u64>().is_ok());
+            cells.push(canonical(whole.unwrap_or(key)));
             Ok(())
         })?;
         Ok(Keys { name: self.names.get(column).cloned().unwrap_or_default(), cells })
@@ -124,8 +133,10 @@ impl Head {
         self.names.get(column).cloned().unwrap_or_else(|| format!("column {}", column + 1))
     }
 
-    pub fn is_made_up(name: &str) -> bool {
-        names::numbered(name).is_some_and(|(stem, _)| stem == "column ")
+    /// The column that a made-up name stands for.
+    pub fn made_up_for(name: &str) -> Option<usize> {
+        let (_, number) = names::numbered(name).filter(|&(stem, _)| stem == "column ")?;
+        usize::try_from(number).ok()?.checked_sub(1)
     }
 
     /// A cell, for a message.

@@ -64,6 +64,9 @@ impl Candidates<'_> {
         if likely.is_empty() && options.labels.is_none() {
             likely = self.likely_by_contents(own)?;
         }
+        if let ([column], OwnLabels::Needed, None) = (&likely[..], own, self.wanted) {
+            likely.extend(self.rivals_of(*column));
+        }
         let has_one_more = self.fits(count - 1);
         match likely[..] {
             [column] => Ok(Guess::Column(column)),
@@ -75,6 +78,18 @@ impl Candidates<'_> {
             [] => Err(unclear_label(format!("nothing shows which of the {count} columns has the labels"))),
             _ => Err(unclear_label(format!("the labels could be {}", self.describe(&likely)))),
         }
+    }
+
+    /// The columns, such as `price`, that are as likely to be the labels as a `column` that only may be.
+    fn rivals_of(&self, column: usize) -> Vec<usize> {
+        let name = self.head.name(column);
+        // In the middle of a row, `class` and `category` are often inputs.
+        let may_be_input = ["class", "categor"].iter().any(|stem| plain(&name).starts_with(stem));
+        let is_certain = names::is_label(&name) && (self.is_at_an_end(column) || !may_be_input);
+        if is_certain || names::is_outcome(&name) {
+            return Vec::new();
+        }
+        self.matching(|other| self.head.names.get(other).is_some_and(|name| names::is_outcome(name)))
     }
 
     /// Text is a label only at an end of the row. In the middle it is as likely to be an input, such as a town.

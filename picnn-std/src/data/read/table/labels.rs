@@ -7,7 +7,7 @@ use super::columns::Columns;
 use super::head::Head;
 use super::scan::scan;
 use crate::data::dataset::Origins;
-use crate::data::error::At;
+use crate::data::error::{At, list};
 use crate::data::read::faults::Faults;
 use crate::data::read::keys::Keys;
 use crate::data::read::labels::Labels;
@@ -36,7 +36,16 @@ impl LabelTable {
 
     /// `key` is a column that is known to identify the rows.
     pub fn new(head: Head, key: Option<usize>, options: &Reader) -> Result<Self> {
-        let columns = Columns::of_labels(&head, key, options).at(&head.file)?;
+        let mut columns = Columns::of_labels(&head, key, options).at(&head.file)?;
+        if columns.index.is_none() {
+            let is_free = |column: &usize| {
+                !columns.labels.contains(column) || columns.labels.len() > 1 && options.label_column.is_none()
+            };
+            let ends: Vec<usize> = [0, head.width - 1].into_iter().filter(is_free).collect();
+            if let Some(key) = numbering(&head, &ends)? {
+                columns = Columns::of_labels(&head, Some(key), options).at(&head.file)?;
+            }
+        }
         Ok(Self { head, columns })
     }
 
@@ -58,7 +67,7 @@ impl LabelTable {
     pub fn read_for(self, data: &Dataset, options: &Reader) -> Result<Listed> {
         let mut listed = self.scan()?;
         let first = cell::text(self.head.preview[0].cell(0));
-        let is_lone = listed.labels.first_is_lone_name();
+        let is_lone = listed.labels.first_stands_alone();
         let is_numbered = first == "0" && data.column_names().first().is_some_and(|name| name == "0");
         match listed.labels.rows().checked_sub(data.len()) {
             _ if !self.head.names.is_empty() => {}
@@ -71,6 +80,11 @@ impl LabelTable {
                     table.head.names.join(",")
                 ));
                 return Ok(listed);
+            }
+            Some(1) if first == "0" && options.header.is_none() => {
+                let question = "there is a label too many, so the first may be a header";
+                return Err(Problem::ambiguous(question, "remove the row, or change it to `label`")
+                    .at(listed.origins.of(0)));
             }
             Some(0) if options.header != Some(false) && is_lone && listed.labels.names_repeat() => {
                 let question = format!(
@@ -94,11 +108,27 @@ impl LabelTable {
     fn check(&self, listed: &mut Listed, options: &Reader) -> Result<()> {
         let count = self.columns.labels.len();
         if count > 1 && options.label_column.is_none() && !options.regression && !listed.labels.are_clear() {
-            let question = format!("there are {count} columns of labels");
+            let columns = list(self.columns.labels.iter().map(|&column| self.head.describe(column)));
+            let question = format!("there are {count} columns of labels: {columns}");
             let remedy = "choose one with --label-column, or give --regression to learn them all";
             return Err(Problem::ambiguous(question, remedy).at(&self.head.file));
         }
         listed.labels.find_slips(&listed.origins, options, &mut listed.faults);
         Ok(())
     }
+}
+
+/// The first of `columns` that numbers the rows, whatever it is called and in any order.
+fn numbering(head: &Head, columns: &[usize]) -> Result<Option<usize>> {
+    /// In fewer rows, that may be chance.
+    const FEWEST: usize = 12;
+    for &column in columns {
+        if head.preview.len() >= FEWEST
+            && head.identifies_rows(column)
+            && head.keys(column)?.rows_by_number().is_some()
+        {
+            return Ok(Some(column));
+        }
+    }
+    Ok(None)
 }

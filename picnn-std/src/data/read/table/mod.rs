@@ -1,10 +1,11 @@
 //! CSV files, as people and their programs save them.
 //!
 //! The first rows show the separator (`rows`), the header (`head`) and the use of each column (`columns`). A
-//! pass over the whole file learns any `words`, and another reads it (`scan`).
+//! pass over the whole file finds any `words` (`tally`), and another reads it (`scan`).
 
 mod cell;
 mod columns;
+mod expected;
 mod head;
 mod label_column;
 mod labels;
@@ -15,6 +16,7 @@ mod samples;
 mod scan;
 mod shape;
 mod stamps;
+mod tally;
 mod words;
 
 pub use self::head::Head;

@@ -4,9 +4,12 @@ use std::collections::HashMap;
 
 use crate::data::Problem;
 use crate::data::error::list;
-use crate::data::names::canonical;
+use crate::data::names::{canonical, words};
 
 const LABELS: [&str; 5] = ["label", "class", "target", "category", "digit"];
+
+/// Words in the names of columns that people often want predicted.
+const OUTCOMES: &str = "price cost rent salary sales charges outcome result output survived churn";
 
 /// Names of columns that tell rows apart. A network that saw one would learn the order of the file.
 const INDICES: &str =
@@ -23,6 +26,10 @@ pub fn is_label(name: &str) -> bool {
         .iter()
         .filter_map(|end| name.strip_suffix(end))
         .any(|stem| LABELS.contains(&stem))
+}
+
+pub fn is_outcome(name: &str) -> bool {
+    words(name).iter().any(|word| OUTCOMES.split(' ').any(|outcome| outcome == word))
 }
 
 pub fn is_index(name: &str) -> bool {

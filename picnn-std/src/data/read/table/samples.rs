@@ -13,7 +13,8 @@ use super::names::find;
 use super::profile::{Profile, is_byte, label_end};
 use super::scan::{Scan, scan};
 use super::shape::{picture_in, shape_of};
-use super::words::{Encoding, MAX_WORDS, Tally, holds_words};
+use super::tally::{Contents, Tally, is_text};
+use super::words::Encoding;
 use crate::data::dataset::{Origins, Sink, Store};
 use crate::data::error::At;
 use crate::data::read::keys::Keys;
@@ -60,62 +61,63 @@ impl Table {
         self.columns.index.map(|column| self.head.keys(column)).transpose()
     }
 
-    /// Finds the columns of words in tables that have the same columns, and gives them all one encoding.
+    /// Finds the columns of words in tables that have the same columns in the same order, and gives them all
+    /// one encoding. A table that starts with nothing but numbers is spared the pass that this takes.
     pub fn learn_words(tables: &mut [Self], options: &Reader) -> Result<()> {
-        let mut tallies = BTreeMap::<String, Tally>::new();
-        for Self { head, columns, .. } in tables.iter().filter(|table| !table.columns.are_encoded) {
-            let words = columns.numbers.iter().filter(|&&column| holds_words(head, column));
-            tallies.extend(words.map(|&column| (head.name(column), Tally::default())));
-        }
-        if tallies.is_empty() {
+        /// A tally takes kilobytes, so in a wider table only the columns that start with words get one.
+        const WIDE: usize = 1000;
+        let Some(first) = tables.first().filter(|table| !table.columns.are_encoded) else { return Ok(()) };
+        let count = first.columns.numbers.len();
+        let may_hold_words = |&place: &usize| tables.iter().any(|table| table.may_hold_words(place));
+        let mut places: Vec<usize> = (0..count).filter(may_hold_words).collect();
+        if places.is_empty() {
             return Ok(());
+        } else if count <= WIDE {
+            places = (0..count).collect();
         }
+        let mut tallies: Vec<Tally> = places.iter().map(|_| Tally::default()).collect();
         for Self { head, columns, .. } in tables.iter() {
-            let named = columns.numbers.iter().map(|&column| (column, head.name(column)));
-            let named: Vec<_> = named.filter(|(_, name)| tallies.contains_key(name)).collect();
             head.for_each_row(|row| {
-                for (column, name) in &named {
-                    tallies.get_mut(name).into_iter().for_each(|tally| tally.add(row.cell(*column)));
+                // The reading names a row of another length as bad. Its cells are in the wrong columns.
+                if head.fits(row) {
+                    let cells = places.iter().map(|&place| row.cell(columns.numbers[place]));
+                    tallies.iter_mut().zip(cells).for_each(|(tally, cell)| tally.add(cell));
                 }
                 Ok(())
             })?;
         }
-        tables.iter_mut().for_each(|table| table.encode(&tallies, options));
+        let contents = tallies.iter().map(|tally| tally.contents(options));
+        let mut others: BTreeMap<usize, Contents> = places.into_iter().zip(contents).collect();
+        others.retain(|_, contents| !matches!(contents, Contents::Numbers));
+        tables.iter_mut().for_each(|table| table.encode(&others, options));
         Ok(())
     }
 
-    fn encode(&mut self, tallies: &BTreeMap<String, Tally>, options: &Reader) {
+    /// Whether the first cells at a `place` among its numbers have text, or no number.
+    fn may_hold_words(&self, place: usize) -> bool {
+        let mut cells = self.head.preview.iter().map(|row| row.cell(self.columns.numbers[place]));
+        cells.clone().any(is_text) || !cells.any(cell::is_number)
+    }
+
+    /// Takes the `others`, by their places, out of its numbers.
+    fn encode(&mut self, others: &BTreeMap<usize, Contents>, options: &Reader) {
         let Self { head, columns, .. } = self;
         // A network that was written for the numbers alone has no inputs for words.
-        let without_words =
-            columns.numbers.iter().filter(|&&column| !tallies.contains_key(&head.name(column))).count();
-        let has_room = options.wanted().is_none_or(|shape| shape.size() != without_words);
-        for column in std::mem::take(&mut columns.numbers) {
-            let name = head.name(column);
-            let Some(tally) = tallies.get(&name) else {
-                columns.numbers.push(column);
-                continue;
-            };
-            match tally.words(options) {
-                Some(_) if !has_room => {
+        let numbers = columns.numbers.len() - others.len();
+        let has_room = options.wanted().is_none_or(|shape| shape.size() != numbers);
+        for (place, column) in std::mem::take(&mut columns.numbers).into_iter().enumerate() {
+            match others.get(&place) {
+                None | Some(Contents::Numbers) => columns.numbers.push(column),
+                Some(Contents::Useless(why)) => columns.note_left_out(head, &[column], why),
+                Some(Contents::Words(_)) if !has_room => {
                     columns.note_left_out(head, &[column], "the network has no inputs for")
                 }
-                Some(words) => {
-                    columns.notes.push(format!(
-                        "{} has an input for each of its {} words",
-                        head.describe(column),
-                        words.len()
-                    ));
-                    columns.words.push((column, Encoding::new(&name, words)));
-                }
-                None if tally.is_constant() => columns.note_left_out(head, &[column], "never changes"),
-                // Numbers with units or slips must be mended, not dropped.
-                None if tally.has_digits && head.mostly(column, cell::starts_like_number) => {
-                    columns.numbers.push(column)
-                }
-                None => {
-                    let why = format!("holds free text (words that do not repeat, or more than {MAX_WORDS})");
-                    columns.note_left_out(head, &[column], &why);
+                Some(Contents::Words(words)) => {
+                    let described = head.describe(column);
+                    columns
+                        .notes
+                        .push(format!("{described} has an input for each of its {} words", words.len()));
+                    columns.words.push((column, Encoding::new(&head.name(column), words.clone())));
                 }
             }
         }

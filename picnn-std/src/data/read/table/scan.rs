@@ -86,8 +86,8 @@ struct Parser<'a> {
 impl Parser<'_> {
     /// Refuses a row that is no sample, whatever its values.
     fn check(&self, row: &Row) -> Result<()> {
-        let width = self.head.width;
-        if row.cells.len() < width || row.width() > width {
+        if !self.head.fits(row) {
+            let width = self.head.width;
             let place = format!("{}:{}", self.head.file, row.line);
             return Err(Problem::unexpected(format!("{width} cells"), row.width()).at(place));
         }

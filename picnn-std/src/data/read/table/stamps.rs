@@ -23,20 +23,48 @@ pub fn are_stamped(text: &[u8], line_end: u8) -> bool {
 
 /// The length of the stamp that a line starts with, or 0.
 fn stamp_len(line: &[u8]) -> usize {
-    let Some(after_clock) = skip_clock(line) else { return 0 };
-    let after_mark = MARKS.iter().find_map(|mark| skip_spaces(after_clock).strip_prefix(mark.as_bytes()));
-    let rest = skip_spaces(after_mark.unwrap_or(after_clock));
-    let is_separator = |byte: &u8| b",;\t|".contains(byte);
-    let is_stamp = match (after_mark, rest.iter().position(is_separator)) {
-        (Some(_), first_cell) => first_cell != Some(0),
-        // With only a space after the time, a number must share its cell. One such as +0100 is its zone.
-        (None, Some(len)) => {
-            let is_zone = len == 5 && matches!(rest, [b'+' | b'-', b'0' | b'1', _, b'0' | b'3', b'0', ..]);
-            rest.len() < after_clock.len() && is_number(&rest[..len]) && !is_zone
+    after_time(line).or_else(|| after_prefix(line)).map_or(0, |rest| line.len() - rest.len())
+}
+
+fn is_separator(byte: &u8) -> bool {
+    b",;\t|".contains(byte)
+}
+
+/// What follows a time of day that is not a cell of its own.
+fn after_time(line: &[u8]) -> Option<&[u8]> {
+    let after_clock = skip_clock(line)?;
+    let rest = match after_clock {
+        // Only a mark after them shows that these are milliseconds, and not the first value.
+        [b',', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', rest @ ..] if skip_mark(rest).is_some() => rest,
+        // A tab that is the only one does not separate the cells.
+        [b'\t', rest @ ..] if !rest.contains(&b'\t') && rest.split(is_separator).count() > 2 => {
+            return Some(rest);
         }
-        (None, None) => false,
+        rest => rest,
     };
-    if is_stamp { line.len() - rest.len() } else { 0 }
+    if let Some(rest) = skip_mark(rest) {
+        return Some(rest).filter(|rest| !rest.first().is_some_and(is_separator));
+    }
+    // With only a space after the time, a number must share its cell. One such as +0100 is its zone.
+    let rest = skip_spaces(rest);
+    let cell = &rest[..rest.iter().position(is_separator)?];
+    let is_zone = matches!(cell, [b'+' | b'-', b'0' | b'1', _, b'0' | b'3', b'0']);
+    (rest.len() < after_clock.len() && is_number(cell) && !is_zone).then_some(rest)
+}
+
+/// What follows any other prefix with digits and a mark, if the first value shares its cell: `[12.5] 0.3,...`,
+/// `9:30 AM -> 0.3,...` or `I (120) imu: 0.3,...`.
+fn after_prefix(line: &[u8]) -> Option<&[u8]> {
+    let cell = &line[..line.iter().position(is_separator)?];
+    let space = cell.trim_ascii_end().iter().rposition(|&byte| byte == b' ')?;
+    let prefix = cell[..space].trim_ascii_end();
+    let has_mark = MARKS.iter().chain(&[":"]).any(|mark| prefix.ends_with(mark.as_bytes()));
+    let is_stamp = has_mark && prefix.iter().any(u8::is_ascii_digit) && !prefix.contains(&b'"');
+    (is_stamp && is_number(&cell[space..])).then(|| &line[space + 1..])
+}
+
+fn skip_mark(text: &[u8]) -> Option<&[u8]> {
+    MARKS.iter().find_map(|mark| skip_spaces(text).strip_prefix(mark.as_bytes())).map(skip_spaces)
 }
 
 /// What follows a time of day with its seconds, which may have a bracket and a date before it.
@@ -45,7 +73,8 @@ fn skip_clock(line: &[u8]) -> Option<&[u8]> {
     let clock = line[date..].iter().take_while(|byte| byte.is_ascii_digit() || b":.".contains(byte));
     let has_seconds = date > 0 && clock.clone().filter(|&&byte| byte == b':').count() >= 2;
     let rest = &line[date + clock.count()..];
-    has_seconds.then(|| rest.strip_prefix(b"Z").unwrap_or(rest))
+    let suffix = ["Z", " AM", " PM"].iter().find_map(|suffix| rest.strip_prefix(suffix.as_bytes()));
+    has_seconds.then_some(suffix.unwrap_or(rest))
 }
 
 fn skip_spaces(text: &[u8]) -> &[u8] {

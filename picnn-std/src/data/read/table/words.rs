@@ -3,17 +3,13 @@
 //! Each word becomes a value of the sample, which is 1 in the rows that have the word. The value is named
 //! `column=word`, and a model keeps those names, so later tables are encoded in the same way.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use super::cell::{is_number, quote, text};
 use super::head::Head;
 use crate::data::error::list;
-use crate::data::names::{canonical, commonest, fold_case, is_missing};
-use crate::data::read::options::Reader;
+use crate::data::names::{canonical, fold_case, is_missing};
 use crate::data::{Problem, Result};
-
-/// A column with more words than this is free text, or names its rows.
-pub const MAX_WORDS: usize = 100;
 
 /// Spellings of no and of yes.
 const BOOLEANS: [[&str; 6]; 2] =
@@ -63,22 +59,22 @@ impl Encoding {
     /// Fills in a cell's `values`. Those of an empty cell are all 0.
     pub fn encode(&self, cell: &[u8], values: &mut [f32]) -> Result<(), Problem> {
         values.fill(0.0);
-        let word = word(cell);
-        match self
-            .places
-            .get(&word)
-            .or_else(|| self.places.get(&fold_case(&word)))
-            .copied()
-            .or_else(|| self.synonym(&word))
-        {
+        match self.place_of(cell) {
             Some(place) => values[place] = 1.0,
-            None if word.is_empty() => {}
+            None if word(cell).is_empty() => {}
             None => {
                 let expected = format!("one of the words that the model learned ({})", list(&self.words));
                 return Err(Problem::unexpected(expected, quote(cell)));
             }
         }
         Ok(())
+    }
+
+    /// Which of its words a cell has.
+    pub fn place_of(&self, cell: &[u8]) -> Option<usize> {
+        let word = word(cell);
+        let known = self.places.get(&word).or_else(|| self.places.get(&fold_case(&word)));
+        known.copied().or_else(|| self.synonym(&word))
     }
 
     /// The place of `True` for `yes`, and the like.
@@ -90,49 +86,7 @@ impl Encoding {
     }
 }
 
-fn word(cell: &[u8]) -> String {
+/// A cell as a word, which a model file can hold.
+pub fn word(cell: &[u8]) -> String {
     canonical(text(cell).trim_matches('"')).replace('\0', "")
-}
-
-/// How often each word of a column is used.
-#[derive(Default)]
-pub struct Tally {
-    counts: BTreeMap<String, usize>,
-    blanks: usize,
-    /// Whether a cell has a digit, so that the column may be meant as numbers.
-    pub has_digits: bool,
-}
-
-impl Tally {
-    pub fn add(&mut self, cell: &[u8]) {
-        self.has_digits |= cell.iter().any(u8::is_ascii_digit);
-        // A word may have a few spellings.
-        if self.counts.len() <= 4 * MAX_WORDS {
-            match word(cell) {
-                word if word.is_empty() => self.blanks += 1,
-                word => *self.counts.entry(word).or_default() += 1,
-            }
-        }
-    }
-
-    /// Each word in its commonest spelling, if they are few, are used more than once, and tell rows apart.
-    pub fn words(&self, options: &Reader) -> Option<Vec<String>> {
-        let mut groups = BTreeMap::<String, Vec<(&str, usize)>>::new();
-        for (word, &count) in &self.counts {
-            groups
-                .entry(if options.keep_case { word.clone() } else { fold_case(word) })
-                .or_default()
-                .push((word, count));
-        }
-        let repeat = self.counts.values().sum::<usize>() >= 2 * groups.len();
-        let are_few = groups.len() <= MAX_WORDS && self.counts.len() <= 4 * MAX_WORDS;
-        let vary = groups.len() + self.blanks.min(1) > 1;
-        (repeat && are_few && vary)
-            .then(|| groups.into_values().map(|group| commonest(group).into()).collect())
-    }
-
-    /// Whether every cell is the same.
-    pub fn is_constant(&self) -> bool {
-        self.counts.len() + self.blanks.min(1) == 1
-    }
 }
