@@ -39,6 +39,9 @@ pub struct Options {
     /// Classify the frame with this model, instead of reading digits
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
+    /// Neither invert nor centre frames that are unlike the model's pictures
+    #[arg(long, requires = "model")]
+    pub as_is: bool,
     /// Write a line of JSON for each frame
     #[arg(long)]
     pub json: bool,

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use picnn_std::data::prepare_picture;
+use picnn_std::data::Adaptation;
 use picnn_std::digits::{self, DigitReader, Frame};
 use picnn_std::image::DynamicImage;
-use picnn_std::{Model, Sample, Shape};
+use picnn_std::{Model, Shape};
 use serde::Serialize;
 
 use crate::console::note;
@@ -50,14 +50,18 @@ pub enum Recogniser {
 pub struct Classifier {
     model: Model,
     classes: Vec<String>,
+    /// Whether frames are neither inverted nor centred.
+    as_is: bool,
     sample: Vec<u8>,
-    has_warned: bool,
+    /// Whether the user has been told that a frame was changed.
+    has_told: bool,
 }
 
 impl Recogniser {
-    pub fn open(model: Option<&Path>) -> Result<Self> {
+    pub fn open(model: Option<&Path>, as_is: bool) -> Result<Self> {
         let Some(path) = model else { return Ok(Self::Digits(DigitReader::new()?.into())) };
-        let classifier = Classifier::new(Model::load(path)?).with_context(|| path.display().to_string())?;
+        let classifier =
+            Classifier::new(Model::load(path)?, as_is).with_context(|| path.display().to_string())?;
         Ok(Self::Model(classifier.into()))
     }
 
@@ -94,7 +98,7 @@ impl Recogniser {
                 .map(|(pixels, side)| Input { shape: [side, side, 1], pixels: pixels.into() })
                 .collect(),
             Self::Model(classifier) => {
-                let Shape { rows, columns, channels } = classifier.model.input();
+                let Shape { rows, columns, channels } = classifier.model.picture_shape();
                 vec![Input { shape: [rows, columns, channels], pixels: classifier.sample.clone() }]
             }
         }
@@ -102,23 +106,34 @@ impl Recogniser {
 }
 
 impl Classifier {
-    fn new(model: Model) -> Result<Self> {
+    fn new(model: Model, as_is: bool) -> Result<Self> {
         model.check_takes_pictures()?;
         ensure!(model.classifies(), "the model gives quantities; train it on a folder for each class");
         let classes = (0..model.class_count()).map(|class| model.label(class)).collect();
-        Ok(Self { model, classes, sample: vec![], has_warned: false })
+        Ok(Self { model, classes, as_is, sample: vec![], has_told: false })
     }
 
     fn read(&mut self, picture: &DynamicImage) -> Result<Reading> {
-        self.sample = prepare_picture(picture, self.model.input())?;
-        if !self.has_warned && self.model.looks_inverted(Sample::Bytes(&self.sample)) {
-            self.has_warned = true;
-            note(
-                "warning: the background is light where the model learned a dark one, or the reverse, so its \
-                 answers are not to be trusted. For handwritten digits, leave --model out",
-            );
-        }
-        let guess = self.model.classify(&self.sample[..])?;
+        let (pixels, adaptation) = match self.as_is {
+            true => (self.model.prepare_as_is(picture)?, Adaptation::default()),
+            false => self.model.prepare(picture)?,
+        };
+        self.tell_once(adaptation);
+        let guess = self.model.classify(pixels.sample())?;
+        self.sample = pixels.into_bytes();
         Ok(Reading { label: self.classes[guess.class].clone(), confidence: guess.confidence, digits: vec![] })
+    }
+
+    fn tell_once(&mut self, adaptation: Adaptation) {
+        let done = match adaptation {
+            _ if self.has_told => return,
+            Adaptation { centred: true, .. } => "finding and centring the ink",
+            Adaptation { inverted: true, .. } => "inverting",
+            _ => return,
+        };
+        self.has_told = true;
+        note(format_args!(
+            "note: {done} where a frame is unlike the model's pictures (--as-is turns this off)"
+        ));
     }
 }

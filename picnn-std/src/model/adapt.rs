@@ -23,13 +23,23 @@ impl Model {
     /// Dark on light is inverted if they were light on dark, and the reverse. If they were centred strokes, as
     /// MNIST's digits are, the picture's ink is found, thickened and centred.
     pub fn prepare(&self, picture: &DynamicImage) -> Result<(Pixels, Adaptation)> {
-        self.check_takes_pictures()?;
-        let mut pixels = prepare_pixels(picture, unflattened(self.input()))?;
+        let mut pixels = self.prepare_as_is(picture)?;
         let adaptation = match &mut pixels {
             Pixels::Bytes(bytes) => self.adapt_pixels(bytes, || Ok(picture))?,
             Pixels::Floats(_) => Adaptation::default(),
         };
         Ok((pixels, adaptation))
+    }
+
+    /// A sample of a picture of any size, which is only stretched to the [shape](Model::picture_shape) it needs.
+    pub fn prepare_as_is(&self, picture: &DynamicImage) -> Result<Pixels> {
+        self.check_takes_pictures()?;
+        Ok(prepare_pixels(picture, self.picture_shape())?)
+    }
+
+    /// Its input's shape or, if that is flat, the square picture with as many values.
+    pub fn picture_shape(&self) -> Shape {
+        unflattened(self.input())
     }
 
     /// `data`, with its pictures [prepared](Model::prepare) for the model. Evaluating, predicting and quantising

@@ -4,6 +4,7 @@ use std::fs::File;
 
 use picnn_std::image::codecs::jpeg::JpegEncoder;
 use picnn_std::image::{ExtendedColorType, ImageEncoder, imageops};
+use picnn_std::{Dataset, Network, Trainer};
 use serde_json::{Value, json};
 
 use crate::support::pictures::page;
@@ -63,4 +64,22 @@ fn the_smallest_pictures_and_regions_give_nothing() {
     let ended = rig.run("--json --source dot.png a.png --region 0.9999,0,0.0001,1").succeeded();
     assert_eq!(ended.all("text"), ["", ""]);
     rig.run("--source a.png --region 100,100,200,200").failed("fractions");
+}
+
+#[test]
+fn a_model_of_strokes_gets_the_ink_centred_unless_frames_are_to_stay_as_they_are() {
+    let rig = Rig::new();
+    let digits = Dataset::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets/digits")).unwrap();
+    let mut model = Network::for_data(&digits).unwrap().build(1).unwrap();
+    Trainer::new().epochs(1).threads(1).fit(&mut model, &digits).unwrap();
+    model.save(rig.path("digits.picnn")).unwrap();
+    for digit in ["0", "3"] {
+        page(digit, 320, 240).save(rig.path(&format!("{digit}.png"))).unwrap();
+    }
+    let line = "--json --source 0.png 3.png --model digits.picnn";
+    let prepared = rig.run(line).succeeded();
+    assert_eq!(prepared.all("label"), ["0", "3"]);
+    assert_eq!(prepared.messages.matches("--as-is").count(), 1);
+    let as_is = rig.run(&format!("{line} --as-is")).succeeded();
+    assert!(as_is.all("confidence") != prepared.all("confidence") && !as_is.messages.contains("--as-is"));
 }
