@@ -1,11 +1,11 @@
-//! Files that version 1 of each format saved must keep opening, and keep their meaning. They are never
+//! Files that each version of a format saved must keep opening, and keep their meaning. They are never
 //! made anew: a new version gets files of its own.
 
 use picnn_core::{FixedPlan, Job, ModelFile, Runner, include_model};
 use picnn_std::Model;
 
 use crate::in_repository;
-use crate::old_run::{CLASSES, data, network, trainer};
+use crate::old_run::{CLASSES, data, network, row_network, rows, trainer, weighing_trainer};
 
 /// What the model gives for [`sample`].
 const OUTPUTS: [f32; 3] = [0.389_111, 0.353_165, 0.257_724];
@@ -62,4 +62,18 @@ fn the_checkpoint_resumes() {
     trainer().checkpoint(path).resume(true).on_step(|_, _| steps += 1).fit(&mut model, &data()).unwrap();
     assert_eq!(steps, 5);
     assert_close(model.theta(), open("version-1.picnn").theta());
+}
+
+#[test]
+fn the_checkpoint_of_the_second_version_resumes() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("state");
+    std::fs::copy(in_repository("tests/fixtures/version-2.checkpoint"), &path).unwrap();
+    let mut model = row_network().build(1).unwrap();
+    let mut steps = 0;
+    let trainer = weighing_trainer().checkpoint(path).resume(true).on_step(|_, _| steps += 1);
+    trainer.fit(&mut model, &rows()).unwrap();
+    assert_eq!(steps, 13);
+    let unbroken = [0.582_667, 0.188_767, -0.375_83, 0.362_731, -1.177_101, 0.420_758, 0.075_157, -0.075_157];
+    assert_close(model.theta(), &unbroken);
 }

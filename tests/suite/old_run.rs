@@ -1,6 +1,6 @@
-//! The training run that the files of version 1 come from.
+//! The training runs that the old files come from.
 
-use picnn_std::{Dataset, Network, Trainer};
+use picnn_std::{Dataset, Layer, Network, Trainer};
 
 /// The files hold this network, trained on [`data`] by [`trainer`]. The checkpoint is from the second epoch.
 const NETWORK: &str = r#"
@@ -37,4 +37,23 @@ pub fn data() -> Dataset {
 
 pub fn trainer() -> Trainer<'static> {
     Trainer::new().epochs(3).batch(6).validation(0.25).patience(3).threads(1)
+}
+
+/// Rows with copies, an outlier and uneven classes, which a run of version 2 treats in ways of its own.
+pub fn rows() -> Dataset {
+    let mut values: Vec<f32> =
+        (0..3 * 40).map(|cell: u32| (cell * cell % 997) as f32 / 100.0 + 0.005).collect();
+    values.extend_from_within(..3 * 8);
+    values[3 * 20] = 999_999.0;
+    let classes = (0..48).map(|row| u32::from(row % 8 == 0)).collect();
+    Dataset::from_floats([1, 1, 3], values).unwrap().with_classes(classes).unwrap()
+}
+
+/// The checkpoint of version 2 is from the second epoch of this network on [`rows`], by [`weighing_trainer`].
+pub fn row_network() -> Network {
+    Network::new([1, 1, 3]).then(Layer::dense(2).softmax())
+}
+
+pub fn weighing_trainer() -> Trainer<'static> {
+    Trainer::new().epochs(3).batch(6).rate(0.1).validation(0.25).class_weights([0.5, 4.0]).threads(1)
 }

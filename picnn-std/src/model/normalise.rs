@@ -19,9 +19,11 @@ pub enum Normalise {
 }
 
 impl Normalise {
-    /// Min-max for grey pictures, whose background then matches a convolution's padding; else standard.
+    /// Min-max for 8-bit grey pictures, whose background then matches a convolution's padding; else standard.
+    /// With more bits, one dead pixel would squeeze a thermal scene into a sliver of the range.
     pub fn for_data(data: &Dataset) -> Self {
-        if are_pictures(data) && data.shape().channels == 1 { Self::MinMax } else { Self::Standard }
+        let is_grey = are_pictures(data) && data.is_bytes() && data.shape().channels == 1;
+        if is_grey { Self::MinMax } else { Self::Standard }
     }
 
     fn fit(self, data: &Dataset) -> Result<Vec<[f32; 2]>> {
@@ -105,6 +107,27 @@ pub(super) fn compose(first: &[[f32; 2]], second: &[[f32; 2]]) -> Vec<[f32; 2]> 
 }
 
 impl Model {
+    /// The samples with a value far outside all that it learned from, for which its answers mean little.
+    pub fn out_of_range(&self, data: &Dataset) -> Result<Vec<usize>> {
+        /// Normalised values are near 1.
+        const FAR: f32 = 100.0;
+        let scaling = &self.labels.scaling;
+        let mut found = Vec::new();
+        // A scale for each channel shows that they were fitted to the training data.
+        if scaling.len() < 2 || data.is_bytes() || self.takes_pictures() {
+            return Ok(found);
+        }
+        data.for_each(|index, sample| {
+            let mut largest = 0.0_f32;
+            sample.zip(scaling.iter().cycle(), |[scale, offset], value| {
+                largest = largest.max((value * scale + offset).abs());
+            });
+            found.extend((largest > FAR).then_some(index));
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
     /// Fits its preprocessing to `data`, which should be the training part alone. From then on it is
     /// applied to every sample, and saved with the model. A [`Trainer`](crate::Trainer) does this itself.
     pub fn normalise(&mut self, how: Normalise, data: &Dataset) -> Result<()> {

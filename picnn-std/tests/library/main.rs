@@ -2,6 +2,7 @@
 
 mod augmenting;
 mod class_names;
+mod class_weights;
 mod cluster;
 mod fine_tuning;
 mod model_files;

@@ -50,16 +50,24 @@ pub fn prepare_inputs(model: &Model, data: &Dataset) -> Result<Dataset> {
             data.origin(0)
         ));
     }
+    if let [first, others @ ..] = &model.out_of_range(&data)?[..] {
+        note(format_args!(
+            "warning: a value is far outside what the model learned from, so its answer means little, in {}{}",
+            data.origin(*first),
+            and_more(others.len())
+        ));
+    }
     Ok(data)
+}
+
+fn and_more(others: usize) -> String {
+    if others == 0 { String::new() } else { format!(" and {} more", count(others)) }
 }
 
 fn note_adapted(data: &Dataset, was_done: fn(Adaptation) -> bool, did: &str, learned: &str) {
     let mut adapted = (0..data.len()).filter(|&index| was_done(data.adaptation(index)));
     let Some(first) = adapted.next() else { return };
-    let others = match adapted.count() {
-        0 => String::new(),
-        more => format!(" and {} more", count(more)),
-    };
+    let others = and_more(adapted.count());
     note(format_args!(
         "note: {did} {}{others}, since the model learned from pictures that are {learned} (--as-is turns this off)",
         data.origin(first)

@@ -42,7 +42,7 @@ pub struct Recipe {
     /// What training makes small [default: cross-entropy for classes, else mse]
     #[arg(long, value_name = "NAME")]
     cost: Option<CostName>,
-    /// How values are scaled [default: minmax for grey pictures, else standard]
+    /// How values are scaled [default: minmax for 8-bit grey pictures, else standard]
     #[arg(long, value_name = "HOW", alias = "normalize")]
     normalise: Option<NormaliseName>,
     /// The share of the data to hold back [default: DATA's validation part, or else 0.1, up to 2,000 samples]

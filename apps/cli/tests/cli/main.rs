@@ -14,6 +14,7 @@ mod limits;
 mod made;
 mod mnist;
 mod report;
+mod safeguards;
 mod scratch;
 mod show;
 #[cfg(unix)]
