@@ -4,7 +4,8 @@ use unicode_normalization::UnicodeNormalization;
 
 /// One spelling for a name, since macOS stores accents apart from their letters.
 pub fn canonical(name: &str) -> String {
-    name.trim().nfc().collect()
+    let name = name.trim();
+    if name.is_ascii() { name.into() } else { name.nfc().collect() }
 }
 
 /// What `Cat`, `cat`, `CAT`, `cat.` and a full-width `ｃａｔ` have in common.

@@ -21,13 +21,20 @@ pub enum Ground {
 }
 
 impl Ground {
-    /// What a picture has at its edges, if that is clearly darker or lighter than the whole.
+    /// What a picture has at its edges, if that is grey and clearly darker or lighter than the whole.
     pub fn of(shape: Shape, pixels: &[u8]) -> Option<Self> {
         let line = shape.columns * shape.channels;
-        let sides = pixels
-            .chunks_exact(line)
-            .flat_map(|row| row[..shape.channels].iter().chain(&row[line - shape.channels..]));
-        let edge = mean(pixels.iter().take(line).chain(pixels.iter().rev().take(line)).chain(sides));
+        let ends =
+            pixels.chunks_exact(line).flat_map(|row| [&row[..shape.channels], &row[line - shape.channels..]]);
+        let border = [&pixels[..line], &pixels[pixels.len() - line..]].into_iter().chain(ends).flatten();
+        let colour = |channel| mean(border.clone().skip(channel).step_by(shape.channels));
+        let colours = (0..shape.channels).map(colour);
+        let brightest = colours.clone().fold(0.0, f32::max);
+        // Inverting would change a coloured scene into another, as it would not ink on paper.
+        if brightest - colours.fold(brightest, f32::min) > 16.0 + brightest / 6.0 {
+            return None;
+        }
+        let edge = mean(border);
         let whole = mean(pixels.iter());
         let midway = f32::from(*pixels.iter().min()?).midpoint((*pixels.iter().max()?).into());
         match whole - edge {

@@ -23,7 +23,7 @@ fn a_wild_value_is_clipped_to_just_beyond_the_others() {
 
 #[test]
 fn a_wild_target_is_refused() {
-    for target in [-9999.0, 99.0] {
+    for target in [-9999.0, 80.0] {
         assert_refused(read(Reader::new(), 1.0, target), "t.csv:7: the target");
         assert_eq!(read(Reader::new().skip_bad(true), 1.0, target).unwrap().len(), 99);
         assert_eq!(read(Reader::new().keep_outliers(true), 1.0, target).unwrap().len(), 100);
@@ -48,4 +48,14 @@ fn rows_that_repeat_by_chance_are_split_as_any_others() {
     let (training, validation) = data.with_classes([0, 1, 1, 0].repeat(50)).unwrap().split(0.2, 1).unwrap();
     let kinds = |data| samples(data).iter().map(|sample| format!("{sample:?}")).collect::<HashSet<_>>().len();
     assert_eq!((kinds(&training), kinds(&validation)), (4, 4));
+}
+
+#[test]
+fn a_target_of_nines_is_refused_sooner() {
+    let with_last = |last| {
+        let rows: String = (0..100).map(|row| format!("1,{}.5\n", row % 30)).collect();
+        Dataset::open(Scratch::new().write("t.csv", format!("a,target\n{rows}1,{last}\n")))
+    };
+    assert_refused(with_last(99), "t.csv:102: the target 99");
+    assert_eq!(with_last(98).unwrap().len(), 101);
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use fastrand::Rng;
-use picnn_std::image::{GrayImage, ImageBuffer, Luma};
+use picnn_std::image::{GrayImage, ImageBuffer, Luma, Rgb, RgbImage};
 use serde_json::json;
 
 use crate::made::{between, flowers, pictures, with_flowers};
@@ -102,6 +102,22 @@ fn inverted_pictures_are_turned_back_unless_they_are_to_stay_as_they_are() {
     scratch.ok("train dark --epochs 40");
     let loss = |data: &str| number(&scratch.result(&format!("eval model.picnn {data}")), "loss");
     assert!(loss("light") == loss("dark") && loss("light --as-is") > loss("dark"));
+}
+
+#[test]
+fn a_coloured_scene_is_never_inverted() {
+    let scratch = Scratch::new();
+    bars(&scratch, "dark", |is_on, path| {
+        RgbImage::from_fn(16, 16, |x, y| Rgb(if is_on(x, y) { [250, 200, 40] } else { [5; 3] }))
+            .save(path)
+            .unwrap();
+    });
+    scratch.ok("train dark --epochs 1");
+    for (ground, inverted) in [([210, 200, 185], true), ([220, 150, 120], false)] {
+        let picture = RgbImage::from_fn(16, 16, |_, y| Rgb(if y == 8 { [5; 3] } else { ground }));
+        picture.save(scratch.path("new.png")).unwrap();
+        assert_eq!(scratch.result("predict model.picnn new.png")["inverted"], inverted);
+    }
 }
 
 #[test]

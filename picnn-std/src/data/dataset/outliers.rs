@@ -13,6 +13,9 @@ const GAP: f64 = 20.0;
 /// Targets are judged more strictly, since their errors are squared.
 const TARGET_GAP: f64 = 5.0;
 
+/// A target such as 99 or -999 is more likely a code for "no reading" than a real one.
+const CODE_GAP: f64 = 1.0;
+
 /// With fewer values than this, a gap may be chance.
 const FEWEST: usize = 20;
 
@@ -97,6 +100,10 @@ impl Far {
             values.iter().enumerate().for_each(|(sample, &value)| far.look_at(sample, value));
             far
         };
+        let coded = beyond(CODE_GAP);
+        if coded.are_rare(values.len()) && coded.are_nines() {
+            return coded;
+        }
         let strict = beyond(TARGET_GAP);
         if strict.are_rare(values.len()) { strict } else { beyond(GAP).only_outliers(values.len()) }
     }
@@ -122,6 +129,11 @@ impl Far {
     fn only_outliers(self, len: usize) -> Self {
         let are_a_code = self.all_equal && self.samples <= len / 5;
         if self.are_rare(len) || are_a_code { self } else { Self::new(Usual::ANY) }
+    }
+
+    fn are_nines(&self) -> bool {
+        let is_nines = |value: f32| [99.0, 999.0, 9999.0, 99_999.0, 999_999.0].contains(&value.abs());
+        self.all_equal && self.latest.is_some_and(|(_, value)| is_nines(value))
     }
 
     fn are_rare(&self, len: usize) -> bool {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::data::names::is_missing;
+
 /// A cell's text without the space around it.
 pub fn text(cell: &[u8]) -> Cow<'_, str> {
     match String::from_utf8_lossy(cell) {
@@ -16,7 +18,12 @@ pub fn is_blank(cell: &[u8]) -> bool {
 
 /// Whether a cell is a number in any spelling, NaN included.
 pub fn is_number(cell: &[u8]) -> bool {
-    Numbers::default().parse(cell, 0, 0).is_some()
+    small_number(cell).is_some() || Numbers::default().parse(cell, 0, 0).is_some()
+}
+
+/// Whether a cell is neither a number nor a mark for a missing one.
+pub fn is_text(cell: &[u8]) -> bool {
+    !is_number(cell) && !is_missing(&text(cell))
 }
 
 /// Whether a cell has a digit before any letter, as `12 kg`, `$5` and `1,200.50` do.

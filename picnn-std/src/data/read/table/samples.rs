@@ -13,7 +13,7 @@ use super::names::find;
 use super::profile::{Profile, is_byte, label_end};
 use super::scan::{Scan, scan};
 use super::shape::{picture_in, shape_of};
-use super::tally::{Contents, Tally, is_text};
+use super::tally::{Contents, Tally};
 use super::words::Encoding;
 use crate::data::dataset::{Origins, Sink, Store};
 use crate::data::error::At;
@@ -96,7 +96,7 @@ impl Table {
     /// Whether the first cells at a `place` among its numbers have text, or no number.
     fn may_hold_words(&self, place: usize) -> bool {
         let mut cells = self.head.preview.iter().map(|row| row.cell(self.columns.numbers[place]));
-        cells.clone().any(is_text) || !cells.any(cell::is_number)
+        cells.clone().any(cell::is_text) || !cells.any(cell::is_number)
     }
 
     /// Takes the `others`, by their places, out of its numbers.

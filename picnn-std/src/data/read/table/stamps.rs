@@ -33,23 +33,26 @@ fn is_separator(byte: &u8) -> bool {
 /// What follows a time of day that is not a cell of its own.
 fn after_time(line: &[u8]) -> Option<&[u8]> {
     let after_clock = skip_clock(line)?;
+    // Only a mark after them shows that these are milliseconds, and not the first value.
     let rest = match after_clock {
-        // Only a mark after them shows that these are milliseconds, and not the first value.
         [b',', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', rest @ ..] if skip_mark(rest).is_some() => rest,
-        // A tab that is the only one does not separate the cells.
-        [b'\t', rest @ ..] if !rest.contains(&b'\t') && rest.split(is_separator).count() > 2 => {
-            return Some(rest);
-        }
         rest => rest,
     };
     if let Some(rest) = skip_mark(rest) {
         return Some(rest).filter(|rest| !rest.first().is_some_and(is_separator));
     }
-    // With only a space after the time, a number must share its cell. One such as +0100 is its zone.
-    let rest = skip_spaces(rest);
-    let cell = &rest[..rest.iter().position(is_separator)?];
-    let is_zone = matches!(cell, [b'+' | b'-', b'0' | b'1', _, b'0' | b'3', b'0']);
-    (rest.len() < after_clock.len() && is_number(cell) && !is_zone).then_some(rest)
+    let end = rest.iter().position(is_separator)?;
+    let (cell, separator, others) = (rest[..end].trim_ascii_end(), rest[end], &rest[end + 1..]);
+    // A tab or a bar that is the only one does not separate the cells.
+    if cell.is_empty() {
+        let is_lone = separator != b',' && !others.contains(&separator);
+        return Some(others).filter(|_| is_lone && others.split(is_separator).count() > 2);
+    }
+    // Without a mark, a number must share the time's cell. One such as +0100 is its zone.
+    let start = cell.iter().rposition(|&byte| byte == b' ')? + 1;
+    let is_zone = matches!(cell[start..], [b'+' | b'-', b'0' | b'1', _, b'0' | b'3', b'0']);
+    let is_first = !cell[..start].iter().any(u8::is_ascii_digit);
+    (is_first && is_number(&cell[start..]) && !is_zone).then(|| &rest[start..])
 }
 
 /// What follows any other prefix with digits and a mark, if the first value shares its cell: `[12.5] 0.3,...`,

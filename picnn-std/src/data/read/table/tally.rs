@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::cell::{is_blank, is_number, starts_like_number, text};
+use super::cell::{is_blank, is_number, is_text, starts_like_number, text};
 use super::stamps::is_time;
 use super::words::word;
 use crate::data::names::{commonest, fold_case, is_missing};
@@ -28,11 +28,6 @@ pub enum Contents {
     Words(Vec<String>),
     /// Nothing to learn from, for this reason.
     Useless(&'static str),
-}
-
-/// Whether a cell is neither a number nor a mark for a missing one.
-pub fn is_text(cell: &[u8]) -> bool {
-    !is_number(cell) && !is_missing(&text(cell))
 }
 
 /// How often a column has each cell, until it has more different ones than a column of words may.

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::cell::{is_number, quote, text};
+use super::cell::{is_text, quote, text};
 use super::head::Head;
 use crate::data::error::list;
 use crate::data::names::{canonical, fold_case, is_missing};
@@ -17,9 +17,9 @@ const BOOLEANS: [[&str; 6]; 2] =
 
 /// Whether a column's first cells are words: a fifth or more of those that are filled in are no numbers.
 pub fn holds_words(head: &Head, column: usize) -> bool {
-    let filled = head.preview.iter().map(|row| row.cell(column)).filter(|cell| !is_missing(&text(cell)));
-    let texts = filled.clone().filter(|cell| !is_number(cell)).count();
-    texts > 0 && 5 * texts >= filled.count()
+    let cells = head.preview.iter().map(|row| row.cell(column));
+    let texts = cells.clone().filter(|cell| is_text(cell)).count();
+    texts > 0 && 5 * texts >= cells.filter(|cell| !is_missing(&text(cell))).count()
 }
 
 /// How the words of one column become values.
