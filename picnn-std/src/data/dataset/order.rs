@@ -63,20 +63,28 @@ impl Dataset {
     /// every stripe of the file, so reads are long and a file sorted by class is still evenly mixed.
     pub fn shuffled(&self, seed: u64) -> Dataset {
         let mut rng = Rng::with_seed(seed);
-        let mut rows: Vec<u32> = (0..self.len()).map(|i| self.row(i) as u32).collect();
-        let windows = rows.len().div_ceil(self.window());
+        let own_rows = || (0..self.len()).map(|i| self.row(i) as u32).collect::<Vec<u32>>();
+        let windows = self.len().div_ceil(self.window());
         if windows <= 1 {
+            let mut rows = own_rows();
             shuffle(&mut rows, &mut rng);
             return self.with_rows(rows);
         }
-        rows.sort_unstable();
+        // A copy of a large set's rows would take much of a small budget.
+        let rows = self.rows.clone().filter(|rows| rows.is_sorted()).unwrap_or_else(|| {
+            let mut rows = own_rows();
+            rows.sort_unstable();
+            Arc::new(rows)
+        });
         let block = (self.window() / STRIPES).min(BLOCK / self.sample_bytes()).max(1);
-        let mut blocks: Vec<&[u32]> = rows.chunks(block).collect();
+        let mut blocks: Vec<u32> = (0..rows.len() as u32).step_by(block).collect();
         blocks.chunks_mut(windows).for_each(|stripe| shuffle(stripe, &mut rng));
         let mut order = Vec::with_capacity(rows.len());
         for window in 0..windows {
             let start = order.len();
-            order.extend(blocks.iter().skip(window).step_by(windows).copied().flatten());
+            for &first in blocks.iter().skip(window).step_by(windows) {
+                order.extend(rows[first as usize..].iter().take(block));
+            }
             shuffle(&mut order[start..], &mut rng);
         }
         self.with_rows(order)

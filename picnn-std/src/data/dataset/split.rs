@@ -61,7 +61,9 @@ impl Dataset {
         }
         let on = |side| {
             let indices = (0..self.len()).filter(|&index| sides[index] == side);
-            self.with_rows(indices.map(|index| self.row(index) as u32).collect())
+            let mut rows = Vec::with_capacity(indices.clone().count());
+            rows.extend(indices.map(|index| self.row(index) as u32));
+            self.with_rows(rows)
         };
         Ok((on(Side::Training), on(Side::Validation)))
     }
