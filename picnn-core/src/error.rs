@@ -1,7 +1,6 @@
 //! What can go wrong. Every error is plain data, so it needs no heap.
 
-use crate::Shape;
-use crate::plan::{MAX_LAYERS, MAX_VALUES};
+use crate::{FORMAT_VERSION, MAX_LAYERS, MAX_VALUES, Shape};
 
 /// A network, a buffer or a target that does not fit.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -35,7 +34,7 @@ pub enum Error {
     #[error("the region is empty, or does not lie within the {width}x{height} frame")]
     Region { width: usize, height: usize },
     #[error(transparent)]
-    File(#[from] crate::FileError),
+    File(#[from] FileError),
 }
 
 /// Why a layer cannot be where it is.
@@ -64,23 +63,67 @@ pub enum Misfit {
     #[error("it cannot spread {channels} channels evenly over {maps} maps: use a multiple of {channels}")]
     Spread { channels: usize, maps: usize },
     #[error(
-        "it adds {other} to {input}: give both branches the same shape, with \"same\" padding or a 1x1 convolution"
+        "it cannot join {other} to {input}: give both branches the same shape, with \"same\" padding or a 1x1 convolution"
     )]
     Shapes { input: Shape, other: Shape },
     #[error(
         "it reads layer {0}, which does not come before it: layers are numbered from 1, and 0 is the input"
     )]
     Source(usize),
-    #[error("int8 layers must come first, and the float ones may read only the last of them")]
-    Int8Order,
     #[error(
-        "it has no int8 form: quantising a model rewrites such layers, but for a radial basis layer with a softmax"
+        "it is int8 and reads floats, or reads an output that both int8 and float layers do: put a `quantize` or a `dequantize` between them"
     )]
+    Int8Order,
+    #[error("it has no int8 form: quantising a model rewrites such layers, or leaves them float")]
     NoInt8,
-    #[error("no later layer reads its output: remove it, or join it with an `add`")]
+    #[error("it has no float form: only an int8 model has such layers")]
+    NoFloat,
+    #[error("it has {found} inputs, and must have from {least} to {most}")]
+    Inputs { found: usize, least: usize, most: usize },
+    #[error("it cannot give {input} the shape {output}: the two must have as many values")]
+    Reshape { input: Shape, output: Shape },
+    #[error("`{option}` must be {expected}")]
+    Option { option: &'static str, expected: &'static str },
+    #[error("it takes no cell of the {len} along its axis: lower `start`, or raise `end`")]
+    EmptySlice { len: usize },
+    #[error("its {len} cells cannot be cut into {parts} equal parts")]
+    Parts { len: usize, parts: usize },
+    #[error("no later layer reads its output: remove it, or join it with an `add`, a `concat` or `outputs`")]
     Unused,
     #[error("it has more than {MAX_VALUES} outputs or weights: make it smaller")]
     TooLarge,
+}
+
+/// Why some bytes are not a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages explain the variants")]
+pub enum FileError {
+    #[error("it does not start as a .picnn model does: give a file that `picnn train` saved")]
+    NotAModel,
+    #[error("it has format version {0}, and this picnn reads up to {FORMAT_VERSION}: update picnn")]
+    Version(u32),
+    #[error("it has {found} bytes, and should have {expected}: it was cut short, so copy it again")]
+    Short { expected: usize, found: usize },
+    #[error("its checksum is {found:08x}, and should be {expected:08x}: it is damaged, so copy it again")]
+    Checksum { expected: u32, found: u32 },
+    #[error("its {0} cannot be understood: it was written by a newer picnn or by another program")]
+    Malformed(&'static str),
+    #[error(
+        "its bytes do not start at a multiple of 4 in memory: use `include_model!`, or an aligned buffer"
+    )]
+    Misaligned,
+}
+
+impl FileError {
+    /// The message without its numbers, which a compile-time panic cannot print.
+    pub(crate) const fn summary(self) -> &'static str {
+        match self {
+            Self::NotAModel => "the file is not a .picnn model",
+            Self::Version(_) | Self::Malformed(_) => "the model was written by a newer picnn",
+            _ => "the model file is damaged",
+        }
+    }
 }
 
 impl Error {
@@ -88,7 +131,9 @@ impl Error {
     pub(crate) const fn summary(&self) -> &'static str {
         match self {
             Self::Layer { misfit: Misfit::Window { .. }, .. } => "a layer's window is larger than its input",
-            Self::Layer { misfit: Misfit::Shapes { .. }, .. } => "an `add` joins outputs of different shapes",
+            Self::Layer { misfit: Misfit::Shapes { .. }, .. } => {
+                "a layer joins outputs whose shapes do not fit"
+            }
             Self::Layer { misfit: Misfit::Source(_), .. } => "a layer reads one that does not come before it",
             Self::Layer { misfit: Misfit::Unused, .. } => "a layer's output is never read",
             _ => "a size in the network is out of range; `Plan::try_new` says which",
@@ -103,6 +148,11 @@ impl Error {
     ) -> Result<(), Self> {
         if expected == found { Ok(()) } else { Err(Self::Length { buffer, expected, found }) }
     }
+}
+
+/// Checks an option that counts something.
+pub(crate) const fn count(option: &'static str, found: usize, most: usize) -> Result<usize, Misfit> {
+    if found == 0 || found > most { Err(Misfit::Size { option, found, most }) } else { Ok(found) }
 }
 
 /// `?` for a `const fn`.

@@ -38,37 +38,40 @@ extern crate std;
 
 pub mod digits;
 mod error;
-mod file;
-mod int8;
-mod layers;
-mod learn;
-mod network;
+mod format;
+mod graph;
+mod kernels;
+mod limits;
+mod ops;
 mod peers;
 mod plan;
-mod runner;
+mod runtime;
 mod sample;
-mod scaling;
 mod shape;
 mod shrink;
-mod simd;
 mod tensor;
 mod threads;
+mod train;
 
-pub use error::{Error, Misfit};
-pub use file::{Contents, FORMAT_VERSION, FileError, ModelFile, Pictures};
-pub use int8::{Affine, Scales};
-pub use learn::{
+pub use error::{Error, FileError, Misfit};
+pub use format::{Contents, ModelFile, Pictures};
+pub use graph::{
+    Activation, Alignment, Axes, Axis, Fill, Inputs, Interpolation, Kind, Layer, Method, Padding, Window,
+};
+pub use kernels::Scaling;
+pub use kernels::int8::Affine;
+pub use kernels::simd::{MAX_LANES, lanes};
+pub use limits::{FORMAT_VERSION, MAX_INPUTS, MAX_LAYERS, MAX_VALUES};
+pub use ops::{Attribute, Attributes, Job, Scales, Value, Weights};
+pub use peers::Sum;
+pub use plan::{FixedPlan, Plan, Step};
+pub use runtime::{Batch, Lesson, Observer, Runner};
+pub use sample::Sample;
+pub use shape::Shape;
+pub use shrink::overlaps;
+pub use tensor::{Tensor, View};
+pub use threads::Join;
+pub use train::{
     Adagrad, Adam, Augment, Cost, GradientCheck, Optimizer, Progress, RmsProp, Schedule, Sgd, Target, Update,
     check_gradient, class_of,
 };
-pub use network::{Activation, Kind, Layer, Method, Padding, Window};
-pub use peers::Sum;
-pub use plan::{FixedPlan, Job, MAX_LAYERS, MAX_VALUES, Plan, Step};
-pub use runner::{Batch, Lesson, Observer, Runner};
-pub use sample::Sample;
-pub use scaling::Scaling;
-pub use shape::Shape;
-pub use shrink::overlaps;
-pub use simd::{MAX_LANES, lanes};
-pub use tensor::{Tensor, View};
-pub use threads::Join;

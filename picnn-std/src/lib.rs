@@ -38,7 +38,8 @@ pub use model::{Deviation, Evaluation, Guess, Model, Normalise, Quantized, Saved
 pub use network::{Network, Plan, describe};
 pub use picnn_core as core;
 pub use picnn_core::{
-    Activation, Augment, Cost, Kind, Layer, Method, Padding, Sample, Schedule, Shape, Target, Window,
+    Activation, Alignment, Augment, Axes, Axis, Cost, Fill, Inputs, Interpolation, Kind, Layer, Method,
+    Padding, Sample, Schedule, Shape, Target, Window,
 };
 pub use picnn_core::{Adagrad, Adam, GradientCheck, Optimizer, RmsProp, Sgd, Update};
 pub use save::{check_writable, copy_new, write_atomically, write_new};

@@ -27,7 +27,7 @@ fn run(case: &Case, count: usize, lanes: usize) -> Vec<i8> {
     });
     let (mut theta, mut arena) = (vec![0.0; plan.parameters()], vec![0.0; plan.arena_len()]);
     for (step, number) in plan.steps().iter().zip(1..) {
-        let inputs = step.layer().sources(number).map(|source| affine(source.unwrap_or(0)));
+        let inputs = &step.layer().sources(number).map(affine).collect::<Vec<_>>();
         let sums = if step.layer().activation == Activation::Softmax { inputs[0] } else { affine(number) };
         step.quantise(
             &case.weights[number - 1],

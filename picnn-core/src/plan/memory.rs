@@ -2,9 +2,10 @@
 
 use core::ops::Range;
 
-use super::{Job, MAX_VALUES, Step};
+use super::Step;
 use crate::error::each;
-use crate::{Activation, Error, Shape};
+use crate::kernels::larger;
+use crate::{Error, Job, MAX_VALUES, Shape};
 
 /// What a step's buffer is for.
 #[derive(Clone, Copy)]
@@ -15,7 +16,7 @@ pub(crate) enum Role {
     /// The cost's gradient with respect to the output.
     Gradient,
     /// What forward notes down for backward.
-    Memo,
+    Saved,
     ForwardScratch,
     BackwardScratch,
 }
@@ -23,9 +24,9 @@ pub(crate) enum Role {
 impl Role {
     pub const COUNT: usize = 6;
 
-    /// The step and role of the buffer with layer `holder`'s output, where 0 is the network's input.
-    pub const fn of_output(holder: usize) -> (usize, Self) {
-        if holder == 0 { (0, Self::Input) } else { (holder - 1, Self::Output) }
+    /// The step and role of the buffer with layer `buffer`'s output, where 0 is the network's input.
+    pub const fn of_output(buffer: usize) -> (usize, Self) {
+        if buffer == 0 { (0, Self::Input) } else { (buffer - 1, Self::Output) }
     }
 }
 
@@ -81,50 +82,70 @@ impl Timeline {
 /// Returns the arena's length. Neither order is always the better, so both are tried.
 pub(super) const fn lay_out(input: Shape, steps: &mut [Step], job: Job) -> Result<usize, Error> {
     measure(input, steps, job);
-    let mut total: usize = 0;
     each!(number in 0..steps.len() * Role::COUNT => {
-        let slot = &mut steps[number / Role::COUNT].slots[number % Role::COUNT];
+        let slot = nth_mut(steps, number);
         if slot.len > MAX_VALUES {
             return Err(Error::TooLarge);
         }
         slot.len = slot.len.next_multiple_of(job.lanes);
     });
-    each!(time in 0..Timeline(steps.len()).backward(0) + 1 => {
-        let alive = alive_at(steps, time);
-        total = if alive > total { alive } else { total };
+    find_oldest(steps);
+    let timeline = Timeline(steps.len());
+    let mut least = 0;
+    each!(time in 0..if job.training { timeline.backward(0) } else { timeline.cost() } + 1 => {
+        least = larger(least, alive_at(steps, time));
     });
-    if total > MAX_VALUES {
+    if least > MAX_VALUES {
         return Err(Error::TooLarge);
     }
-    let from_both_ends = place(steps, Some(total));
-    let end = match from_both_ends == total {
-        true => total,
-        false if from_both_ends < place(steps, None) => place(steps, Some(total)),
-        false => place(steps, None),
+    let in_order = place_in_order(steps, least);
+    let end = if in_order == least {
+        least
+    } else {
+        match place_largest_first(steps) {
+            end if end <= in_order => end,
+            _ => place_in_order(steps, least),
+        }
     };
     if end > MAX_VALUES { Err(Error::TooLarge) } else { Ok(end) }
 }
 
-/// Places every buffer, and returns where the highest ends.
-///
-/// Given the `least` that could do, it takes them in order and puts each at the bottom of that or at the
-/// top, which is perfect for a chain of layers. Otherwise the largest go first, each as low as it fits.
-const fn place(steps: &mut [Step], least: Option<usize>) -> usize {
-    each!(number in 0..steps.len() * Role::COUNT => { steps[number / Role::COUNT].slots[number % Role::COUNT].start = Slot::UNPLACED });
+/// Puts each buffer at the bottom of the `least` that could do or at its top, which is perfect for a chain of
+/// layers. Returns where the highest ends.
+const fn place_in_order(steps: &mut [Step], least: usize) -> usize {
+    unplace(steps);
     let mut end = 0;
-    while end <= MAX_VALUES
-        && let Some(number) = next_unplaced(steps, least.is_some())
-    {
+    each!(number in 0..steps.len() * Role::COUNT => {
         let slot = *nth(steps, number);
-        let mut start = lowest_gap(steps, slot, 0);
-        if let Some(least) = least
-            && start > 0
-            && lowest_gap(steps, slot, least - slot.len) == least - slot.len
-        {
-            start = least - slot.len;
+        if slot.len == 0 || end > MAX_VALUES {
+            continue;
         }
-        steps[number / Role::COUNT].slots[number % Role::COUNT].start = start;
-        end = if start + slot.len > end { start + slot.len } else { end };
+        let top = least - slot.len;
+        let start = match lowest_gap(steps, slot, 0) {
+            1.. if lowest_gap(steps, slot, top) == top => top,
+            start => start,
+        };
+        nth_mut(steps, number).start = start;
+        end = larger(end, start + slot.len);
+    });
+    end
+}
+
+/// Puts each buffer as low as it fits, the largest first. Returns where the highest ends.
+const fn place_largest_first(steps: &mut [Step]) -> usize {
+    unplace(steps);
+    let mut end = 0;
+    while let len @ 1.. = largest_unplaced(steps) {
+        each!(number in 0..steps.len() * Role::COUNT => {
+            let slot = *nth(steps, number);
+            if slot.len == len {
+                nth_mut(steps, number).start = lowest_gap(steps, slot, 0);
+                end = larger(end, nth(steps, number).start + len);
+            }
+            if end > MAX_VALUES {
+                return end;
+            }
+        });
     }
     end
 }
@@ -140,7 +161,7 @@ const fn measure(input: Shape, steps: &mut [Step], job: Job) {
     }
     let time = Timeline(steps.len());
     // Samples wait in the room of one more bundle until there are enough to weave.
-    let waiting = if steps[0].recipe.bundle() > 1 { job.lanes } else { 0 };
+    let waiting = if steps[0].kernel().bundle() > 1 { job.lanes } else { 0 };
     reserve(
         steps,
         (0, Role::Input),
@@ -148,40 +169,42 @@ const fn measure(input: Shape, steps: &mut [Step], job: Job) {
         Timeline::START,
     );
     each!(index in 0..steps.len() => {
-        let Step { recipe, reads, activation, .. } = steps[index];
+        let step = steps[index];
+        let kernel = step.kernel();
         let (forward, backward) = (time.forward(index), time.backward(index));
-        let outputs = steps[index].output_len(job.samples);
-        if recipe.forward.is_none() {
+        if !step.runs() {
             continue;
         }
-        let overwriting = match recipe.lead {
-            Some(lead) => lead.saturating_add(recipe.geometry.input.size().div_ceil(4)),
+        let overwriting = match kernel.in_place {
+            Some(in_place) => in_place.saturating_add(kernel.geometry.input.size().div_ceil(4)),
             None => 0,
         };
-        reserve(steps, (index, Role::Output), if overwriting > outputs { overwriting } else { outputs }, forward);
+        reserve(steps, (index, Role::Output), larger(overwriting, step.activated_len(job.samples)), forward);
         // The last bundles, and their gradients, are at the front of the scratch memory.
-        let woven = if recipe.unbundles() { recipe.computed_len(job.samples) } else { 0 };
-        reserve(steps, (index, Role::ForwardScratch), recipe.forward_scratch.saturating_mul(job.threads).saturating_add(woven), forward);
-        if recipe.backward.is_some() {
-            reserve(steps, (index, Role::Gradient), outputs, backward);
-            reserve(steps, (index, Role::BackwardScratch), recipe.backward_scratch.saturating_mul(job.threads).saturating_add(woven), backward);
-            reserve(steps, (index, Role::Memo), recipe.memo.len(job.samples.div_ceil(recipe.bundle())), forward);
-            slot(steps, (index, Role::Memo)).use_at(if recipe.statistics > 0 { Timeline::END } else { backward });
-            if !matches!(activation, Activation::None) {
+        let woven = if kernel.unbundles() { kernel.computed_len(job.samples) } else { 0 };
+        let scratch = kernel.forward_scratch.saturating_mul(job.threads).saturating_add(woven);
+        reserve(steps, (index, Role::ForwardScratch), scratch, forward);
+        if step.learns() {
+            reserve(steps, (index, Role::Gradient), step.output_len(job.samples), backward);
+            let scratch = kernel.backward_scratch.saturating_mul(job.threads).saturating_add(woven);
+            reserve(steps, (index, Role::BackwardScratch), scratch, backward);
+            reserve(steps, (index, Role::Saved), kernel.saved.len(job.samples.div_ceil(kernel.bundle())), forward);
+            slot(steps, (index, Role::Saved)).use_at(if kernel.statistics > 0 { Timeline::END } else { backward });
+            if kernel.activate_backward.is_some() {
                 slot(steps, (index, Role::Output)).use_at(backward);
             }
         }
-        each!(which in 0..2 => {
-            let Some(holder) = reads[which] else { continue };
-            let kept = recipe.backward.is_some() && recipe.weights > 0;
-            // An input that is overwritten is moved out of its buffer before the step begins.
-            slot(steps, Role::of_output(holder)).use_at(if kept { backward } else { forward - recipe.lead.is_some() as u16 });
-            if recipe.backward.is_some() && holder > 0 {
-                slot(steps, (holder - 1, Role::Gradient)).use_at(backward);
+        // An input that is overwritten is moved out of its buffer before the step begins.
+        let last_read = if step.keeps_inputs() { backward } else { forward - kernel.in_place.is_some() as u16 };
+        each!(input in 0..step.layer().inputs.len() => {
+            let buffer = step.source_buffer(input, steps);
+            slot(steps, Role::of_output(buffer)).use_at(last_read);
+            if step.learns() && buffer > 0 {
+                slot(steps, (buffer - 1, Role::Gradient)).use_at(backward);
             }
         });
     });
-    let last = steps[steps.len() - 1].holder;
+    let last = steps[steps.len() - 1].buffer;
     slot(steps, Role::of_output(last)).use_at(time.cost());
     if last > 0 {
         slot(steps, (last - 1, Role::Gradient)).use_at(time.cost());
@@ -193,27 +216,55 @@ const fn nth(steps: &[Step], number: usize) -> &Slot {
     &steps[number / Role::COUNT].slots[number % Role::COUNT]
 }
 
+const fn nth_mut(steps: &mut [Step], number: usize) -> &mut Slot {
+    &mut steps[number / Role::COUNT].slots[number % Role::COUNT]
+}
+
+const fn unplace(steps: &mut [Step]) {
+    each!(number in 0..steps.len() * Role::COUNT => { nth_mut(steps, number).start = Slot::UNPLACED });
+}
+
+/// Notes for each step how far back its neighbours in time go, so that a long network is planned quickly.
+const fn find_oldest(steps: &mut [Step]) {
+    let mut number = 0;
+    each!(index in 0..steps.len() => {
+        let time = Timeline(steps.len()).forward(index);
+        while number < index * Role::COUNT && (nth(steps, number).len == 0 || nth(steps, number).dies < time) {
+            number += 1;
+        }
+        steps[index].oldest = (number / Role::COUNT) as u16;
+    });
+}
+
+/// The steps that may have a buffer alive between two times.
+const fn neighbours(steps: &[Step], [from, until]: [u16; 2]) -> Range<usize> {
+    const fn running(steps: &[Step], time: u16) -> usize {
+        if time as usize > steps.len() { steps.len() - 1 } else { time.saturating_sub(1) as usize }
+    }
+    steps[running(steps, from)].oldest as usize..running(steps, until) + 1
+}
+
 const fn alive_at(steps: &[Step], time: u16) -> usize {
     let mut total: usize = 0;
-    each!(number in 0..steps.len() * Role::COUNT => {
-        let slot = nth(steps, number);
-        if slot.born <= time && time <= slot.dies {
-            total = total.saturating_add(slot.len);
-        }
+    each!(index in neighbours(steps, [time, time]) => {
+        each!(role in 0..Role::COUNT => {
+            let slot = &steps[index].slots[role];
+            if slot.born <= time && time <= slot.dies {
+                total = total.saturating_add(slot.len);
+            }
+        });
     });
     total
 }
 
-/// The first that is unplaced, or else the largest.
-const fn next_unplaced(steps: &[Step], first: bool) -> Option<usize> {
-    let (mut chosen, mut len) = (None, 0);
+const fn largest_unplaced(steps: &[Step]) -> usize {
+    let mut len = 0;
     each!(number in 0..steps.len() * Role::COUNT => {
-        let slot = nth(steps, number);
-        if slot.start == Slot::UNPLACED && slot.len > len && !(first && len > 0) {
-            (chosen, len) = (Some(number), slot.len);
+        if nth(steps, number).start == Slot::UNPLACED {
+            len = larger(len, nth(steps, number).len);
         }
     });
-    chosen
+    len
 }
 
 /// The lowest place from `start` where `slot` meets no placed buffer that is alive with it.
@@ -221,12 +272,14 @@ const fn lowest_gap(steps: &[Step], slot: Slot, mut start: usize) -> usize {
     let mut moved = true;
     while moved {
         moved = false;
-        each!(number in 0..steps.len() * Role::COUNT => {
-            let other = nth(steps, number);
-            let together = other.start != Slot::UNPLACED && other.born <= slot.dies && slot.born <= other.dies;
-            if together && other.start < start + slot.len && start < other.start + other.len {
-                (start, moved) = (other.start + other.len, true);
-            }
+        each!(index in neighbours(steps, [slot.born, slot.dies]) => {
+            each!(role in 0..Role::COUNT => {
+                let other = &steps[index].slots[role];
+                let together = other.start != Slot::UNPLACED && other.born <= slot.dies && slot.born <= other.dies;
+                if together && other.start < start + slot.len && start < other.start + other.len {
+                    (start, moved) = (other.start + other.len, true);
+                }
+            });
         });
     }
     start

@@ -1,6 +1,8 @@
 //! Planning: everything about a network that can be worked out before it runs, even at compile time.
 
 mod bundles;
+mod edges;
+mod fold;
 mod memory;
 mod resolve;
 mod step;
@@ -8,83 +10,11 @@ mod step;
 use core::ops::Range;
 
 pub(crate) use memory::{Role, Slot, Timeline};
-pub(crate) use resolve::reads_alone;
 pub use step::Step;
 
 use crate::error::{each, tri};
-use crate::layers::Pass;
-use crate::{Error, Layer, MAX_LANES, Sample, Scaling, Shape};
-
-/// The most layers that a network may have.
-pub const MAX_LAYERS: usize = 256;
-
-/// The most values in θ, in an arena or in one layer's output: a gibibyte's worth.
-pub const MAX_VALUES: usize = 1 << 28;
-
-/// What a plan is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Job {
-    /// Whether to keep what the backward pass needs.
-    pub training: bool,
-    /// The most samples in one pass.
-    pub samples: usize,
-    /// The most vector lanes to use. With 1, as on a microcontroller, no weights are copied.
-    pub lanes: usize,
-    /// The most threads that share a layer. See [`Runner::joining`](crate::Runner::joining).
-    pub threads: usize,
-    /// How many of the first layers keep their weights, as int8 ones always do. They cost no gradient work or memory.
-    pub frozen: usize,
-    /// Whether the first layers may work on bundles of samples, a lane each, where that is faster. It takes
-    /// [`Plan::within`], and `lanes` that this CPU has.
-    pub bundles: bool,
-}
-
-impl Job {
-    /// Inference on one sample, with the widest vectors that the CPU has.
-    pub const fn infer() -> Self {
-        Self { training: false, samples: 1, lanes: MAX_LANES, threads: 1, frozen: 0, bundles: false }
-    }
-
-    /// Training on one sample a pass. Passes add up, so a batch may be of any size.
-    pub const fn train() -> Self {
-        Self { training: true, ..Self::infer() }
-    }
-
-    /// Sets [`Job::samples`](#structfield.samples).
-    pub const fn samples(self, samples: usize) -> Self {
-        Self { samples, ..self }
-    }
-
-    /// Sets [`Job::lanes`](#structfield.lanes).
-    pub const fn lanes(self, lanes: usize) -> Self {
-        Self { lanes, ..self }
-    }
-
-    /// Sets [`Job::threads`](#structfield.threads).
-    pub const fn threads(self, threads: usize) -> Self {
-        Self { threads, ..self }
-    }
-
-    /// Sets [`Job::frozen`](#structfield.frozen).
-    pub const fn frozen(self, frozen: usize) -> Self {
-        Self { frozen, ..self }
-    }
-
-    /// Narrows [`Job::lanes`](#structfield.lanes) to this CPU's, and allows [`Job::bundles`]: the fastest plan
-    /// to run here.
-    pub fn here(self) -> Self {
-        Self { lanes: crate::lanes(self.lanes), bundles: true, ..self }
-    }
-
-    /// The nearest job that makes sense: no count is zero, and the lanes are a power of two.
-    const fn tidy(self) -> Self {
-        const fn positive(count: usize) -> usize {
-            if count == 0 { 1 } else { count }
-        }
-        let lanes = if self.lanes > 16 { 16 } else { 1 << positive(self.lanes).ilog2() };
-        Self { samples: positive(self.samples), threads: positive(self.threads), lanes, ..self }
-    }
-}
+use crate::ops::Pass;
+use crate::{Error, Job, Kind, Layer, Sample, Scaling, Shape};
 
 /// A network's shapes, its offsets into θ, its kernels and the exact memory that a [`Job`] needs.
 ///
@@ -169,7 +99,22 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
 
     /// The samples in a bundle, or 1 without [`Job::bundles`]. A pass is fastest with a multiple of it.
     pub fn bundle(&self) -> usize {
-        self.steps()[0].recipe.bundle()
+        self.steps()[0].node.kernel.bundle()
+    }
+
+    /// Calls `visit` with the number and the shape of each of the network's outputs, in the order in which
+    /// they lie in a prediction. There is one, unless the last layer is [`Kind::Outputs`].
+    pub fn each_output(&self, mut visit: impl FnMut(usize, Shape)) {
+        self.outputs_of(self.steps().len(), &mut visit);
+    }
+
+    fn outputs_of(&self, number: usize, visit: &mut dyn FnMut(usize, Shape)) {
+        match number.checked_sub(1).map(|index| &self.steps()[index]) {
+            Some(step) if step.layer().kind == Kind::Outputs => {
+                step.layer().sources(number).for_each(|source| self.outputs_of(source, visit));
+            }
+            step => visit(number, step.map_or(self.input(), Step::output)),
+        }
     }
 }
 

@@ -1,10 +1,20 @@
 //! The pass over the layers that works out shapes, offsets and kernels.
 
-use super::memory;
-use super::{Job, MAX_LAYERS, MAX_VALUES, Step, Totals};
+use super::edges::{self, Readers};
+use super::{Step, Totals, memory};
 use crate::error::{Misfit, each, tri};
-use crate::layers::{self, Recipe, Setting};
-use crate::{Activation, Error, Kind, Padding, Scaling, Shape, Window, int8};
+use crate::ops::{self, Context, KernelPlan, Node};
+use crate::{Activation, Error, Job, Kind, MAX_INPUTS, MAX_LAYERS, MAX_VALUES, Padding, Shape, Window};
+
+/// What planning a layer takes besides the steps.
+#[derive(Clone, Copy)]
+struct Network {
+    input: Shape,
+    readers_of_input: Readers,
+    job: Job,
+    /// How many of the first layers work on bundles.
+    bundled: usize,
+}
 
 /// The first `bundled` layers work on bundles.
 pub(super) const fn resolve(
@@ -22,16 +32,15 @@ pub(super) const fn resolve(
     if job.samples > MAX_VALUES {
         return Err(Error::TooLarge);
     }
-    let mut quantised = 0;
-    while quantised < steps.len() && steps[quantised].layer.int8 {
-        quantised += 1;
-    }
-    if job.frozen < quantised {
-        job.frozen = quantised;
-    }
+    each!(index in job.frozen..steps.len() => {
+        if steps[index].layer().int8 {
+            job.frozen = index + 1;
+        }
+    });
+    let mut network = Network { input, readers_of_input: tri!(edges::link(steps)), job, bundled };
     let mut totals = Totals {
         job,
-        load: if quantised > 0 { int8::load } else { Scaling::load },
+        load: if steps[0].layer().int8 { ops::int8::load } else { ops::load },
         input,
         output: input,
         frozen: 0,
@@ -42,16 +51,19 @@ pub(super) const fn resolve(
         macs: 0,
     };
     each!(index in 0..steps.len() => {
-        let layer = steps[index].layer;
-        steps[index] = match plan_step(input, steps, index + 1, [quantised, bundled], job) {
-            Ok(step) => Step { offset: totals.learned, packed: totals.packed, ..step },
-            Err(misfit) => return Err(Error::Layer { number: index + 1, kind: layer.kind.name(), misfit }),
+        steps[index].node = match plan_node(steps, index + 1, network) {
+            Ok(node) => node,
+            Err(misfit) => return Err(steps[index].error(misfit)),
         };
-        let recipe = &steps[index].recipe;
-        totals.output = recipe.output;
-        totals.macs += recipe.macs;
-        totals.learned += recipe.weights + recipe.biases;
-        totals.packed = totals.packed.saturating_add(recipe.packed);
+        give_buffer(steps, index + 1, &mut network.readers_of_input);
+        steps[index].offset = totals.learned;
+        steps[index].packed = totals.packed;
+
+        let kernel = steps[index].kernel();
+        totals.output = kernel.output;
+        totals.macs = totals.macs.saturating_add(kernel.macs);
+        totals.learned += kernel.weights + kernel.biases;
+        totals.packed = totals.packed.saturating_add(kernel.packed);
         if index < job.frozen {
             totals.frozen = totals.learned;
         }
@@ -59,93 +71,109 @@ pub(super) const fn resolve(
             return Err(Error::TooLarge);
         }
     });
-    if quantised > 0 {
-        steps[steps[quantised - 1].holder - 1].recipe.dequantise = Some(int8::dequantise);
-    }
+    tri!(edges::place_dequantising(steps));
     totals.parameters = totals.learned;
     each!(index in 0..steps.len() => {
         steps[index].statistics = totals.parameters;
-        totals.parameters += steps[index].recipe.statistics;
+        totals.parameters += steps[index].kernel().statistics;
+        if totals.parameters > MAX_VALUES {
+            return Err(Error::TooLarge);
+        }
     });
     totals.work = tri!(memory::lay_out(input, steps, job));
     Ok(totals)
 }
 
-/// Plans layer `number`, counted from 1, once those before it are planned. The first `quantised` are int8.
-const fn plan_step(
-    input: Shape,
-    steps: &[Step],
-    number: usize,
-    [quantised, bundled]: [usize; 2],
-    job: Job,
-) -> Result<Step, Misfit> {
-    let mut step = Step::new(steps[number - 1].layer);
-    let (sources, mut shapes, mut fed_by_learner) = (step.layer.sources(number), [input; 2], false);
-    each!(which in 0..2 => {
-        match sources[which] {
-            Some(source) if source >= number => return Err(Misfit::Source(source)),
-            Some(source) if number > quantised && (step.layer.int8 || source < quantised) => return Err(Misfit::Int8Order),
-            Some(source @ 1..) => {
-                let holder = steps[source - 1].holder;
-                (shapes[which], step.reads[which]) = (steps[source - 1].recipe.output, Some(holder));
-                fed_by_learner |= holder > 0 && steps[holder - 1].recipe.backward.is_some();
-            }
-            source => step.reads[which] = source,
+/// Plans layer `number`, counted from 1, once those before it are planned.
+const fn plan_node(steps: &[Step], number: usize, network: Network) -> Result<Node, Misfit> {
+    let Network { job, bundled, .. } = network;
+    let step = &steps[number - 1];
+    let layer = *step.layer();
+    if !(layer.leak > 0.0 && layer.leak <= 1.0) {
+        return Err(Misfit::Leak(layer.leak));
+    }
+    let mut shapes = [network.input; MAX_INPUTS];
+    let mut follows_learner = false;
+    each!(input in 0..layer.inputs.len() => {
+        if let source @ 1.. = step.source(input) {
+            shapes[input] = steps[source - 1].output();
+        }
+        if let buffer @ 1.. = step.source_buffer(input, steps) {
+            follows_learner |= steps[buffer - 1].learns();
         }
     });
-    if number < steps.len() && readers(steps, number) == 0 {
-        return Err(Misfit::Unused);
-    }
-    if !(step.layer.leak > 0.0 && step.layer.leak <= 1.0) {
-        return Err(Misfit::Leak(step.layer.leak));
-    }
-    let training = job.training && number > job.frozen;
-    let pools = merges_next(steps, number);
-    let setting = Setting {
+    let last_reader = match step.source_buffer(0, steps) {
+        0 => network.readers_of_input.last,
+        buffer => steps[buffer - 1].readers.last,
+    };
+    let pools = can_fuse_pool(steps, number);
+    let context = Context {
+        layer,
+        inputs: shapes.split_at(layer.inputs.len()).0,
         input: shapes[0],
-        other: shapes[1],
+        reads_bytes: edges::reads_bytes(steps, step, 0),
+        sample_channels: if number == 1 { network.input.channels } else { 0 },
         job,
-        training,
+        training: job.training && number > job.frozen,
         pools,
-        input_dies: is_last_reader(steps, number),
+        input_dies: last_reader as usize == number,
         bundled: number <= bundled,
         kept: kept(steps, number + pools as usize),
     };
-    step.sample_channels = if number == 1 { input.channels } else { 0 };
-    step.recipe = tri!(if step.layer.int8 {
-        int8::recipe(step.layer, number == 1, setting)
-    } else {
-        layers::recipe(step.layer.kind, setting)
-    });
-    if step.recipe.geometry.fold > 1 && !matches!(steps[number].layer.activation, Activation::None) {
-        step.activation = steps[number].layer.activation;
+    let mut node =
+        Node { kernel: tri!(ops::plan(context)), sample_channels: context.sample_channels, ..step.node };
+
+    if node.kernel.geometry.fused_pool > 1 && !matches!(steps[number].layer().activation, Activation::None) {
+        node.activation = steps[number].layer().activation;
     }
-    let idle = step.recipe.copies && matches!(step.activation, Activation::None);
-    step.holder = number;
-    let merged = number > 1 && steps[number - 2].recipe.geometry.fold > 1;
-    if idle || merged {
-        // An int8 layer keeps its record, so that what is merged is no matter for the file.
-        step.recipe = Recipe { weights: step.recipe.weights, ..Recipe::new(shapes[0], step.recipe.output) };
-        step.holder = step.reads[0].expect("every layer has a source");
+    let is_copy = node.kernel.copies && matches!(node.activation, Activation::None);
+    let is_fused = number > 1 && steps[number - 2].kernel().geometry.fused_pool > 1;
+    if is_copy || is_fused {
+        // An int8 layer keeps its record, so that what is fused is no matter for the file.
+        let KernelPlan { weights, output, bundle_cost, .. } = node.kernel;
+        node.kernel = KernelPlan { weights, bundle_cost, ..KernelPlan::new(shapes[0], output) };
     }
-    step.recipe.backward_scratch =
-        step.recipe.backward_scratch.saturating_add(layers::own_gradient_len(&step.recipe, job));
-    step.recipe.unbundles = number == bundled;
-    let limited = matches!(step.activation, Activation::None)
-        || (step.recipe.limits && step.activation.limits().is_some());
-    if !step.layer.int8 && !limited {
-        step.recipe.activate = Some(layers::activation::forward);
+    let own_gradient = ops::own_gradient_len(&node.kernel, job);
+    node.kernel.backward_scratch = node.kernel.backward_scratch.saturating_add(own_gradient);
+    node.kernel.unbundles = number == bundled;
+    if !context.training || (node.kernel.weights == 0 && !follows_learner) {
+        node.kernel.backward = None;
     }
-    if !training || (step.recipe.weights == 0 && !fed_by_learner) {
-        step.recipe.backward = None;
+    if !layer.int8 && !matches!(node.activation, Activation::None) {
+        plan_activation(&mut node);
     }
-    Ok(step)
+    Ok(node)
+}
+
+/// Gives a float layer the kernels of its activation.
+const fn plan_activation(Node { kernel, activation, .. }: &mut Node) {
+    let (forward, backward) = ops::activation::kernels(*activation);
+    if !(kernel.clamp && activation.clamp().is_some()) {
+        kernel.activate = Some(forward);
+    }
+    if kernel.backward.is_some() {
+        kernel.activate_backward = Some(backward);
+        kernel.saves_preactivation = activation.falls();
+    }
+}
+
+/// A layer with nothing to compute shares its input's buffer, which then lives as long as either is read.
+const fn give_buffer(steps: &mut [Step], number: usize, readers_of_input: &mut Readers) {
+    let step = &steps[number - 1];
+    let buffer = if step.runs() { number } else { step.source_buffer(0, steps) };
+    let last = step.readers.last;
+    steps[number - 1].buffer = buffer;
+    let readers = if buffer == 0 { readers_of_input } else { &mut steps[buffer - 1].readers };
+    if last > readers.last {
+        readers.last = last;
+    }
 }
 
 /// The share of layer `number`'s outputs that a dropout just after it keeps.
 const fn kept(steps: &[Step], number: usize) -> f32 {
     each!(index in number..steps.len() => {
-        match steps[index].layer.kind {
+        match steps[index].layer().kind {
+            _ if !edges::reads_alone(steps, index + 1) => break,
             Kind::Dropout { rate } => return 1.0 - rate,
             Kind::Flatten => {}
             _ => break,
@@ -154,49 +182,21 @@ const fn kept(steps: &[Step], number: usize) -> f32 {
     1.0
 }
 
-const fn readers(steps: &[Step], number: usize) -> usize {
-    let mut count = 0;
-    each!(index in number..steps.len() => {
-        let sources = steps[index].layer.sources(index + 1);
-        each!(which in 0..2 => { count += matches!(sources[which], Some(source) if source == number) as usize });
-    });
-    count
-}
-
-/// Whether nothing after layer `number` looks back past it. That is more than it takes for its input to be
-/// dead, but holds whichever layers share buffers.
-const fn is_last_reader(steps: &[Step], number: usize) -> bool {
-    each!(index in number..steps.len() => {
-        let sources = steps[index].layer.sources(index + 1);
-        each!(which in 0..2 => {
-            if matches!(sources[which], Some(source) if source < number) {
-                return false;
-            }
-        });
-    });
-    true
-}
-
-/// Whether layer `number` reads the one before it, and no other layer does.
-pub(crate) const fn reads_alone(steps: &[Step], number: usize) -> bool {
-    matches!(steps[number - 1].layer.sources(number)[0], Some(source) if source == number - 1)
-        && readers(steps, number - 1) == 1
-}
-
-/// Whether layer `number` is a convolution that can pool its sums before it stores them. Activations
-/// other than softmax never fall, so they may come after the pool.
-const fn merges_next(steps: &[Step], number: usize) -> bool {
+/// Whether layer `number` is a convolution that can pool its sums before it stores them. An activation that
+/// never falls may come after the pool.
+const fn can_fuse_pool(steps: &[Step], number: usize) -> bool {
     if number >= steps.len() {
         return false;
     }
-    let (conv, pool) = (&steps[number - 1].layer, &steps[number].layer);
+    let (conv, pool) = (steps[number - 1].layer(), steps[number].layer());
     matches!(conv.kind, Kind::Conv { .. })
         && matches!(
             pool.kind,
             Kind::MaxPool(Window { size: [2, 2], stride: [2, 2], dilation: [1, 1], padding: Padding::Valid })
         )
-        && reads_alone(steps, number + 1)
+        && edges::reads_alone(steps, number + 1)
         && !conv.activation.is_softmax()
+        && !conv.activation.falls()
         && (matches!(pool.activation, Activation::None) || conv.leak == pool.leak)
         && conv.int8 == pool.int8
         && matches!(

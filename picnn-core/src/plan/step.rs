@@ -2,28 +2,25 @@
 
 use core::ops::Range;
 
+use super::edges::Readers;
 use super::{Role, Slot};
-use crate::layers::Recipe;
-use crate::{Activation, Layer, Shape};
+use crate::ops::{KernelPlan, Node};
+use crate::{Activation, Error, Layer, Scales, Scaling, Shape};
 
 /// A layer with its shapes, its place in θ and its kernels worked out.
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
-    pub(crate) layer: Layer,
-    pub(crate) recipe: Recipe,
-    /// What follows its kernel. A pool that is merged into a convolution hands its activation over.
-    pub(crate) activation: Activation,
+    pub(crate) node: Node,
+    pub(super) readers: Readers,
     /// The layer whose buffer holds its output: itself, unless it has nothing to compute.
-    pub(crate) holder: usize,
-    /// The holders of what it reads.
-    pub(crate) reads: [Option<usize>; 2],
+    pub(crate) buffer: usize,
     /// Where its weights and its statistics start in θ, and its kernels among the packed ones.
     pub(crate) offset: usize,
     pub(crate) statistics: usize,
     pub(crate) packed: usize,
-    /// The channels of the network's input, for the first step; else 0.
-    pub(crate) sample_channels: usize,
     pub(crate) slots: [Slot; Role::COUNT],
+    /// The first step that has a buffer alive when this one runs forward.
+    pub(super) oldest: u16,
 }
 
 impl Step {
@@ -32,85 +29,150 @@ impl Step {
 
     /// A layer, waiting for [`Plan::within`](super::Plan::within).
     pub const fn new(layer: Layer) -> Self {
+        let kernel = KernelPlan::new(Shape::flat(0), Shape::flat(0));
         Self {
-            layer,
-            recipe: Recipe::new(Shape::flat(0), Shape::flat(0)),
-            activation: layer.activation,
-            holder: 0,
-            reads: [None; 2],
+            node: Node { layer, kernel, activation: layer.activation, number: 0, sample_channels: 0 },
+            readers: Readers::NONE,
+            buffer: 0,
             offset: 0,
             statistics: 0,
             packed: 0,
-            sample_channels: 0,
             slots: [Slot::UNUSED; Role::COUNT],
+            oldest: 0,
         }
     }
 
     /// Its description.
     pub const fn layer(&self) -> &Layer {
-        &self.layer
+        &self.node.layer
     }
 
-    /// The shape that it reads.
+    /// The shape of its first input.
     pub const fn input(&self) -> Shape {
-        let input = self.recipe.geometry.input;
-        Shape { channels: input.channels / self.recipe.bundle(), ..input }
+        self.node.input()
     }
 
     /// The shape that it gives.
     pub const fn output(&self) -> Shape {
-        self.recipe.output
+        self.node.output()
     }
 
-    /// Its description with the activation that it really applies: a pool that is merged into a convolution
+    /// Its description with the activation that it really applies: a pool that is fused into a convolution
     /// hands its own over.
     pub const fn as_applied(&self) -> Layer {
-        self.layer.activation(if self.recipe.forward.is_some() { self.activation } else { Activation::None })
+        self.node.layer.activation(if self.runs() { self.node.activation } else { Activation::None })
     }
 
     /// Its multiply-adds for one sample.
     pub const fn macs(&self) -> u64 {
-        self.recipe.macs
+        self.node.kernel.macs
     }
 
     /// Its weights in θ. A convolution's are in the order output map, row, column, input channel; a
     /// depthwise one's row, column, map; a dense layer's unit, input. An int8 layer has its record here.
     pub const fn weights(&self) -> Range<usize> {
-        self.offset..self.offset + self.recipe.weights
+        self.offset..self.offset + self.node.kernel.weights
     }
 
     /// Its biases in θ, which follow its weights.
     pub const fn biases(&self) -> Range<usize> {
-        self.weights().end..self.weights().end + self.recipe.biases
+        self.weights().end..self.weights().end + self.node.kernel.biases
     }
 
     /// What it measures rather than learns, at the end of θ.
     pub const fn statistics(&self) -> Range<usize> {
-        self.statistics..self.statistics + self.recipe.statistics
+        self.statistics..self.statistics + self.node.kernel.statistics
     }
 
     /// How many weights, biases and statistics it has.
     pub const fn parameters(&self) -> usize {
-        if self.layer.int8 {
-            self.recipe.quantised
+        if self.node.layer.int8 {
+            self.node.kernel.quantised
         } else {
-            self.recipe.weights + self.recipe.biases + self.recipe.statistics
+            self.node.kernel.weights + self.node.kernel.biases + self.node.kernel.statistics
+        }
+    }
+
+    /// Writes this int8 layer's record into θ, from the weights and biases of its float twin. `scaling` is the
+    /// model's preprocessing, which the first layer builds in.
+    pub fn quantise(
+        &self,
+        floats: &[f32],
+        scales: &Scales,
+        scaling: Scaling,
+        theta: &mut [f32],
+    ) -> Result<(), Error> {
+        self.node.quantise(floats, scales, scaling, self.record(theta)?)
+    }
+
+    /// Builds other preprocessing into this layer's record, if it is int8 and the first.
+    pub fn set_scaling(&self, scaling: Scaling, theta: &mut [f32]) {
+        if let Ok(record) = self.record(theta) {
+            self.node.set_scaling(scaling, record);
+        }
+    }
+
+    fn record<'t>(&self, theta: &'t mut [f32]) -> Result<&'t mut [i32], Error> {
+        let too_short = Error::Length { buffer: "θ", expected: self.weights().end, found: theta.len() };
+        theta.get_mut(self.weights()).map(bytemuck::cast_slice_mut).ok_or(too_short)
+    }
+
+    pub(crate) const fn kernel(&self) -> &KernelPlan {
+        &self.node.kernel
+    }
+
+    /// Whether it computes anything.
+    pub(crate) const fn runs(&self) -> bool {
+        self.node.kernel.forward.is_some()
+    }
+
+    /// Whether a gradient passes through it.
+    pub(crate) const fn learns(&self) -> bool {
+        self.node.kernel.backward.is_some()
+    }
+
+    /// Whether its backward kernel is given its inputs.
+    pub(crate) const fn keeps_inputs(&self) -> bool {
+        self.learns() && (self.node.kernel.weights > 0 || self.node.kernel.keeps_inputs)
+    }
+
+    /// The layer that gives one of its inputs, with 0 for the network's input.
+    pub(crate) const fn source(&self, input: usize) -> usize {
+        self.node.layer.inputs.source(input, self.node.number as usize)
+    }
+
+    /// The layer whose buffer holds that input.
+    pub(crate) const fn source_buffer(&self, input: usize, steps: &[Self]) -> usize {
+        match self.source(input) {
+            0 => 0,
+            source => steps[source - 1].buffer,
         }
     }
 
     /// The words that the network's input takes, if this is the first step.
     pub(crate) const fn input_len(&self, input: Shape, samples: usize) -> usize {
-        let values = input.size().saturating_mul(samples.next_multiple_of(self.recipe.bundle()));
-        if self.layer.int8 { values.div_ceil(4) } else { values }
+        let values = input.size().saturating_mul(samples.next_multiple_of(self.node.kernel.bundle()));
+        if self.node.layer.int8 { values.div_ceil(4) } else { values }
     }
 
     /// The words that its output takes.
     pub(crate) const fn output_len(&self, samples: usize) -> usize {
-        let values = match self.recipe.unbundles() {
-            true => (self.recipe.geometry.output.size() / self.recipe.bundle()).saturating_mul(samples),
-            false => self.recipe.computed_len(samples),
+        let values = match self.node.kernel.unbundles() {
+            true => {
+                (self.node.kernel.geometry.output.size() / self.node.kernel.bundle()).saturating_mul(samples)
+            }
+            false => self.node.kernel.computed_len(samples),
         };
-        if self.layer.int8 && self.recipe.dequantise.is_none() { values.div_ceil(4) } else { values }
+        if self.node.layer.int8 && self.node.kernel.dequantise.is_none() {
+            values.div_ceil(4)
+        } else {
+            values
+        }
+    }
+
+    /// The same with the copy that it may keep of its activation's input.
+    pub(crate) const fn activated_len(&self, samples: usize) -> usize {
+        self.output_len(samples).saturating_mul(1 + self.node.kernel.saves_preactivation as usize)
     }
 
     /// Its weights and biases together.

@@ -17,6 +17,10 @@ fn check(layers: &[Layer], cost: Cost, spoil: impl Fn(&mut [f32])) -> GradientCh
         .unwrap()
 }
 
+fn defined_everywhere() -> impl Iterator<Item = Activation> {
+    Activation::ALL.into_iter().filter(|activation| !matches!(activation, Activation::Sqrt | Activation::Log))
+}
+
 #[test]
 fn every_layer_with_every_activation() {
     let layers = [
@@ -39,7 +43,7 @@ fn every_layer_with_every_activation() {
         Layer::conv(2, 4).same().method(Method::Fft),
     ];
     for (layer, activation) in
-        layers.into_iter().flat_map(|layer| Activation::ALL.map(|activation| (layer, activation)))
+        layers.into_iter().flat_map(|layer| defined_everywhere().map(move |activation| (layer, activation)))
     {
         let network = [Layer::conv(3, 2), Layer::conv(3, 1), layer.activation(activation), Layer::dense(3)];
         let result = check(&network, Cost::Mse, |_| ());
@@ -50,7 +54,7 @@ fn every_layer_with_every_activation() {
 #[test]
 fn every_cost_after_every_activation() {
     for cost in [Cost::Mse, Cost::CrossEntropy, Cost::KlDivergence] {
-        for activation in Activation::ALL {
+        for activation in defined_everywhere() {
             let result =
                 check(&[Layer::conv(3, 3).tanh(), Layer::dense(4).activation(activation)], cost, |_| ());
             assert!(result.passed(), "{cost:?} after {activation:?}: {result:?}");

@@ -28,7 +28,7 @@ fn quantise(
         });
         let scales = Scales::choose(
             layer,
-            layer.sources(index + 1).map(|source| outputs[source.unwrap_or(0)]),
+            layer.sources(index + 1).map(|source| outputs[source]).collect::<Vec<_>>().leak(),
             ranges[0],
             ranges[1],
         );
@@ -116,7 +116,13 @@ fn large_frames_and_extreme_scales_give_the_same_bytes() {
             };
             let (inputs, sums) =
                 ([affine(-9..-5), affine(-9..-5)], affine(if seed % 3 == 0 { -40..20 } else { -7..-2 }));
-            let scales = Scales { inputs, sums, output: sums, weights: &[], biases: &[] };
+            let scales = Scales {
+                inputs: &inputs[..step.layer().inputs.len()],
+                sums,
+                output: sums,
+                weights: &[],
+                biases: &[],
+            };
             step.quantise(&values(random, step.parameters()), &scales, Scaling::NONE, &mut theta).unwrap();
         }
         let x = values(random, input.size());
@@ -153,7 +159,7 @@ fn bytes_are_scaled_as_shorts_are() {
 #[test]
 fn convolutions_round_twice_and_dense_layers_once() {
     let (unit, quarter) = (Affine { scale: 1.0, zero: 0 }, Affine { scale: 4.0, zero: 0 });
-    let scales = Scales { inputs: [unit; 2], sums: quarter, output: quarter, weights: &[], biases: &[] };
+    let scales = Scales { inputs: &[unit], sums: quarter, output: quarter, weights: &[], biases: &[] };
     for (layer, expected) in [(Layer::conv(1, 1), [1, 1, 0, -1, 1]), (Layer::dense(1), [0, 1, 0, -1, 1])] {
         let plan = plan(Shape::flat(2), &[Layer { int8: true, ..layer }], Job::infer().samples(5));
         let (mut theta, mut arena) = (vec![0.0; plan.parameters()], arena(&plan));
@@ -169,7 +175,7 @@ fn convolutions_round_twice_and_dense_layers_once() {
 fn a_sum_may_use_all_its_bits() {
     let (unit, coarse) = (Affine { scale: 1.0, zero: 0 }, Affine { scale: 3e7, zero: 0 });
     let biases = [1 << 30, -(1 << 30) - 128, 2_000_000_000, -2_000_000_000];
-    let scales = Scales { inputs: [unit; 2], sums: coarse, output: coarse, weights: &[1.0], biases: &biases };
+    let scales = Scales { inputs: &[unit], sums: coarse, output: coarse, weights: &[1.0], biases: &biases };
     for lanes in [1, 4, 8, 16] {
         for layer in [Layer::conv(4, 1), Layer::depthwise(1), Layer::dense(4)] {
             let plan = plan(Shape::flat(4), &[Layer { int8: true, ..layer }], Job::infer().lanes(lanes));

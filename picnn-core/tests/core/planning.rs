@@ -50,10 +50,10 @@ fn misfits_name_their_layer() {
         (&[Layer::dense(0)], "layer 1 (dense): `units` is 0"),
         (&[Layer::conv(1, 3).stride(0)], "layer 1 (conv): `stride` is 0"),
         (&[Layer::dropout(1.0)], "layer 1 (dropout): `rate` is 1"),
-        (&[Layer::conv(2, 3), Layer::add(0)], "layer 2 (add): it adds 28x28x1 to 26x26x2"),
+        (&[Layer::conv(2, 3), Layer::add(0)], "layer 2 (add): it cannot join 28x28x1 to 26x26x2"),
         (&[Layer::add(1)], "layer 1 (add): it reads layer 1, which does not come before it"),
         (&[Layer::dense(3), Layer::dense(3).from(0)], "layer 1 (dense): no later layer reads its output"),
-        (&[], "a network has from 1 to 256 layers, and this one has 0"),
+        (&[], "a network has from 1 to 4096 layers, and this one has 0"),
     ];
     for (layers, expected) in cases {
         let message = try_plan(DIGIT, layers, Job::infer()).unwrap_err().to_string();

@@ -72,6 +72,7 @@ impl Tape {
                     let y = x.exp() / total;
                     return self.push(y, vec![(var, y), (log_total, -y)]);
                 }
+                other => panic!("{other:?} has no reference"),
             };
             self.push(y, vec![(var, slope)])
         };
@@ -205,10 +206,10 @@ impl Tape {
             Kind::AvgPool(window) => average(self, window),
             Kind::GlobalAvgPool => average(self, whole),
             Kind::Flatten => Maps(Shape::flat(x.0.size()), x.1.clone()),
-            Kind::Add { with } => Maps(
+            Kind::Add => Maps(
                 x.0,
                 x.1.iter()
-                    .zip(&earlier[with].1)
+                    .zip(&earlier[step.layer().inputs.source(1, earlier.len())].1)
                     .map(|(&a, &b)| self.linear(vec![(a, 1.0), (b, 1.0)]))
                     .collect(),
             ),
@@ -218,6 +219,7 @@ impl Tape {
                 tape.radial_unit(&sample, w + unit * sample.len(), b + unit)
             }),
             Kind::Dropout { .. } | Kind::Activation => x.clone(),
+            other => panic!("{other:?} has no reference"),
         }
     }
 
@@ -227,7 +229,7 @@ impl Tape {
         let mut outputs = vec![Maps(plan.input(), (theta.len()..values.len()).collect())];
         let mut tape = Self { parents: vec![vec![]; values.len()], values, margin: 1.0 };
         for step in plan.steps() {
-            let x = &outputs[step.layer().source.unwrap_or(outputs.len() - 1)];
+            let x = &outputs[step.layer().inputs.source(0, outputs.len())];
             let Maps(shape, y) =
                 tape.layer(step, x, &outputs, plan.job().training && outputs.len() > plan.job().frozen);
             assert_eq!(shape, step.output());

@@ -114,7 +114,17 @@ fn random_layer(random: &mut Rng, input: Shape, number: usize) -> Layer {
         layer = layer.groups(random.choice([2, 3, 4, input.channels]).unwrap());
     }
     layer.leak = random.choice([Layer::USUAL_LEAK, 0.3]).unwrap();
-    if random.usize(..4) > 0 { layer.activation(random.choice(Activation::ALL).unwrap()) } else { layer }
+    if random.usize(..4) > 0 {
+        layer.activation(*random.choice(&Activation::ALL[..9]).unwrap())
+    } else {
+        layer
+    }
+}
+
+fn adds_equals(plan: &VecPlan, step: &Step, number: usize) -> bool {
+    let shape =
+        |source: usize| source.checked_sub(1).map_or(plan.input(), |index| plan.steps()[index].output());
+    step.layer().sources(number).all(|source| shape(source) == step.input())
 }
 
 /// A small network that fits together and has weights.
@@ -128,7 +138,9 @@ pub fn random_network(random: &mut Rng) -> (Shape, Vec<Layer>) {
             if matches!(longer[layers.len()].kind, Kind::Conv { .. }) && random.bool() {
                 longer.push(if random.bool() { Layer::max_pool(2) } else { Layer::max_pool(2).tanh() });
             }
-            if let Ok(plan) = try_plan(input, &longer, Job::infer()) {
+            if let Ok(plan) = try_plan(input, &longer, Job::infer())
+                && plan.steps().iter().zip(1..).all(|(step, number)| adds_equals(&plan, step, number))
+            {
                 (layers, shape) = (longer, plan.output());
             }
         }

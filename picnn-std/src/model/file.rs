@@ -72,7 +72,9 @@ impl Model {
             classes: file.class_names().map(Into::into).collect(),
             columns: file.column_names().map(Into::into).collect(),
         };
-        let network = Network { layers: file.layers().collect(), ..Network::new(file.input()) };
+        let names = (1..).zip(file.layer_names()).filter(|(_, name)| !name.is_empty());
+        let names = names.map(|(number, name)| (number, name.into())).collect();
+        let network = Network { layers: file.layers().collect(), names, ..Network::new(file.input()) };
         Self::assemble(network, copy_of(file.theta().map_err(Error::ModelFile)?)?, labels)
     }
 
@@ -88,17 +90,17 @@ impl Model {
 
     /// How many bytes its `.picnn` file has.
     pub fn file_size(&self) -> usize {
-        file_size(self.contents(), self.theta.len())
+        self.network.file_size_with(self.contents(), self.theta.len())
     }
 
     fn append_to(&self, mut bytes: Vec<u8>) -> Vec<u8> {
-        self.contents().write(|piece| bytes.extend_from_slice(piece));
+        self.contents().write_with_names(&self.network.layer_names(), |piece| bytes.extend_from_slice(piece));
         bytes
     }
 
     fn write_to(&self, file: &mut dyn Write) -> io::Result<()> {
         let mut written = Ok(());
-        self.contents().write(|piece| {
+        self.contents().write_with_names(&self.network.layer_names(), |piece| {
             if written.is_ok() {
                 written = file.write_all(piece);
             }
@@ -131,15 +133,20 @@ impl Network {
             class_names: &[],
             column_names: &[],
         };
-        Ok(file_size(contents, self.plan(Job::infer())?.parameters()))
+        Ok(self.file_size_with(contents, self.plan(Job::infer())?.parameters()))
     }
-}
 
-/// The size of a file with these contents, and a θ of so many `parameters`.
-fn file_size(contents: Contents<String>, parameters: usize) -> usize {
-    let mut size = parameters * size_of::<f32>();
-    Contents { theta: &[], ..contents }.write(|piece| size += piece.len());
-    size
+    /// The size of a file with these contents, and a θ of so many `parameters`.
+    fn file_size_with(&self, contents: Contents<String>, parameters: usize) -> usize {
+        let mut size = parameters * size_of::<f32>();
+        Contents { theta: &[], ..contents }
+            .write_with_names(&self.layer_names(), |piece| size += piece.len());
+        size
+    }
+
+    fn layer_names(&self) -> Vec<&str> {
+        (1..=self.layers.len()).map(|number| self.names.get(&number).map_or("", String::as_str)).collect()
+    }
 }
 
 /// Reads no more of a file than its header says that the model takes.

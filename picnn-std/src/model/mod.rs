@@ -85,11 +85,12 @@ impl Model {
 
     pub(crate) fn check_finite(&self) -> Result<()> {
         // The records of int8 layers are not floats.
-        let records =
-            self.plan.steps().iter().rfind(|step| step.layer().int8).map_or(0, |step| step.biases().end);
-        let mut floats =
-            self.theta.iter().chain(self.labels.scaling.as_flattened()).enumerate().skip(records);
-        floats.find(|(_, value)| !value.is_finite()).map_or(Ok(()), |(index, _)| Err(Error::NotFinite(index)))
+        let steps = self.plan.steps().iter().filter(|step| !step.layer().int8);
+        let mut floats = steps.flat_map(|step| [step.weights(), step.biases(), step.statistics()]);
+        let first_in = |values: &[f32]| values.iter().position(|value| !value.is_finite());
+        let in_theta = floats.find_map(|range| Some(range.start + first_in(&self.theta[range])?));
+        let in_scaling = || Some(self.theta.len() + first_in(self.labels.scaling.as_flattened())?);
+        in_theta.or_else(in_scaling).map_or(Ok(()), |index| Err(Error::NotFinite(index)))
     }
 
     /// Its description.
@@ -110,6 +111,14 @@ impl Model {
     /// How many values it gives for a sample.
     pub fn outputs(&self) -> usize {
         self.plan.output().size()
+    }
+
+    /// The shape of each of its outputs, in the order in which their values lie in a prediction. Only a
+    /// network that ends in [`Kind::Outputs`](crate::Kind::Outputs) has several.
+    pub fn output_shapes(&self) -> Vec<Shape> {
+        let mut shapes = vec![];
+        self.plan.each_output(|_, shape| shapes.push(shape));
+        shapes
     }
 
     /// All its weights, as one vector.

@@ -28,15 +28,35 @@ impl Quantisation {
     pub fn new(sums: Affine, output: Affine) -> Self {
         Self { sums, output, weights: vec![], biases: vec![] }
     }
+
     /// The scale of a layer's output, among `all` the layers'; or for 0, `first`.
     pub fn of_output(layer: Option<usize>, first: Affine, all: &[Self]) -> Affine {
         layer.and_then(|layer| layer.checked_sub(1)).map_or(first, |index| all[index].output)
+    }
+
+    /// The scales of the inputs of layer `number`. One that has none is given the samples'.
+    pub fn of_inputs(layer: &Layer, number: usize, first: Affine, all: &[Self]) -> Vec<Affine> {
+        let scales = layer.sources(number).map(|source| Self::of_output(Some(source), first, all));
+        scales.chain(layer.inputs.is_empty().then_some(first)).collect()
     }
 }
 
 impl Part {
     pub fn new(layer: Layer, weights: Vec<f32>, biases: Vec<f32>) -> Self {
         Self { layer, weights, biases, statistics: vec![] }
+    }
+
+    /// Whether it is a constant that does not learn. θ has its values among the statistics.
+    fn is_fixed(&self) -> bool {
+        matches!(self.layer.kind, Kind::Constant { .. }) && !self.layer.bias
+    }
+
+    fn learned(&self) -> impl Iterator<Item = &f32> {
+        (if self.is_fixed() { &[][..] } else { &self.weights }).iter().chain(&self.biases)
+    }
+
+    fn fixed(&self) -> impl Iterator<Item = &f32> {
+        if self.is_fixed() { &self.weights } else { &self.statistics }.iter()
     }
 
     /// The same on an input of so many channels, without what int8 kernels lack: groups and dilation become
@@ -81,19 +101,19 @@ impl Model {
     /// A float model's parts.
     pub(super) fn parts(&self) -> Result<Vec<Part>> {
         let part = |step: &picnn_core::Step| {
-            Ok(Part {
+            let part = Part {
                 layer: *step.layer(),
                 weights: copy_of(&self.theta[step.weights()])?,
                 biases: copy_of(&self.theta[step.biases()])?,
                 statistics: copy_of(&self.theta[step.statistics()])?,
-            })
+            };
+            Ok(if part.is_fixed() { Part::new(part.layer, part.statistics, vec![]) } else { part })
         };
         self.plan.steps().iter().map(part).collect()
     }
 
     pub(super) fn from_parts(input: Shape, parts: &[Part], labels: Labels) -> Result<Self> {
-        let learned = parts.iter().flat_map(|part| part.weights.iter().chain(&part.biases));
-        let values = learned.chain(parts.iter().flat_map(|part| &part.statistics));
+        let values = parts.iter().flat_map(Part::learned).chain(parts.iter().flat_map(Part::fixed));
         let len = parts.iter().map(|part| part.weights.len() + part.biases.len() + part.statistics.len());
         let theta = collect(len.sum(), values.copied())?;
         Self::assemble(network_of(input, parts), theta, labels)
@@ -114,13 +134,14 @@ impl Model {
         let mut theta = zeros(plan.parameters())?;
         for ((step, part), number) in plan.steps().iter().zip(parts).zip(1..) {
             let Some(own) = scales.get(number - 1) else {
-                theta[step.weights()].copy_from_slice(&part.weights);
-                theta[step.biases()].copy_from_slice(&part.biases);
+                let places = (step.weights().start..step.biases().end).chain(step.statistics());
+                places
+                    .zip(part.learned().chain(part.fixed()))
+                    .for_each(|(place, &value)| theta[place] = value);
                 continue;
             };
-            let output_of = |source| Quantisation::of_output(source, first, scales);
             let scales = Scales {
-                inputs: step.layer().sources(number).map(output_of),
+                inputs: &Quantisation::of_inputs(step.layer(), number, first, scales),
                 sums: own.sums,
                 output: own.output,
                 weights: &own.weights,

@@ -1,11 +1,13 @@
-//! New models from old: with another head, or with batch normalisation folded away.
+//! New models from old: with another head, cut short, or with batch normalisation folded away.
 
-use picnn_core::Step;
+use std::sync::OnceLock;
+
+use picnn_core::{Job, Step};
 
 use super::{Labels, Model};
-use crate::memory::copy_of;
+use crate::memory::{copy_of, zeros};
 use crate::train::Units;
-use crate::{Activation, Dataset, Kind, Network, Result};
+use crate::{Activation, Dataset, Error, Kind, Network, Result};
 
 fn copy_weights(from: &Step, source: &[f32], to: &Step, target: &mut [f32]) {
     for (from, to) in
@@ -47,31 +49,52 @@ impl Model {
             return Ok(None);
         }
         let mut theta = copy_of(&self.theta)?;
-        let mut network = Network::new(self.input());
-        let mut kept = vec![];
-        // The new number of the input and of each old layer.
-        let mut numbers = vec![0];
-        for (step, number) in self.plan.steps().iter().zip(1..) {
-            let mut layer = *step.layer();
-            match network.layers.last_mut() {
-                Some(before) if self.plan.fold_batch_norm(number, &mut theta)? => {
-                    (before.activation, before.leak) = (layer.activation, layer.leak)
-                }
-                _ => {
-                    layer.source = layer.source.map(|source| numbers[source]);
-                    if let Kind::Add { with } = &mut layer.kind {
-                        *with = numbers[*with];
-                    }
-                    network.layers.push(layer);
-                    kept.push(step);
-                }
+        let mut network = self.network.clone();
+        let mut keeps = vec![];
+        for (layer, number) in self.network.layers.iter().zip(1..) {
+            let is_folded = self.plan.fold_batch_norm(number, &mut theta)?;
+            if is_folded {
+                let before = &mut network.layers[number - 2];
+                (before.activation, before.leak) = (layer.activation, layer.leak);
+                // The layer before now gives this one's output.
+                network.names.remove(&(number - 1));
+                network.names.extend(self.network.names.get(&number).map(|name| (number - 1, name.clone())));
             }
-            numbers.push(kept.len());
+            keeps.push(!is_folded);
         }
-        let mut model = Self { labels: self.labels.clone(), is_new: self.is_new, ..network.build(0)? };
-        for (old, new) in kept.into_iter().zip(model.plan.steps()) {
-            copy_weights(old, &theta, new, &mut model.theta);
+        self.with_layers(&network, &keeps, &theta, self.labels.clone()).map(Some)
+    }
+
+    /// A copy that ends at an inner layer, and so gives that layer's values: features to learn from, or to
+    /// compare. `layer` is a name, or else a number from 1.
+    pub fn up_to(&self, layer: &str) -> Result<Self> {
+        let last = self.network.find(layer)?;
+        let mut keeps = vec![false; last];
+        keeps[last - 1] = true;
+        for index in (0..last).rev() {
+            for source in self.network.layers[index].sources(index + 1).filter(|&source| source > 0) {
+                keeps[source - 1] |= keeps[index];
+            }
         }
-        Ok(Some(model))
+        if !keeps[0] && self.network.layers[0].int8 {
+            let problem =
+                format!("layer {last} does not read the first, which quantises this int8 model's input");
+            return Err(Error::mismatch(problem, "choose a later layer, or use the float model"));
+        }
+        let is_whole = last == self.network.layers.len();
+        let classes = if is_whole { self.labels.classes.clone() } else { vec![] };
+        self.with_layers(&self.network, &keeps, &self.theta, Labels { classes, ..self.labels.clone() })
+    }
+
+    /// The model of those of `network`'s layers that it `keeps`. That and `theta` are laid out as its own.
+    fn with_layers(&self, network: &Network, keeps: &[bool], theta: &[f32], labels: Labels) -> Result<Self> {
+        let network = network.keeping(keeps);
+        let plan = network.plan(Job::infer())?;
+        let mut own = zeros(plan.parameters())?;
+        let kept = self.plan.steps().iter().zip(keeps).filter(|&(_, &is_kept)| is_kept);
+        for ((old, _), new) in kept.zip(plan.steps()) {
+            copy_weights(old, theta, new, &mut own);
+        }
+        Ok(Self { network, plan, theta: own, labels, is_new: self.is_new, compiled: OnceLock::new() })
     }
 }

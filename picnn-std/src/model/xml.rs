@@ -9,7 +9,7 @@ use quick_xml::events::{BytesDecl, BytesStart, BytesText, Event};
 
 use super::{Labels, Model};
 use crate::memory::{check_room, collect, with_capacity, written};
-use crate::network::options::{self, Options};
+use crate::network::options::{self, Reader};
 use crate::network::text;
 use crate::{Error, Network, Result, Shape};
 
@@ -169,11 +169,13 @@ impl Model {
         for (tag, names) in [("column", &self.labels.columns), ("class", &self.labels.classes)] {
             names.iter().try_for_each(|name| write_element(writer, tag, &[("name", name.clone())], &[]))?;
         }
-        self.plan.steps().iter().try_for_each(|step| {
+        self.plan.steps().iter().zip(1..).try_for_each(|(step, number)| {
+            let mut options = options::of(step.layer());
+            options.extend(options::name_of(&self.network, number).map(|name| ("name", name.into())));
             write_element(
                 writer,
                 "layer",
-                &options::of(step.layer()),
+                &options,
                 &parts(step).map(|(tag, range)| (tag, &self.theta[range])),
             )
         })
@@ -224,17 +226,16 @@ fn write_list(writer: &mut Writer<&mut dyn Write>, tag: &str, numbers: &[f32]) -
 }
 
 fn read_layers(input: Shape, entries: Vec<BTreeMap<String, String>>) -> Result<(Network, Vec<f32>)> {
-    let (mut network, mut names, mut lists) = (Network::new(input), vec![], vec![]);
+    let (mut reader, mut lists) = (Reader::new(Network::new(input)), vec![]);
     for (entry, number) in entries.into_iter().zip(1..) {
         let (attributes, numbers): (BTreeMap<_, _>, BTreeMap<_, _>) =
             entry.into_iter().partition(|(key, _)| key.starts_with('@'));
         let given = attributes.into_iter().map(|(key, value)| (key[1..].to_owned(), value)).collect();
-        let (layer, name) = Options::read(given, &names)
-            .map_err(|problem| Error::Text(format!("layer {number}: {problem}")))?;
-        network.layers.push(layer);
-        names.push(name);
+        reader.push(given).map_err(|problem| Error::Text(format!("layer {number}: {problem}")))?;
+        lists.resize_with(reader.network.layers.len() - 1, BTreeMap::new);
         lists.push(numbers);
     }
+    let network = reader.network;
     // θ grows with what the file really has, whatever sizes it claims.
     let plan = network.plan(Job::infer())?;
     let mut learned = vec![];

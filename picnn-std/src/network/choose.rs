@@ -46,7 +46,9 @@ impl Network {
         };
         let head = self.head().ok_or_else(headless)?;
         if let Kind::Dense { units: width }
+        | Kind::CellDense { units: width }
         | Kind::RadialBasis { units: width }
+        | Kind::ConvTranspose { maps: width, .. }
         | Kind::Conv { maps: width, .. } = &mut self.layers[head].kind
         {
             *width = outputs;

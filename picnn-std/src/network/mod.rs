@@ -4,10 +4,12 @@ mod choose;
 pub(crate) mod options;
 mod passes;
 pub(crate) mod text;
+mod values;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use picnn_core::{Job, Step};
+use picnn_core::{Inputs, Job, MAX_INPUTS, Step, Weights};
 
 use crate::{Activation, Error, Kind, Layer, Model, Result, Shape};
 
@@ -32,18 +34,77 @@ pub struct Network {
     pub layers: Vec<Layer>,
     /// How many of the first layers keep their weights in training. A saved model does not remember it.
     pub frozen: usize,
+    /// The names that some layers have, by their numbers from 1.
+    pub names: BTreeMap<usize, String>,
 }
 
 impl Network {
     /// A network with no layers yet, for samples of `[rows, columns, channels]`.
     pub fn new(input: impl Into<Shape>) -> Self {
-        Self { input: input.into(), layers: vec![], frozen: 0 }
+        Self { input: input.into(), layers: vec![], frozen: 0, names: BTreeMap::new() }
     }
 
     /// Adds a layer.
     pub fn then(mut self, layer: Layer) -> Self {
         self.layers.push(layer);
         self
+    }
+
+    /// Gives the last layer a name, by which [`Model::up_to`] finds it.
+    pub fn called(mut self, name: impl Into<String>) -> Self {
+        self.names.insert(self.layers.len(), name.into());
+        self
+    }
+
+    /// Adds a layer that reads these outputs, and returns its number. A concatenation or a list of outputs may
+    /// have any number of inputs: beyond [`MAX_INPUTS`], it becomes a chain of layers.
+    pub fn join(&mut self, layer: Layer, inputs: &[usize]) -> usize {
+        self.push(layer, &inputs.iter().copied().map(Some).collect::<Vec<_>>())
+    }
+
+    /// The same, where `None` is the layer before.
+    fn push(&mut self, layer: Layer, inputs: &[Option<usize>]) -> usize {
+        let of = |inputs: &[Option<usize>]| inputs.iter().fold(Inputs::NONE, |all, &one| all.then(one));
+        if inputs.len() <= MAX_INPUTS || *layer.kind.input_counts().end() < MAX_INPUTS {
+            self.layers.push(Layer { inputs: of(inputs), ..layer });
+            return self.layers.len();
+        }
+        let inputs: Vec<_> = inputs.iter().map(|input| input.or(Some(self.layers.len()))).collect();
+        let parts =
+            inputs.chunks(MAX_INPUTS).map(|part| Some(self.push(layer.activation(Activation::None), part)));
+        let parts: Vec<_> = parts.collect();
+        self.push(layer, &parts)
+    }
+
+    /// The number of the layer that has this name, or this number.
+    pub fn find(&self, name: &str) -> Result<usize> {
+        let named = self.names.iter().find(|(_, own)| *own == name).map(|(&number, _)| number);
+        let numbered = name.parse().ok().filter(|number| (1..=self.layers.len()).contains(number));
+        named.or(numbered).ok_or_else(|| {
+            let advice =
+                format!("give a name that `picnn show` lists, or a number from 1 to {}", self.layers.len());
+            Error::Text(format!("no layer is called {name:?}: {advice}"))
+        })
+    }
+
+    /// The network of the layers for which `keeps` is true, in order. What read another reads the last kept
+    /// layer before it.
+    pub(crate) fn keeping(&self, keeps: &[bool]) -> Self {
+        let mut network = Self::new(self.input);
+        // The new number of the input and of each old layer.
+        let mut numbers = vec![0];
+        for ((&layer, &is_kept), number) in self.layers.iter().zip(keeps).zip(1..) {
+            if is_kept {
+                let inputs: Vec<_> =
+                    layer.inputs.iter().map(|input| input.map(|source| numbers[source])).collect();
+                network.push(layer, &inputs);
+                network
+                    .names
+                    .extend(self.names.get(&number).map(|name| (network.layers.len(), name.clone())));
+            }
+            numbers.push(network.layers.len());
+        }
+        network
     }
 
     /// The names of the built-in networks.
@@ -79,15 +140,16 @@ impl Network {
 
     /// The index of the last layer with weights to its outputs: the one that gives the answers.
     pub fn head(&self) -> Option<usize> {
-        self.layers.iter().rposition(|layer| {
-            matches!(layer.kind, Kind::Dense { .. } | Kind::Conv { .. } | Kind::RadialBasis { .. })
-        })
+        self.layers
+            .iter()
+            .rposition(|layer| matches!(layer.kind.weights(), Weights::ByMap | Weights::Centres))
     }
 
     /// What its outputs last went through.
     pub(crate) fn last_activation(&self) -> Activation {
         let passes_on = |layer: &&Layer| {
-            layer.activation == Activation::None && matches!(layer.kind, Kind::Flatten | Kind::Activation)
+            layer.activation == Activation::None
+                && matches!(layer.kind, Kind::Flatten | Kind::Reshape { .. } | Kind::Activation)
         };
         self.layers
             .iter()

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use picnn_core::Job;
 use toml::{Spanned, Value};
 
-use super::options::{self, Options};
+use super::options::{self, Reader};
 use crate::{Error, Network, Result, Shape};
 
 #[derive(serde::Deserialize)]
@@ -52,22 +52,22 @@ impl FromStr for Network {
                 return Err(at(file.input.span(), &"`input` must be [rows, columns, channels], or [values]"));
             }
         };
-        let (mut network, mut names) = (Network::new(input), vec![]);
+        let mut reader = Reader::new(Network::new(input));
+        for (entry, number) in layers.iter().zip(1..) {
+            let given = entry.get_ref().iter().map(|(key, value)| (key.clone(), plain(value))).collect();
+            reader.push(given).map_err(|problem| at(entry.span(), &format!("layer {number}: {problem}")))?;
+        }
+        let Reader { mut network, numbers, .. } = reader;
         if let Some(frozen) = file.frozen {
             let count = plain(frozen.get_ref()).parse().ok().filter(|&count| count <= layers.len());
             let limits = format!("`frozen` must be a number of layers, from 0 to {}", layers.len());
-            network.frozen = count.ok_or_else(|| at(frozen.span(), &limits))?;
-        }
-        for (entry, number) in layers.iter().zip(1..) {
-            let given = entry.get_ref().iter().map(|(key, value)| (key.clone(), plain(value))).collect();
-            let read = Options::read(given, &names);
-            let (layer, name) =
-                read.map_err(|problem| at(entry.span(), &format!("layer {number}: {problem}")))?;
-            network.layers.push(layer);
-            names.push(name);
+            let count: usize = count.ok_or_else(|| at(frozen.span(), &limits))?;
+            network.frozen = count.checked_sub(1).map_or(0, |last| numbers[last]);
         }
         let place = |error: &Error| match error {
-            Error::Core(picnn_core::Error::Layer { number, .. }) => layers[number - 1].span(),
+            Error::Core(picnn_core::Error::Layer { number, .. }) => {
+                layers[numbers.partition_point(|own| own < number)].span()
+            }
             Error::Core(picnn_core::Error::InputShape(_)) => file.input.span(),
             _ => file.layers.span(),
         };
@@ -84,15 +84,27 @@ impl fmt::Display for Network {
             writeln!(f, "frozen = {}", self.frozen)?;
         }
         writeln!(f, "layers = [")?;
-        for layer in &self.layers {
-            let entries = options::of(layer).into_iter().map(|(key, value)| match value.as_str() {
-                list if list.contains(' ') => format!("{key} = [{}]", list.replace(' ', ", ")),
-                "true" | "false" => format!("{key} = {value}"),
-                number if number.parse::<f32>().is_ok() => format!("{key} = {number}"),
-                word => format!("{key} = {word:?}"),
-            });
-            writeln!(f, "  {{ {} }},", entries.collect::<Vec<_>>().join(", "))?;
+        for (layer, number) in self.layers.iter().zip(1..) {
+            let entries =
+                options::of(layer).into_iter().map(|(key, value)| format!("{key} = {}", in_toml(&value)));
+            let name =
+                options::name_of(self, number).map(|name| name.replace('\\', r"\\").replace('"', r#"\""#));
+            let name = name.map(|name| format!("name = \"{name}\""));
+            writeln!(f, "  {{ {} }},", entries.chain(name).collect::<Vec<_>>().join(", "))?;
         }
         writeln!(f, "]")
+    }
+}
+
+/// The reverse of [`plain`].
+fn in_toml(value: &str) -> String {
+    match value {
+        list if list.contains(' ') => {
+            format!("[{}]", list.split(' ').map(in_toml).collect::<Vec<_>>().join(", "))
+        }
+        "true" | "false" => value.into(),
+        // TOML's whole numbers are smaller than the largest floats.
+        number if number.len() < 19 && number.parse().is_ok_and(f32::is_finite) => value.into(),
+        word => format!("{word:?}"),
     }
 }

@@ -4,7 +4,8 @@ use maud::{Markup, html};
 
 use super::Figure;
 use super::html::{column, figure, number};
-use crate::{Kind, Model, Result, Sample, Shape};
+use crate::{Kind, Model, Result, Sample, Shape, Window};
+use picnn_core::Weights;
 
 /// How many kernels, or columns of a table, are shown.
 const MOST_KERNELS: usize = 64;
@@ -15,8 +16,9 @@ pub fn section(model: &Model) -> Result<Markup> {
     if model.is_quantized() {
         return Ok(html! {});
     }
-    let mut weighted = model.plan().steps().iter().filter(|step| !step.weights().is_empty());
-    let Some(step) = weighted.find(|step| !matches!(step.layer().kind, Kind::BatchNorm { .. })) else {
+    let has_kernels =
+        |kind: Kind| matches!(kind.weights(), Weights::ByMap | Weights::ByTap | Weights::Centres);
+    let Some(step) = model.plan().steps().iter().find(|step| has_kernels(step.layer().kind)) else {
         return Ok(html! {});
     };
     let (weights, input) = (&model.theta()[step.weights()], step.input());
@@ -26,8 +28,12 @@ pub fn section(model: &Model) -> Result<Markup> {
             (Shape::new(window.size[0], window.size[1], 1), (0..input.channels).map(kernel).collect())
         }
         kind => {
+            let each = weights.len() / step.output().channels;
             let shape = match kind.window() {
-                Some(window) => Shape::new(window.size[0], window.size[1], input.channels),
+                Some(Window { size: [rows, columns], .. }) => {
+                    Shape::new(rows, columns, each / (rows * columns))
+                }
+                None if each < input.size() => Shape::flat(each),
                 None if input.size() == model.input().size() => model.input(),
                 None => input,
             };

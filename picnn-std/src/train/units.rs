@@ -1,7 +1,7 @@
 //! Regression learns standardised targets, since a price or a distance may be of any size. The model that
 //! the user gets has the real units folded into its last weights.
 
-use picnn_core::Step;
+use picnn_core::{Step, Weights};
 
 use crate::{Activation, Dataset, Kind, Model, Result, Target};
 
@@ -25,9 +25,12 @@ fn head(model: &Model) -> Option<(Step, bool)> {
             _ => return None,
         }
         match step.layer().kind {
-            Kind::RadialBasis { .. } | Kind::Add { .. } | Kind::Input { .. } => return None,
-            _ if !step.weights().is_empty() => return Some((*step, offsets)),
-            _ => {}
+            kind if matches!(kind.weights(), Weights::ByMap | Weights::ByTap | Weights::Scales) => {
+                return Some((*step, offsets));
+            }
+            Kind::MaxPool(_) | Kind::AvgPool(_) | Kind::GlobalAvgPool | Kind::Resize { .. } => {}
+            Kind::Flatten | Kind::Dropout { .. } | Kind::Activation => {}
+            _ => return None,
         }
     }
     None
@@ -87,7 +90,7 @@ impl Units {
         let (theta, channels) = (model.theta_mut(), self.0.len());
         // How many neighbouring weights belong to one channel.
         let run =
-            if let Kind::Depthwise(_) = head.layer().kind { 1 } else { head.weights().len() / channels };
+            if head.layer().kind.weights() == Weights::ByTap { 1 } else { head.weights().len() / channels };
         for (weights, &units) in theta[head.weights()].chunks_mut(run).zip(self.0.iter().cycle()) {
             weights.iter_mut().for_each(|weight| *weight *= scale_and_offset(units)[0]);
         }

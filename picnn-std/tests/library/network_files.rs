@@ -14,6 +14,7 @@ fn a_file_gives_the_layers_that_code_does() {
         [[layers]]\ntype = 'add'\nwith = 'stem'\nactivation = 'relu'\n";
     let expected = Network::new([8, 6, 1])
         .then(Layer::conv_rect(2, [3, 1]).stride(2).same())
+        .called("stem")
         .then(Layer::max_pool(2).stride(1).same().from(1))
         .then(Layer::add(1).relu());
     assert_eq!(text.parse::<Network>().unwrap(), expected);
@@ -70,7 +71,7 @@ fn a_fault_in_a_layer_names_the_line_the_layer_and_the_key() {
         ("type = 'batch_norm', epsilon = 0", &["`epsilon` is 0"]),
         ("type = 'add', with = 'later'", &["`with`", "later"]),
         ("type = 'add', with = 2", &["`with`", "earlier"]),
-        ("type = 'add', with = 'input'", &["8x8x1", "8x8x2"]),
+        ("type = 'concat', axis = 'rows', with = 'input'", &["8x8x1", "8x8x2"]),
         ("type = 'flatten', from = 7", &["`from`", "earlier"]),
         ("type = 'flatten', name = 'first'", &["`name`", "first"]),
         ("type = 'softmax', activation = 'relu'", &["`activation`"]),

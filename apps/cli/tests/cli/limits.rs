@@ -25,7 +25,7 @@ fn what_claims_too_much_is_refused_within_200_mb() {
     let dense = |input, units| format!("input = [{input}]\nlayers = [{{ type = 'dense', units = {units} }}]");
     scratch.write("past.toml", dense(100_000, 100_000));
     scratch.write("within.toml", dense(10_000, 20_000));
-    scratch.write("deep.toml", format!("input = [1]\nlayers = [{}]", "{ type = 'flatten' },".repeat(257)));
+    scratch.write("deep.toml", format!("input = [1]\nlayers = [{}]", "{ type = 'flatten' },".repeat(4097)));
     scratch.write("long.toml", " ".repeat(1 << 20) + &dense(1, 1));
     let layer = r#"<layer type="dense" units="20000"><weights>1</weights></layer>"#;
     let input = r#"<input rows="100" columns="100" channels="1" pictures="no"/>"#;
@@ -58,7 +58,7 @@ fn what_claims_too_much_is_refused_within_200_mb() {
         ("show packed.csv.gz --label-column last", "gunzip"),
         ("info past.toml", "268435456"),
         ("bench within.toml", "no room in memory"),
-        ("info deep.toml", "256"),
+        ("info deep.toml", "4096"),
         ("info long.toml", "the limit"),
         ("info claims.xml", "should have 200000000"),
         ("info claims.picnn", "cut short"),

@@ -64,8 +64,8 @@ impl Graph {
             format_args!("more than {} layers", picnn_core::MAX_LAYERS),
         )?;
         let (input, mut alone) = (self.shapes[flow.layer], part.layer);
-        if let Kind::Add { with } = &mut alone.kind {
-            *with = 0;
+        if alone.kind == Kind::Add {
+            alone = alone.reading(&[0, 0]);
         }
         let plan = Network::new(input).then(alone).plan(Job::infer().lanes(1))?;
         let (step, shape) = (plan.steps()[0], plan.output());
@@ -75,7 +75,9 @@ impl Graph {
             "weights whose shape does not fit the input",
         )?;
         require(shape.size() <= MOST_VALUES, format_args!("an output of shape {shape}"))?;
-        part.layer.source = Some(flow.layer).filter(|&source| source != self.parts.len());
+        if flow.layer != self.parts.len() {
+            part.layer = part.layer.from(flow.layer);
+        }
         self.parts.push(if self.int8.is_some() { part.plain(input.channels)? } else { part });
         self.shapes.push(shape);
         Ok(Flow::new(self.parts.len(), shape, in_order(vec![1, shape.size()])?))

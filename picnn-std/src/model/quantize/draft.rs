@@ -71,9 +71,9 @@ impl<'a> Draft<'a> {
         let first = Affine::spanning(self.calibration.range(0, true, trim));
         let mut scales = Vec::<Quantisation>::new();
         for (layer, number) in float.network.layers.iter().zip(1..=layers) {
-            let inputs = layer.sources(number).map(|source| Quantisation::of_output(source, first, &scales));
+            let inputs = Quantisation::of_inputs(layer, number, first, &scales);
             let [before, after] = [false, true].map(|after| self.calibration.range(number, after, trim));
-            let Scales { sums, output, .. } = Scales::choose(layer, inputs, before, after);
+            let Scales { sums, output, .. } = Scales::choose(layer, &inputs, before, after);
             scales.push(Quantisation::new(sums, output));
         }
         let model =

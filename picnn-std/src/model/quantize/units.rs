@@ -69,7 +69,7 @@ fn input_readers(layers: &[Layer]) -> Option<Vec<usize>> {
                     | Kind::AvgPool(_)
                     | Kind::GlobalAvgPool
             );
-        if !layer.sources(number).iter().flatten().any(|source| carriers.contains(source)) {
+        if !layer.sources(number).any(|source| carriers.contains(&source)) {
             continue;
         } else if is_linear(layer) {
             readers.push(number - 1);

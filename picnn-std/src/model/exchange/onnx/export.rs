@@ -208,7 +208,10 @@ impl proto::Graph {
                 (self.node("Gemm", &x, &others, vec![int("transB", 1)]), vec![units])
             }
             Kind::RadialBasis { .. } => (self.radial_basis(part, x, input)?, vec![units]),
-            Kind::Add { with } => (self.node("Add", x, &[earlier[with].0.clone()], vec![]), x.1.clone()),
+            Kind::Add => (
+                self.node("Add", x, &[earlier[part.layer.inputs.source(1, earlier.len())].0.clone()], vec![]),
+                x.1.clone(),
+            ),
             Kind::BatchNorm { epsilon } => {
                 let (mean, variance) = part.statistics.split_at(units);
                 let lists =
@@ -217,6 +220,9 @@ impl proto::Graph {
                 (self.node("BatchNormalization", x, &lists, vec![float("epsilon", epsilon)]), x.1.clone())
             }
             Kind::Dropout { .. } | Kind::Activation => (x.clone(), x.1.clone()),
+            other => {
+                return Err(Error::Text(format!("a {} layer is not written as ONNX", other.name())).into());
+            }
         };
         let y = self.reshape(&Named(name, axes), usual_axes(output));
         Ok(self.activation(&part.layer, &y, output)?)
@@ -253,6 +259,7 @@ impl proto::Graph {
                 let shares = self.node(operator, &flat, &[], vec![int("axis", 1)]);
                 return Ok(self.reshape(&shares, x.1.clone()));
             }
+            other => return Err(Error::Text(format!("{} is not written as ONNX", other.name()))),
         };
         Ok(self.node(operator, x, &others, attributes))
     }
@@ -279,7 +286,7 @@ impl Model {
         }
         let mut outputs = vec![x];
         for (step, part) in self.plan.steps().iter().zip(self.parts()?) {
-            let source = part.layer.source.unwrap_or(outputs.len() - 1);
+            let source = part.layer.inputs.source(0, outputs.len());
             let input = source.checked_sub(1).map_or(self.input(), |index| self.plan.steps()[index].output());
             outputs.push(
                 graph

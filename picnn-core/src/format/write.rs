@@ -1,0 +1,91 @@
+//! Writes a model file a piece at a time, so that a device needs no buffer for it.
+
+use super::{CRC, HEADER_BYTES, MAGIC, Pictures, SECTIONS, layers};
+use crate::{Layer, Scaling, Shape};
+
+/// What a model file holds.
+#[derive(Clone, Copy, Debug)]
+pub struct Contents<'a, Name = &'a str> {
+    /// The shape of a sample.
+    pub input: Shape,
+    /// The network.
+    pub layers: &'a [Layer],
+    /// Its weights.
+    pub theta: &'a [f32],
+    /// Its preprocessing.
+    pub scaling: Scaling<'a>,
+    /// Whether it learned from pictures.
+    pub pictures: Pictures,
+    /// A name for each class, or none. A name ends at a zero byte, if it has one.
+    pub class_names: &'a [Name],
+    /// A name for each of a sample's values, or none.
+    pub column_names: &'a [Name],
+}
+
+impl<Name: AsRef<str>> Contents<'_, Name> {
+    /// Hands the file's bytes to `sink`, in order.
+    pub fn write(&self, sink: impl FnMut(&[u8])) {
+        self.write_with_body(&[], sink);
+    }
+
+    /// The same for a model whose θ is `body` followed by [`Contents::theta`]: see
+    /// [`Runner::with_head`](crate::Runner::with_head).
+    pub fn write_with_body(&self, body: &[f32], mut sink: impl FnMut(&[u8])) {
+        self.write_all(body, &[], &mut sink);
+    }
+
+    /// [`Contents::write`] with a name for each layer, which may be empty.
+    pub fn write_with_names(&self, layer_names: &[&str], mut sink: impl FnMut(&[u8])) {
+        self.write_all(&[], layer_names, &mut sink);
+    }
+
+    fn write_all(&self, body: &[f32], names: &[&str], sink: &mut dyn FnMut(&[u8])) {
+        let version = layers::version(self.layers, names.iter().any(|name| !name.is_empty()));
+        let write_layers = |sink: &mut dyn FnMut(&[u8])| {
+            for (index, layer) in self.layers.iter().enumerate() {
+                layers::write(layer, names.get(index).unwrap_or(&""), version, sink);
+            }
+        };
+        let mut checksum = CRC.digest();
+        self.write_checked(body, &write_layers, &mut |bytes| checksum.update(bytes));
+        sink(&MAGIC);
+        sink(bytemuck::cast_slice(&[version as u32, checksum.finalize()]));
+        self.write_checked(body, &write_layers, sink);
+    }
+
+    fn write_checked(
+        &self,
+        body: &[f32],
+        write_layers: &impl Fn(&mut dyn FnMut(&[u8])),
+        sink: &mut dyn FnMut(&[u8]),
+    ) {
+        let lists = [self.class_names, self.column_names]
+            .map(|list| list.iter().filter_map(|name| name.as_ref().split('\0').next()));
+        let [classes, columns] = lists.clone().map(|list| list.map(|name| name.len() + 1).sum());
+        let mut layers = 0;
+        write_layers(&mut |bytes| layers += bytes.len());
+        let sections: [usize; SECTIONS] = [
+            layers,
+            size_of_val(self.scaling.0),
+            size_of_val(body) + size_of_val(self.theta),
+            classes,
+            columns,
+        ];
+        let len = HEADER_BYTES + sections.iter().map(|len| len.next_multiple_of(4)).sum::<usize>();
+        let shape = self.input;
+        for number in [len, shape.rows, shape.columns, shape.channels, self.pictures as usize]
+            .into_iter()
+            .chain(sections)
+        {
+            sink(&(number as u32).to_le_bytes());
+        }
+        write_layers(sink);
+        sink(bytemuck::cast_slice(self.scaling.0));
+        sink(bytemuck::cast_slice(body));
+        sink(bytemuck::cast_slice(self.theta));
+        for (list, len) in lists.into_iter().zip([classes, columns]) {
+            list.flat_map(|name| [name.as_bytes(), &[0]]).for_each(&mut *sink);
+            sink(&[0; 3][..len.next_multiple_of(4) - len]);
+        }
+    }
+}

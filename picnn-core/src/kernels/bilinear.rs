@@ -1,0 +1,110 @@
+//! Bilinear resizing of one sample.
+
+use core::ops::Range;
+
+use super::remap::spacing;
+use super::simd::dispatch;
+use crate::{Alignment, Shape};
+
+/// int8 places cells in 1024ths, as LiteRT does.
+const ONE: i64 = 1 << 10;
+
+#[derive(Clone, Copy)]
+pub struct Bilinear {
+    pub input: Shape,
+    pub output: Shape,
+    pub alignment: Alignment,
+}
+
+/// The two cells that an output cell lies between, each with its weight.
+type Neighbours<Weight> = [(usize, Weight); 2];
+
+impl Bilinear {
+    /// Fills `y` with these `rows` of the output.
+    pub fn floats(&self, lanes: usize, rows: Range<usize>, x: &[f32], y: &mut [f32]) {
+        dispatch!(lanes, simd => self.each_pixel(rows, Self::neighbours, #[inline(always)] |to, corners| {
+            simd.cover(self.input.channels, #[inline(always)] |at, width| {
+                let mut sum = simd.zero();
+                for (from, weight) in corners {
+                    sum = simd.mul_add(simd.get(x, from + at, width), simd.splat(weight), sum);
+                }
+                simd.put(sum, y, to + at, width);
+            });
+        }));
+    }
+
+    /// Adds the gradient of the whole output to that of the input.
+    pub fn add_back(&self, lanes: usize, dy: &[f32], dx: &mut [f32]) {
+        dispatch!(lanes, simd => self.each_pixel(0..self.output.rows, Self::neighbours, #[inline(always)] |to, corners| {
+            for (from, weight) in corners {
+                simd.cover(self.input.channels, #[inline(always)] |at, width| {
+                    simd.add_to(simd.get(dy, to + at, width) * simd.splat(weight), dx, from + at, width);
+                });
+            }
+        }));
+    }
+
+    /// Fills `y` with these `rows` of the output, rounded as by LiteRT's reference kernel.
+    pub fn bytes(&self, rows: Range<usize>, x: &[i8], y: &mut [i8]) {
+        self.each_pixel(rows, Self::fixed_neighbours, |to, corners| {
+            for (channel, y) in y[to..][..self.input.channels].iter_mut().enumerate() {
+                let sum: i64 =
+                    corners.iter().map(|&(from, weight)| i64::from(x[from + channel]) * weight).sum();
+                *y = ((sum + sum.signum() * ONE * ONE / 2) / (ONE * ONE)) as i8;
+            }
+        });
+    }
+
+    /// Calls `visit` with where each pixel starts among `rows`, and where its four corners do in the input.
+    #[inline(always)]
+    fn each_pixel<Weight: Copy + core::ops::Mul<Output = Weight>>(
+        &self,
+        rows: Range<usize>,
+        neighbours: impl Fn(&Self, usize, [usize; 2]) -> Neighbours<Weight>,
+        mut visit: impl FnMut(usize, [(usize, Weight); 4]),
+    ) {
+        let Self { input, output, .. } = *self;
+        let mut to = 0;
+        for row in rows {
+            let down = neighbours(self, row, [input.rows, output.rows]);
+            for column in 0..output.columns {
+                let across = neighbours(self, column, [input.columns, output.columns]);
+                let corner = |(row, high): (usize, Weight), (column, wide): (usize, Weight)| {
+                    ((row * input.columns + column) * input.channels, high * wide)
+                };
+                visit(
+                    to,
+                    [
+                        corner(down[0], across[0]),
+                        corner(down[0], across[1]),
+                        corner(down[1], across[0]),
+                        corner(down[1], across[1]),
+                    ],
+                );
+                to += input.channels;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn neighbours(&self, index: usize, [from, to]: [usize; 2]) -> Neighbours<f32> {
+        let spacing = spacing(self.alignment, from, to);
+        let place = match self.alignment {
+            Alignment::HalfPixel => ((index as f32 + 0.5) * spacing - 0.5).max(0.0),
+            Alignment::Asymmetric | Alignment::Corners => index as f32 * spacing,
+        };
+        let before = (place as usize).min(from - 1);
+        let past = place - before as f32;
+        [(before, 1.0 - past), ((before + 1).min(from - 1), past)]
+    }
+
+    fn fixed_neighbours(&self, index: usize, [from, to]: [usize; 2]) -> Neighbours<i64> {
+        let ends = usize::from(self.alignment == Alignment::Corners && to > 1);
+        let [span, cells] = [from, to].map(|len| (len - ends) as i64);
+        let spacing = (ONE * span + cells / 2) / cells;
+        let offset = if self.alignment == Alignment::HalfPixel { spacing / 2 - ONE / 2 } else { 0 };
+        let place = (index as i64 * spacing + offset).max(0);
+        let cell = |place: i64| ((place / ONE) as usize).min(from - 1);
+        [(cell(place), ONE - place % ONE), (cell(place + ONE - 1), place % ONE)]
+    }
+}

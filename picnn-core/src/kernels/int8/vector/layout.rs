@@ -1,0 +1,187 @@
+//! The sizes of a weighted layer's packed kernels and of its scratch memory.
+//!
+//! A layer with few maps would leave most lanes empty. So a group of neighbouring pixels is taken as one, with
+//! all their maps, and with kernels that are wider by as many zeros.
+
+use super::dot::Form;
+use crate::error::each;
+use crate::kernels::Geometry;
+pub(crate) use crate::kernels::int8::Mode;
+use crate::kernels::int8::conv::PREFIX;
+
+/// The most windows in a tile.
+pub const TILE: usize = 8;
+
+/// A band has about this many windows, or fewer if their input would not stay in the nearest cache.
+const BAND_WINDOWS: usize = 256;
+const BAND_BYTES: usize = 20_000;
+
+pub struct Layout<'a> {
+    pub g: &'a Geometry,
+    pub mode: Mode,
+    pub form: Form,
+    /// The pixels in a group, its vectors, and the groups in a row.
+    pub pixels: usize,
+    pub vectors: usize,
+    pub groups: usize,
+    /// The rows of words in a kernel, and the words in each.
+    pub kernel: [usize; 2],
+    /// The output rows in a band.
+    pub band: usize,
+}
+
+impl<'a> Layout<'a> {
+    #[inline(always)]
+    pub const fn new(g: &'a Geometry, mode: Mode, form: Form, pixels: usize) -> Self {
+        let columns = (pixels - 1) * g.fused_pool * g.stride[1] + g.size[1];
+        let (kernel, value_bytes) = match mode {
+            Mode::Depthwise => ([g.size[0].div_ceil(form.depth), g.size[1]], 4),
+            _ => (
+                [g.size[0], (columns * g.input.channels).div_ceil(form.depth)],
+                4 / form.depth * g.fused_pool * g.stride[0],
+            ),
+        };
+        let (vectors, groups) =
+            ((pixels * g.output.channels).div_ceil(form.lanes), g.output.columns.div_ceil(pixels));
+        let most = least(
+            BAND_WINDOWS.div_ceil(groups * g.fused_pool * g.fused_pool),
+            BAND_BYTES.div_ceil(g.pitch() * value_bytes),
+        );
+        // A few rows more are better than a short band at the end.
+        let band = if g.output.rows <= most + most / 2 { g.output.rows } else { most };
+        Self { g, mode, form, pixels, vectors, groups, kernel, band }
+    }
+
+    /// With the size of group that takes the least time.
+    pub const fn best(g: &'a Geometry, mode: Mode, form: Form) -> Self {
+        let mut best = Self::new(g, mode, form, 1);
+        // A depthwise kernel's lanes must read neighbours.
+        let most = if matches!(mode, Mode::Depthwise) && g.stride[1] > 1 { 1 } else { g.output.columns };
+        each!(pixels in 2..least(most, 16 * form.lanes / g.output.channels) + 1 => {
+            let other = Self::new(g, mode, form, pixels);
+            if other.cost() < best.cost() {
+                best = other;
+            }
+        });
+        best
+    }
+
+    /// Narrow panels count for more, since they load each input for fewer products.
+    const fn cost(&self) -> usize {
+        let (widest, each) =
+            (self.widest(), self.g.fused_pool * self.g.fused_pool * self.words() + self.form.finish);
+        let panels = self.vectors / widest + (self.vectors % widest).count_ones() as usize;
+        (2 * self.vectors + panels)
+            * each
+            * (self.groups * self.band).next_multiple_of(TILE / self.g.fused_pool / self.g.fused_pool)
+            / self.band
+    }
+
+    const fn widest(&self) -> usize {
+        if matches!(self.mode, Mode::Depthwise) { self.form.widest / 2 } else { self.form.widest }
+    }
+
+    /// The first lane and the vectors of each panel, which a tile takes at once. The last comes first, so that
+    /// what its spare lanes write is overwritten.
+    #[inline(always)]
+    pub fn panels(&self) -> impl Iterator<Item = (usize, usize)> {
+        let (mut end, widest, lanes) = (self.vectors, self.widest(), self.form.lanes);
+        core::iter::from_fn(move || {
+            let vectors = 1 << (end | widest).trailing_zeros();
+            end = end.checked_sub(vectors)?;
+            Some((end * lanes, vectors))
+        })
+    }
+
+    pub const fn words(&self) -> usize {
+        self.kernel[0] * self.kernel[1]
+    }
+
+    /// The bytes that a packed word takes.
+    pub const fn word_bytes(&self) -> usize {
+        if matches!(self.mode, Mode::Dense) { self.form.depth } else { 4 }
+    }
+
+    /// The bytes that one lane's bias, factor and kernel take.
+    pub const fn lane_bytes(&self) -> usize {
+        4 * PREFIX + self.words() * self.word_bytes()
+    }
+
+    /// The words for the panels, then for a band's [`Places`](super::tile::Places): starts, targets and taps.
+    pub const fn packed(&self) -> [usize; 4] {
+        let (windows, taps) =
+            (self.windows(self.band), if matches!(self.mode, Mode::Dense) { 0 } else { self.words() });
+        [self.vectors * self.form.lanes / 4 * self.lane_bytes(), windows, windows, taps]
+    }
+
+    /// The bytes of a staged value.
+    pub const fn value_bytes(&self) -> usize {
+        4 / self.form.depth
+    }
+
+    /// A depthwise layer needs words that start at every this many rows: the largest that divides both its
+    /// stride and the depth.
+    pub const fn weave_step(&self) -> usize {
+        1 << (self.g.stride[0] | self.form.depth).trailing_zeros()
+    }
+
+    /// The rows of words that a depthwise layer reads for `rows` of output.
+    pub const fn woven_rows(&self, rows: usize) -> usize {
+        (((rows - 1) * self.g.stride[0] + (self.kernel[0] - 1) * self.form.depth)
+            >> self.weave_step().ilog2())
+            + 1
+    }
+
+    /// The bytes in each.
+    pub const fn woven_pitch(&self) -> usize {
+        4 * self.g.pitch().next_multiple_of(self.form.lanes * self.form.depth)
+    }
+
+    pub const fn windows(&self, rows: usize) -> usize {
+        match self.mode {
+            Mode::Dense => 0,
+            _ => (rows * self.groups * self.g.fused_pool * self.g.fused_pool).next_multiple_of(TILE),
+        }
+    }
+
+    /// The words for a band's staged input, for the same woven, and for its output. They have room for the
+    /// vectors and the groups that hang over their ends.
+    #[inline(always)]
+    pub const fn scratch(&self) -> [usize; 3] {
+        let (g, Form { lanes, depth, .. }) = (self.g, self.form);
+        let (spare_rows, woven) = match self.mode {
+            Mode::Dense => (0, 0),
+            Mode::Conv => (1, 0),
+            Mode::Depthwise => {
+                (depth, self.woven_rows(self.band) * self.woven_pitch() / 4 + self.vectors * lanes)
+            }
+        };
+        let staged = (g.rows_read(self.band) + spare_rows) * g.pitch() / depth;
+        let output = (self.band * g.row_len() + self.vectors * lanes).div_ceil(4);
+        [staged.next_multiple_of(lanes) + 2 * lanes, woven, output]
+    }
+}
+
+/// Cuts the front of `whole` into parts of these lengths.
+#[inline(always)]
+pub fn split<Slice: Default, const N: usize>(
+    mut whole: Slice,
+    lens: [usize; N],
+    split_at: impl Fn(Slice, usize) -> (Slice, Slice),
+) -> [Slice; N] {
+    lens.map(|len| {
+        let (part, rest) = split_at(core::mem::take(&mut whole), len);
+        whole = rest;
+        part
+    })
+}
+
+pub const fn total(lens: &[usize]) -> usize {
+    let mut total = 0;
+    each!(part in 0..lens.len() => { total += lens[part] });
+    total
+}
+
+const fn least(a: usize, b: usize) -> usize {
+    if a < b { a } else { b }
+}

@@ -1,0 +1,93 @@
+//! Sums for each channel over a whole pass, and the rows of factors that go with them.
+
+use crate::Shape;
+use crate::kernels::float::sums::{accumulate, add_columns};
+use crate::kernels::simd::{MAX_LANES, Simd, dispatch};
+use crate::ops::Pass;
+
+/// Samples are worked through in rows of this many values: whole pixels and, where that is worth it, whole
+/// vectors. A table with a row's factors then serves for every row, and memory is read in order.
+pub(super) const fn row_len(input: Shape, samples: usize, lanes: usize) -> usize {
+    let (pixel, pixels) = (input.channels, input.pixels());
+    let whole =
+        lanes >> if pixel.trailing_zeros() < lanes.ilog2() { pixel.trailing_zeros() } else { lanes.ilog2() };
+    let whole = if pixels.saturating_mul(samples) < 8 * whole { 1 } else { whole };
+    let long = (8 * lanes).div_ceil(pixel).next_multiple_of(whole);
+    pixel.saturating_mul(if long < pixels { long } else { pixels })
+}
+
+/// The samples are summed in a few parts, so that the result does not depend on the threads.
+pub(super) const fn parts(samples: usize) -> usize {
+    if samples < 8 { samples } else { 8 }
+}
+
+/// A step's scratch memory.
+pub(super) struct Tables<'a> {
+    pub totals: &'a mut [f32],
+    pub rows: [&'a mut [f32]; 4],
+    sums: &'a mut [f32],
+}
+
+impl<'a> Tables<'a> {
+    pub fn new(pass: &Pass, scratch: &'a mut [f32]) -> Self {
+        let row = row_len(pass.geometry().input, pass.samples, pass.lanes);
+        let (rows, rest) = scratch.split_at_mut(4 * row);
+        let (sums, totals) = rest.split_at_mut(2 * row * parts(pass.samples));
+        let mut rows = rows.chunks_exact_mut(row);
+        let rows = core::array::from_fn(|_| rows.next().unwrap_or_default());
+        Self { totals: &mut totals[..2 * pass.biases().len() + 1], rows, sums }
+    }
+}
+
+/// Fills a row with each channel's value.
+pub(super) fn spread(pass: &Pass, row: &mut [f32], of_channel: impl Fn(usize) -> f32) {
+    let (first, others) = row.split_at_mut(pass.geometry().input.channels);
+    for (channel, lanes) in first.chunks_exact_mut(pass.node.kernel.bundle()).enumerate() {
+        lanes.fill(of_channel(channel));
+    }
+    others.chunks_exact_mut(first.len()).for_each(|pixel| pixel.copy_from_slice(first));
+}
+
+/// One in the lanes of a sample or bundle that count, else zero.
+#[inline(always)]
+pub(super) fn live_lanes<S: Simd>(simd: S, pass: &Pass, sample: usize) -> S::Vector {
+    let idle = pass.node.kernel.bundle() - pass.live(sample);
+    simd.load(&core::array::from_fn::<_, MAX_LANES, _>(|lane| f32::from(lane + idle < S::LANES)))
+}
+
+/// For each channel Σ u, then for each Σ u (x − centre), then how many values each is of. The centres are
+/// in the first row.
+pub(super) fn moments<const OF_DEVIATION: bool>(pass: &Pass, u: &[f32], tables: &mut Tables) {
+    let (centre, len, parts) = (&*tables.rows[0], u.len() / pass.samples, parts(pass.samples));
+    let (row, sums) = (centre.len(), &mut tables.sums[..2 * centre.len() * parts]);
+    pass.threads.share(0..parts, [sums], &mut [], &|some, [sums], _| {
+        sums.fill(0.0);
+        for (part, sums) in some.zip(sums.chunks_exact_mut(2 * row)) {
+            let (firsts, seconds) = sums.split_at_mut(row);
+            dispatch!(pass.lanes, simd => for sample in part * pass.samples / parts..(part + 1) * pass.samples / parts {
+                let live = live_lanes(simd, pass, sample);
+                for (x, u) in pass.x[sample * len..][..len].chunks(row).zip(u[sample * len..][..len].chunks(row)) {
+                    let [centre, u] = [centre, u].map(|values| &values[..x.len()]);
+                    let (firsts, seconds) = (&mut firsts[..x.len()], &mut seconds[..x.len()]);
+                    simd.cover(x.len(), #[inline(always)] |at, width| {
+                        let deviation = simd.get(x, at, width) - simd.get(centre, at, width);
+                        let u = if OF_DEVIATION { deviation * live } else { simd.get(u, at, width) };
+                        simd.add_to(u, firsts, at, width);
+                        simd.put(simd.mul_add(u, deviation, simd.get(seconds, at, width)), seconds, at, width);
+                    });
+                }
+            });
+        }
+    });
+    let (channels, pixel, bundle) =
+        (pass.biases().len(), pass.geometry().input.channels, pass.node.kernel.bundle());
+    let (first, others) = sums.split_at_mut(2 * row);
+    tables.totals.fill(0.0);
+    dispatch!(pass.lanes, simd => {
+        others.chunks_exact(2 * row).for_each(#[inline(always)] |part| accumulate(first, part));
+        for (totals, sums) in tables.totals.chunks_exact_mut(channels).zip(first.chunks_exact(row)) {
+            add_columns(simd, sums, totals, bundle);
+        }
+    });
+    tables.totals[2 * channels] = ((pass.samples * bundle - usize::from(pass.idle)) * (len / pixel)) as f32;
+}

@@ -1,0 +1,54 @@
+//! The int8 form of convolution.
+
+use bytemuck::cast_slice_mut;
+
+use crate::error::Misfit;
+use crate::kernels::int8::Mode;
+use crate::kernels::int8::conv::{self as kernel, Buffers, Kernels};
+use crate::ops::int8::{self, Record, quantise_map};
+use crate::ops::{Context, Forward, KernelPlan, Node, Scales};
+
+pub(in crate::ops) const fn plan_int8(
+    shapes: KernelPlan,
+    Context { job, input_dies, .. }: Context,
+) -> Result<KernelPlan, Misfit> {
+    let g = &shapes.geometry;
+    if !g.is_plain() {
+        return Err(Misfit::NoInt8);
+    }
+    // Only where memory is what counts, since moving the input takes time.
+    let overwrites = input_dies && job.lanes == 1 && job.samples == 1;
+    let plan = KernelPlan {
+        in_place: if overwrites { Some(kernel::in_place(g)) } else { None },
+        forward_scratch: kernel::scratch_len(g),
+        ..shapes.with_body(kernel::body_len(g), forward)
+    };
+    Ok(int8::with_vectors(plan, Mode::Conv, job))
+}
+
+pub(in crate::ops) fn write_int8(node: &Node, floats: &[f32], scales: &Scales, body: &mut [i32]) {
+    let g = &node.kernel.geometry;
+    let (weights, biases) = floats.split_at(floats.len() - g.output.channels);
+    let row_len = g.size[1] * g.input.channels;
+    let padded_row = 4 * kernel::row_words(g);
+    for (map, (weights, words)) in
+        weights.chunks(g.patch()).zip(body.chunks_exact_mut(kernel::map_len(g))).enumerate()
+    {
+        let (prefix, bytes) = words.split_at_mut(kernel::PREFIX);
+        let put = |at: usize, byte| cast_slice_mut(bytes)[at / row_len * padded_row + at % row_len] = byte;
+        prefix.copy_from_slice(&quantise_map(weights.iter().copied(), (map, biases[map]), scales, put));
+    }
+}
+
+fn forward(mut work: Forward) {
+    if int8::ran_on_vectors(&mut work, Mode::Conv) {
+        return;
+    }
+    let g = work.pass.geometry();
+    let Record { head, body, .. } = Record::of(&work.pass);
+    let kernels = Kernels::new(g, head, body);
+    let in_place = work.pass.node.kernel.in_place.map(|words| 4 * words);
+    work.each_sample(|x, y, scratch| {
+        kernel::convolve(g, &kernels, 0..g.output.rows, Buffers { x, y, in_place, scratch })
+    });
+}

@@ -1,0 +1,109 @@
+//! Transposed convolution, which enlarges maps by weights that it learns.
+
+use bytemuck::cast_slice_mut;
+
+use super::int8::{Record, quantise_map};
+use super::{Attributes, Backward, Context, Forward, KernelPlan, Node, Scales, Signature, Weights};
+use crate::error::{Misfit, count, each, tri};
+use crate::kernels::float::sums::add_columns;
+use crate::kernels::int8::conv::PREFIX;
+use crate::kernels::simd::dispatch;
+use crate::kernels::{Geometry, MAX_SIDE, transposed};
+use crate::{Affine, MAX_VALUES, Padding, Shape, Window};
+
+pub(super) const SIGNATURE: Signature = Signature::weighted(Weights::ByMap);
+
+pub(super) const fn attributes(
+    maps: &mut usize,
+    window: &mut Window,
+    output_padding: &mut [usize; 2],
+    list: &mut Attributes,
+) {
+    list.count("maps", maps).required();
+    list.window("kernel", window).required();
+    list.pair("output_padding", output_padding);
+}
+
+pub(super) const fn plan(
+    maps: usize,
+    window: Window,
+    output_padding: [usize; 2],
+    Context { input, .. }: Context,
+) -> Result<KernelPlan, Misfit> {
+    let mut sides = [0; 2];
+    let mut padding = [[0; 2]; 2];
+    each!(axis in 0..2 => {
+        tri!(Geometry::check(&window, axis, "kernel"));
+        if output_padding[axis] > MAX_SIDE {
+            return Err(Misfit::Size { option: "output_padding", found: output_padding[axis], most: MAX_SIDE });
+        }
+        let strided = input.sides()[axis].saturating_mul(window.stride[axis]);
+        padding[axis] = window.padding_along(axis, strided);
+        let whole = (strided - window.stride[axis]).saturating_add(window.span(axis));
+        let cut = if matches!(window.padding, Padding::Same) { strided } else { whole.saturating_sub(padding[axis][0] + padding[axis][1]) };
+        sides[axis] = cut.saturating_add(output_padding[axis]);
+        if sides[axis] == 0 {
+            return Err(Misfit::Option { option: "padding", expected: "less than the output that it is cut from" });
+        }
+    });
+    let output = Shape::new(sides[0], sides[1], tri!(count("maps", maps, MAX_VALUES)));
+    let Window { size, stride, dilation, .. } = window;
+    let geometry = Geometry { size, stride, dilation, padding, ..Geometry::pointwise(input, output) };
+    let plan = KernelPlan::new(input, output).with_weights(geometry.patch()).with_kernels(forward, backward);
+    Ok(KernelPlan { geometry, macs: (plan.weights as u64).saturating_mul(input.pixels() as u64), ..plan })
+}
+
+fn forward(work: Forward) {
+    let pass = work.pass;
+    work.by_rows(&|sample, rows, y| {
+        transposed::floats(
+            pass.lanes,
+            pass.geometry(),
+            [pass.weights(), pass.biases()],
+            rows,
+            pass.input(sample),
+            y,
+        );
+    });
+}
+
+fn backward(Backward { pass, dy, dx, adds, gradient, .. }: Backward) {
+    let g = pass.geometry();
+    let (of_weights, of_biases) = gradient.split_at_mut(pass.weights().len());
+    if pass.node.layer.bias {
+        dispatch!(pass.lanes, simd => add_columns(simd, dy, of_biases, 1));
+    }
+    super::begin(dx, adds);
+    let mut dx = dx.chunks_exact_mut(g.input.size());
+    for (sample, dy) in dy.chunks_exact(g.output.size()).enumerate() {
+        let gradients = [&mut *of_weights, dx.next().unwrap_or_default()];
+        transposed::add_gradients(pass.lanes, g, pass.weights(), pass.input(sample), dy, gradients);
+    }
+}
+
+pub(super) const fn plan_int8(shapes: KernelPlan, _: Context) -> Result<KernelPlan, Misfit> {
+    Ok(shapes.with_body(
+        transposed::map_len(&shapes.geometry).saturating_mul(shapes.output.channels),
+        forward_int8,
+    ))
+}
+
+/// Outputs differ in the taps that reach them, so the input's zero is not folded into the biases.
+pub(super) fn write_int8(node: &Node, floats: &[f32], scales: &Scales, body: &mut [i32]) {
+    let g = &node.kernel.geometry;
+    let (weights, biases) = floats.split_at(floats.len() - g.output.channels);
+    let scales = Scales { inputs: &[Affine { zero: 0, ..scales.inputs[0] }], ..*scales };
+    for (map, (kernel, words)) in
+        weights.chunks(g.patch()).zip(body.chunks_exact_mut(transposed::map_len(g))).enumerate()
+    {
+        let (prefix, bytes) = words.split_at_mut(PREFIX);
+        let put = |at: usize, byte| cast_slice_mut(bytes)[at] = byte;
+        prefix.copy_from_slice(&quantise_map(kernel.iter().copied(), (map, biases[map]), &scales, put));
+    }
+}
+
+fn forward_int8(mut work: Forward) {
+    let g = work.pass.geometry();
+    let Record { head, body, .. } = Record::of(&work.pass);
+    work.each_sample(|x, y, _| transposed::bytes(g, &head, body, 0..g.output.rows, x, y));
+}

@@ -1,0 +1,13 @@
+//! Flattening, which changes only the shape.
+
+pub(super) use super::copy::plan_int8;
+pub(super) use super::int8::no_body as write_int8;
+use super::{Context, KernelPlan, Signature, copy};
+use crate::Shape;
+use crate::error::Misfit;
+
+pub(super) const SIGNATURE: Signature = Signature::MOVES;
+
+pub(super) const fn plan(Context { input, .. }: Context) -> Result<KernelPlan, Misfit> {
+    Ok(copy::plan(input, Shape::flat(input.size())))
+}

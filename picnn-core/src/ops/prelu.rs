@@ -1,0 +1,79 @@
+//! The parametric ReLU: x above zero, and a learned slope times x below it.
+
+use super::int8::Record;
+use super::{Backward, Context, Forward, KernelPlan, Node, Scales, Signature, Weights};
+use crate::error::Misfit;
+use crate::kernels::int8::rescale;
+use crate::kernels::simd::dispatch;
+
+pub(super) const SIGNATURE: Signature = Signature::weighted(Weights::Slopes);
+
+pub(super) const fn plan(Context { input, .. }: Context) -> Result<KernelPlan, Misfit> {
+    Ok(KernelPlan {
+        weights: input.channels,
+        ..KernelPlan::new(input, input).with_kernels(forward, backward)
+    })
+}
+
+fn forward(work: Forward) {
+    let pass = work.pass;
+    let slopes = pass.learned;
+    work.by_rows(&|sample, rows, y| {
+        let pixels =
+            pass.input_rows(sample, rows).chunks_exact(slopes.len()).zip(y.chunks_exact_mut(slopes.len()));
+        dispatch!(pass.lanes, simd => for (x, y) in pixels {
+            simd.cover(slopes.len(), #[inline(always)] |at, width| {
+                let x = simd.get(x, at, width);
+                simd.put(simd.if_above(x, simd.zero(), x, x * simd.get(slopes, at, width)), y, at, width);
+            });
+        });
+    });
+}
+
+fn backward(Backward { pass, dy, dx, adds, gradient, .. }: Backward) {
+    let slopes = pass.learned;
+    dispatch!(pass.lanes, simd => for pixel in (0..dy.len()).step_by(slopes.len()) {
+        simd.cover(slopes.len(), #[inline(always)] |at, width| {
+            let x = simd.get(pass.x, pixel + at, width);
+            let dy = simd.get(dy, pixel + at, width);
+            simd.add_to(dy * simd.min(simd.zero(), x), gradient, at, width);
+            if !dx.is_empty() {
+                simd.merge(simd.if_above(x, simd.zero(), dy, dy * simd.get(slopes, at, width)), dx, pixel + at, width, adds);
+            }
+        });
+    });
+}
+
+/// The body has the factors of values above zero and below it, then each slope in its own scale.
+const FACTORS: usize = 2 * rescale::WORDS;
+
+pub(super) const fn plan_int8(shapes: KernelPlan, _: Context) -> Result<KernelPlan, Misfit> {
+    Ok(shapes.with_body(FACTORS + shapes.output.channels, forward_int8))
+}
+
+/// The factors are found in `f32`, as LiteRT finds them.
+pub(super) fn write_int8(_: &Node, slopes: &[f32], scales: &Scales, body: &mut [i32]) {
+    let steepest = slopes.iter().fold(0.0, |steepest: f32, slope| steepest.max(slope.abs()));
+    let own_scale = Some(steepest / 255.0).filter(|scale| scale.is_normal()).unwrap_or(1.0);
+    let scale = scales.weights.first().copied().unwrap_or(own_scale);
+    let ratios = [1.0, scale].map(|slope| f64::from(scales.inputs[0].scale * slope / scales.sums.scale));
+    let (factors, words) = body.split_at_mut(FACTORS);
+    factors.copy_from_slice(ratios.map(rescale::encode).as_flattened());
+    words.iter_mut().zip(slopes).for_each(|(word, slope)| *word = libm::roundf(slope / scale) as i32);
+}
+
+fn forward_int8(mut work: Forward) {
+    let Record { head, body, .. } = Record::of(&work.pass);
+    let (factors, slopes) = body.split_at(FACTORS);
+    let lanes = work.pass.lanes;
+    work.each_sample(|x, y, _| {
+        dispatch!(lanes, _simd => for (x, y) in x.chunks_exact(slopes.len()).zip(y.chunks_exact_mut(slopes.len())) {
+            for ((&x, y), &slope) in x.iter().zip(y).zip(slopes) {
+                *y = head.byte(match i32::from(x).wrapping_sub(head.input_zero) {
+                    above @ 0.. => rescale::requantise(above, factors[0], factors[1]),
+                    below => rescale::requantise(below.wrapping_mul(slope), factors[2], factors[3]),
+                });
+            }
+        });
+    });
+}

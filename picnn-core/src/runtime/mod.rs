@@ -1,0 +1,290 @@
+//! Running a plan: its weights and its memory, and the samples that are loaded into that.
+
+mod backward;
+mod batch;
+mod bundles;
+mod forward;
+
+use core::ops::Range;
+
+pub use batch::{Batch, Lesson, Observer};
+
+use crate::ops::Pass;
+use crate::peers::Peers;
+use crate::plan::{Role, Totals};
+use crate::threads::Threads;
+use crate::{Error, Join, Plan, Sample, Scaling, Shape, Step, Sum};
+
+/// The least work that is worth a thread, in vector multiply-adds over the lanes squared. Wider vectors
+/// come on faster cores whose caches are further apart: this is about ten microseconds on either.
+const WORTH_A_THREAD: u64 = 300;
+
+/// A plan, its weights and the memory to run it in. It allocates nothing.
+pub struct Runner<'a> {
+    totals: &'a Totals,
+    steps: &'a [Step],
+    lanes: usize,
+    theta: Theta<'a>,
+    packed: &'a [f32],
+    work: &'a mut [f32],
+    scaling: Scaling<'a>,
+    join: Option<Join>,
+    peers: Peers<'a>,
+}
+
+/// θ as its frozen part and the rest, which need not be in the same memory.
+#[derive(Clone, Copy)]
+struct Theta<'a>([&'a [f32]; 2]);
+
+impl<'a> Theta<'a> {
+    fn whole(theta: &'a [f32]) -> Self {
+        Self([&[], theta])
+    }
+
+    fn check<Steps>(self, plan: &Plan<Steps>) -> Result<Self, Error> {
+        Error::check_length("θ", plan.parameters(), self.0[0].len() + self.0[1].len()).map(|()| self)
+    }
+
+    /// `range` does not cross from one part to the other.
+    fn get(self, range: Range<usize>) -> &'a [f32] {
+        let [frozen, rest] = self.0;
+        frozen
+            .get(range.clone())
+            .unwrap_or_else(|| &rest[range.start - frozen.len()..range.end - frozen.len()])
+    }
+}
+
+/// Where a buffer's vectors stop straddling cache lines. `lanes` is a power of two.
+fn alignment(values: &[f32], lanes: usize) -> usize {
+    ((values.as_ptr().addr().wrapping_neg() / size_of::<f32>()) & (lanes - 1)).min(values.len())
+}
+
+fn at_least(buffer: &'static str, expected: usize, values: &[f32]) -> Result<(), Error> {
+    Error::check_length(buffer, expected, values.len().min(expected))
+}
+
+impl<Steps: AsRef<[Step]>> Plan<Steps> {
+    /// Lays θ's kernels out for vectors, in [`Plan::packed_len`] values, for [`Runner::sharing`]. The
+    /// layout depends on where `packed` is, so a copy of it must be packed anew.
+    pub fn pack(&self, theta: &[f32], packed: &mut [f32]) -> Result<(), Error> {
+        self.pack_parts(Theta::whole(theta), packed)
+    }
+
+    fn pack_parts(&self, theta: Theta, packed: &mut [f32]) -> Result<(), Error> {
+        theta.check(self)?;
+        at_least("the buffer for packed kernels", self.packed_len(), packed)?;
+        let lanes = crate::lanes(self.job().lanes);
+        let start = alignment(packed, lanes);
+        for step in self.steps() {
+            if let Some(pack) = step.kernel().pack {
+                pack(
+                    &step.node,
+                    lanes,
+                    theta.get(step.learned()),
+                    &mut packed[start + step.packed..][..step.kernel().packed],
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Where in `arena` the plan's buffers are counted from.
+    pub(crate) fn start_of_work(&self, arena: &[f32]) -> Result<usize, Error> {
+        at_least("the arena", self.work_len(), arena)?;
+        Ok(alignment(arena, crate::lanes(self.job().lanes)))
+    }
+}
+
+impl<'a> Runner<'a> {
+    /// `arena` needs [`Plan::arena_len`] values, of any content.
+    pub fn new(
+        plan: &'a Plan<impl AsRef<[Step]>>,
+        theta: &'a [f32],
+        arena: &'a mut [f32],
+    ) -> Result<Self, Error> {
+        Self::within(plan, Theta::whole(theta), arena)
+    }
+
+    /// A runner whose frozen layers' weights stay where they are, such as in flash. They are the start of
+    /// `body`, which may be the whole θ of the model that they come from. `head` is the rest of θ.
+    pub fn with_head(
+        plan: &'a Plan<impl AsRef<[Step]>>,
+        body: &'a [f32],
+        head: &'a [f32],
+        arena: &'a mut [f32],
+    ) -> Result<Self, Error> {
+        at_least("the frozen part of θ", plan.trainable().start, body)?;
+        Self::within(plan, Theta([&body[..plan.trainable().start], head]), arena)
+    }
+
+    /// One of several runners that share what [`Plan::pack`] made. `work` needs [`Plan::work_len`] values.
+    pub fn sharing(
+        plan: &'a Plan<impl AsRef<[Step]>>,
+        theta: &'a [f32],
+        packed: &'a [f32],
+        work: &'a mut [f32],
+    ) -> Result<Self, Error> {
+        at_least("the buffer for packed kernels", plan.packed_len(), packed)?;
+        Self::assemble(plan, Theta::whole(theta).check(plan)?, packed, work)
+    }
+
+    fn within(
+        plan: &'a Plan<impl AsRef<[Step]>>,
+        theta: Theta<'a>,
+        arena: &'a mut [f32],
+    ) -> Result<Self, Error> {
+        at_least("the arena", plan.arena_len(), arena)?;
+        let (work, packed) = arena.split_at_mut(plan.work_len());
+        plan.pack_parts(theta, packed)?;
+        Self::assemble(plan, theta, packed, work)
+    }
+
+    fn assemble(
+        plan: &'a Plan<impl AsRef<[Step]>>,
+        theta: Theta<'a>,
+        packed: &'a [f32],
+        work: &'a mut [f32],
+    ) -> Result<Self, Error> {
+        let lanes = crate::lanes(plan.job().lanes);
+        let (packed, start) = (&packed[alignment(packed, lanes)..], plan.start_of_work(work)?);
+        let work = &mut work[start..];
+        Ok(Self {
+            totals: &plan.totals,
+            steps: plan.steps(),
+            lanes,
+            theta,
+            packed,
+            work,
+            scaling: Scaling::NONE,
+            join: None,
+            peers: Peers::new(None),
+        })
+    }
+
+    /// Applies `scaling` to every sample that it loads. An int8 network has it built in for whole numbers.
+    pub fn scaling(self, scaling: Scaling<'a>) -> Self {
+        Self { scaling, ..self }
+    }
+
+    /// Lets the [`Job::threads`](crate::Job) of its plan share each float layer that is large enough:
+    /// forward by rows of the feature maps, backward by feature map and by sample.
+    pub fn joining(self, join: Join) -> Self {
+        Self { join: Some(join), ..self }
+    }
+
+    /// Makes its samples a share of a batch whose rest is on other machines. While it learns, batch
+    /// normalisation calls `sum` for its statistics and their gradients, so all must run the same passes.
+    /// The gradient that it gives is still its own share's.
+    pub fn summing(self, sum: Option<Sum<'a>>) -> Self {
+        Self { peers: Peers::new(sum), ..self }
+    }
+
+    /// The last layer's outputs for one sample.
+    pub fn predict<'s>(&mut self, sample: impl Into<Sample<'s>>) -> Result<&[f32], Error> {
+        Ok(self.load([sample.into()])?.predict())
+    }
+
+    /// Takes in as many samples as the plan has room for, or fewer.
+    pub fn load<'s>(
+        &mut self,
+        samples: impl IntoIterator<Item = Sample<'s>>,
+    ) -> Result<Batch<'_, 'a>, Error> {
+        let (most, mut count) = (self.totals.job.samples, 0);
+        for sample in samples {
+            if count < most {
+                self.load_one(sample, count)?;
+            }
+            count += 1;
+        }
+        if count == 0 || count > most {
+            return Err(Error::Samples { most, found: count });
+        }
+        if !count.is_multiple_of(self.steps[0].kernel().bundle()) {
+            self.weave_waiting(count);
+        }
+        Ok(Batch { runner: self, samples: count })
+    }
+
+    #[inline(never)] // keeps the caller's stack frame small
+    fn load_one(&mut self, sample: Sample, index: usize) -> Result<(), Error> {
+        self.scaling.check(self.totals.input.channels)?;
+        Error::check_length("the sample", self.totals.input.size(), sample.size())?;
+        let (first, bundle) = (self.pass(0, 1, None), self.steps[0].kernel().bundle());
+        let (inputs, place) = if bundle > 1 {
+            (self.waiting(), index % bundle)
+        } else {
+            (self.output_range(0, index + 1), index)
+        };
+        (self.totals.load)(&first, self.scaling, sample, &mut self.work[inputs], place);
+        if bundle > 1 && place + 1 == bundle {
+            self.weave_waiting(index + 1);
+        }
+        Ok(())
+    }
+
+    /// Where layer `buffer` keeps its output, with 0 for the network's input.
+    fn output_range(&self, buffer: usize, samples: usize) -> Range<usize> {
+        let (index, role) = Role::of_output(buffer);
+        let step = &self.steps[index];
+        step.slot(role).first(if buffer == 0 {
+            step.input_len(self.totals.input, samples)
+        } else {
+            step.output_len(samples)
+        })
+    }
+
+    /// The shape that layer `number` gives, with 0 for the network's input.
+    fn shape(&self, number: usize) -> Shape {
+        number.checked_sub(1).map_or(self.totals.input, |index| self.steps[index].output())
+    }
+
+    /// Where its gradient is. Empty if it needs none.
+    fn gradient_range(&self, buffer: usize, samples: usize) -> Range<usize> {
+        let len = self.output_range(buffer, samples).len();
+        buffer.checked_sub(1).map_or(0..0, |index| self.steps[index].slot(Role::Gradient).first(len))
+    }
+
+    /// What its activation reads, which comes after any unbundling.
+    fn activation_pass(&self, index: usize, samples: usize) -> Pass<'a> {
+        let pass = self.pass(index, samples, None);
+        if pass.node.kernel.unbundles() { Pass { samples, idle: 0, ..pass } } else { pass }
+    }
+
+    /// What step `index`'s kernels read, but for their input.
+    fn pass(&self, index: usize, samples: usize, seed: Option<u64>) -> Pass<'a> {
+        let (step, &Self { lanes, theta, join, peers, .. }) = (&self.steps[index], self);
+        let mut threads = Threads { count: 1, join };
+        if Threads::POSSIBLE && join.is_some() && self.totals.job.threads > 1 {
+            let moved = (step.input().size() + step.output().size()) as u64;
+            let work =
+                ((step.macs() + 8 * moved) * samples as u64) >> (lanes.ilog2() + 2 * lanes.max(4).ilog2());
+            threads.count = (work / WORTH_A_THREAD).clamp(1, self.totals.job.threads as u64) as usize;
+        }
+        let (learned, statistics) = (theta.get(step.learned()), theta.get(step.statistics()));
+        let packed = if step.kernel().pack.is_some() {
+            &self.packed[step.packed..][..step.kernel().packed]
+        } else {
+            learned
+        };
+        let bundles = samples.div_ceil(step.kernel().bundle());
+        let idle = (bundles * step.kernel().bundle() - samples) as u8;
+        Pass {
+            node: &step.node,
+            samples: bundles,
+            idle,
+            lanes,
+            threads,
+            peers,
+            seed,
+            learned,
+            statistics,
+            packed,
+            x: &[],
+        }
+    }
+}
+
+/// Buffers that are alive together.
+fn buffers<const N: usize>(work: &mut [f32], ranges: [Range<usize>; N]) -> [&mut [f32]; N] {
+    work.get_disjoint_mut(ranges).unwrap_or_else(|_| unreachable!("the plan keeps live buffers apart"))
+}
