@@ -75,6 +75,13 @@ pub(crate) struct Operand<'a> {
     pub other: &'a [f32],
 }
 
+impl<'a> Operand<'a> {
+    /// With its second input, which is the `first` again if `second` is empty.
+    pub fn beside(self, first: &'a [f32], second: &'a [f32]) -> Self {
+        Self { other: if second.is_empty() { first } else { second }, ..self }
+    }
+}
+
 pub(crate) struct Forward<'a> {
     pub pass: Pass<'a>,
     pub operand: Operand<'a>,

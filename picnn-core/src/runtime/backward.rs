@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::batch::Until;
 use super::{Batch, buffers, bundles};
-use crate::ops::{Backward, Operand, Pass};
+use crate::ops::{Backward, Pass};
 use crate::plan::{Role, Timeline};
 
 impl Batch<'_, '_> {
@@ -17,19 +17,17 @@ impl Batch<'_, '_> {
             let pass = self.runner.pass(index, self.samples, Some(seed));
             let [dy, scratch] = self.derive_activation(index, until, &pass);
             let gradient = &mut gradient[step.learned().start - frozen..step.learned().end - frozen];
-            let mut before = 0;
             // A layer with no input has weights, whose gradient takes one call.
             for input in 0..step.layer().inputs.len().max(1) {
                 let buffer = step.source_buffer(input, steps);
                 let is_first = buffer > 0
                     && steps[buffer - 1].slot(Role::Gradient).born == time
                     && (0..input).all(|earlier| step.source_buffer(earlier, steps) != buffer);
-                let len = self.runner.shape(step.source(input)).size();
+                let operand = self.operand(step, input);
                 let [x, other] = if step.keeps_inputs() { self.operands(step, input) } else { [0..0, 0..0] };
                 let ranges = [x, other, dy.clone(), self.saved(step), self.gradient(buffer), scratch.clone()];
                 let [x, other, dy, saved, dx, scratch] = buffers(self.runner.work, ranges);
-                let operand =
-                    Operand { index: input, before, len, other: if other.is_empty() { x } else { other } };
+                let operand = operand.beside(x, other);
                 kernel(Backward {
                     pass: Pass { x, ..pass },
                     operand,
@@ -40,7 +38,6 @@ impl Batch<'_, '_> {
                     gradient,
                     scratch,
                 });
-                before += len;
             }
         }
     }

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::{Runner, buffers};
-use crate::ops::{activation, int8};
+use crate::ops::{Operand, activation, int8};
 use crate::plan::Role;
 use crate::{Activation, Cost, Error, Step, Target};
 
@@ -179,6 +179,12 @@ impl<'r, 'a> Batch<'r, 'a> {
         let is_pair = !step.kernel().per_input && step.layer().inputs.len() == 2;
         let second = if is_pair { step.source_buffer(1, steps) } else { first };
         [self.output(first), if second == first { 0..0 } else { self.output(second) }]
+    }
+
+    /// Where one of a step's inputs lies among them all.
+    pub(super) fn operand(&self, step: &Step, input: usize) -> Operand<'a> {
+        let size = |input: usize| self.runner.shape(step.source(input)).size();
+        Operand { index: input, before: (0..input).map(size).sum(), len: size(input), other: &[] }
     }
 
     /// Where step `index` has its output, and after that any copy of its activation's input.

@@ -6,49 +6,55 @@ use core::ops::Range;
 use super::batch::Until;
 use super::{Batch, Observer, buffers, bundles};
 use crate::Activation;
-use crate::ops::{Forward, Operand, Pass};
+use crate::ops::{Forward, Pass};
 use crate::plan::Role;
 
 impl Batch<'_, '_> {
     pub(super) fn forward(&mut self, seed: Option<u64>, until: Until, mut observer: Option<Observer>) {
         for (index, step) in self.runner.steps.iter().enumerate().filter(|(_, step)| step.runs()) {
-            let calls = if step.kernel().per_input { step.layer().inputs.len() } else { 1 };
-            let mut before = 0;
-            for input in 0..calls {
-                before += self.compute(index, input, before, seed);
-            }
+            self.compute(index, seed);
             let is_plain = !step.layer().int8 && (step.kernel().bundle() == 1 || step.kernel().unbundles());
             let observer = observer.as_mut().filter(|_| is_plain).map(|observer| &mut **observer as _);
             self.activate(index, if index + 1 == self.last() { until } else { Until::Outputs }, observer);
         }
     }
 
-    /// Calls a step's kernel once, for an input that follows `before` values of others. Returns that input's size.
+    /// Runs a step's kernel: once, or once for each input.
     #[inline(never)] // keeps a microcontroller's stack shallow
-    fn compute(&mut self, index: usize, input: usize, before: usize, seed: Option<u64>) -> usize {
+    fn compute(&mut self, index: usize, seed: Option<u64>) {
         let step = &self.runner.steps[index];
-        let Some(kernel) = step.kernel().forward else { return 0 };
+        let Some(kernel) = step.kernel().forward else { return };
+        let calls = if step.kernel().per_input { step.layer().inputs.len() } else { 1 };
+        let woven_len = step.kernel().computed_len(self.samples);
+        for input in 0..calls {
+            let work = self.forward_work(index, input, seed);
+            if step.kernel().unbundles() {
+                let Forward { pass, y, scratch, .. } = work;
+                let (woven, scratch) = scratch.split_at_mut(woven_len);
+                kernel(Forward { y: woven, scratch, ..work });
+                bundles::unbundle(&pass, woven, y);
+            } else {
+                kernel(work);
+            }
+        }
+    }
+
+    /// What one call of a step's kernel is given.
+    #[inline(never)] // so that its temporaries are off the stack when the kernel runs
+    fn forward_work(&mut self, index: usize, input: usize, seed: Option<u64>) -> Forward<'_> {
+        let step = &self.runner.steps[index];
         let [mut x, other] = self.operands(step, input);
         let mut y = self.output(index + 1);
         if let Some(in_place) = step.kernel().in_place {
             y = step.slot(Role::Output).range();
             move_words(self.runner.work, core::mem::take(&mut x), y.start + in_place);
         }
-        let len = self.runner.shape(step.source(input)).size();
+        let operand = self.operand(step, input);
         let pass = self.runner.pass(index, self.samples, seed);
         let clamp = step.node.activation.clamp().unwrap_or(Activation::UNLIMITED);
         let ranges = [x, other, y, self.saved(step), step.slot(Role::ForwardScratch).range()];
         let [x, other, y, saved, scratch] = buffers(self.runner.work, ranges);
-        let operand = Operand { index: input, before, len, other: if other.is_empty() { x } else { other } };
-        let pass = Pass { x, ..pass };
-        if step.kernel().unbundles() {
-            let (woven, scratch) = scratch.split_at_mut(step.kernel().computed_len(self.samples));
-            kernel(Forward { pass, operand, clamp, y: woven, saved, scratch });
-            bundles::unbundle(&pass, woven, y);
-        } else {
-            kernel(Forward { pass, operand, clamp, y, saved, scratch });
-        }
-        len
+        Forward { pass: Pass { x, ..pass }, operand: operand.beside(x, other), clamp, y, saved, scratch }
     }
 
     #[inline(never)] // as above

@@ -209,7 +209,8 @@ impl<'a> Runner<'a> {
     fn load_one(&mut self, sample: Sample, index: usize) -> Result<(), Error> {
         self.scaling.check(self.totals.input.channels)?;
         Error::check_length("the sample", self.totals.input.size(), sample.size())?;
-        let (first, bundle) = (self.pass(0, 1, None), self.steps[0].kernel().bundle());
+        let first = self.pass(0, 1, None);
+        let bundle = self.steps[0].kernel().bundle();
         let (inputs, place) = if bundle > 1 {
             (self.waiting(), index % bundle)
         } else {
