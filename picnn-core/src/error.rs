@@ -19,6 +19,10 @@ pub enum Error {
     TooLarge,
     #[error("{buffer} has {found} values, and the network needs {expected}")]
     Length { buffer: &'static str, expected: usize, found: usize },
+    #[error("the sample is {found}, and the network takes {expected}")]
+    SampleShape { expected: Shape, found: Shape },
+    #[error("the kernels were packed for another plan: pack them with this one")]
+    OtherPlan,
     #[error("the plan takes from 1 to {most} samples at a time, and was given {found}")]
     Samples { most: usize, found: usize },
     #[error("the label is {label}, and the network tells {classes} classes apart: labels run from 0 to {}", classes - 1)]

@@ -4,7 +4,9 @@ use core::ops::{Index, IndexMut};
 
 use crate::{Error, Sample, Shape};
 
-/// A stack of maps that owns room for `CAPACITY` values. Large ones belong in a `static`.
+/// A stack of maps that owns room for `CAPACITY` values: how firmware holds a sample or a result, with no heap.
+/// A sample's values may be `u8` or `i16`. See [`Runner::predict_into`](crate::Runner::predict_into). Large ones
+/// belong in a `static`.
 ///
 /// ```
 /// use picnn_core::{Shape, Tensor};
@@ -17,38 +19,63 @@ use crate::{Error, Sample, Shape};
 /// # Ok::<(), picnn_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Tensor<const CAPACITY: usize> {
+pub struct Tensor<const CAPACITY: usize, T = f32> {
     shape: Shape,
-    values: heapless::Vec<f32, CAPACITY>,
+    values: heapless::Vec<T, CAPACITY>,
 }
 
-impl<const CAPACITY: usize> Tensor<CAPACITY> {
+impl<const CAPACITY: usize, T> Tensor<CAPACITY, T> {
     /// An empty tensor.
     pub const fn new() -> Self {
         Self { shape: Shape::flat(0), values: heapless::Vec::new() }
     }
 
+    /// Its shape.
+    pub const fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// Its values, in the order rows, columns, channels.
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+
+    /// The same, to fill.
+    pub fn values_mut(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+}
+
+impl<const CAPACITY: usize, T: Copy + Default> Tensor<CAPACITY, T> {
+    /// A tensor of zeros.
+    pub fn zeros(shape: Shape) -> Result<Self, Error> {
+        let mut tensor = Self::new();
+        tensor.reset(shape).map(|()| tensor)
+    }
+
     /// Gives it a new shape, filled with zeros.
     pub fn reset(&mut self, shape: Shape) -> Result<(), Error> {
         let too_small = Error::Length { buffer: "the tensor", expected: shape.size(), found: CAPACITY };
-        self.values.resize(shape.size(), 0.0).map_err(|_| too_small)?;
-        self.values.fill(0.0);
+        self.values.resize(shape.size(), T::default()).map_err(|_| too_small)?;
+        self.values.fill(T::default());
         self.shape = shape;
         Ok(())
     }
+}
 
+impl<const CAPACITY: usize> Tensor<CAPACITY> {
     /// Borrows it without its capacity.
     pub fn view(&self) -> View<'_> {
         View { shape: self.shape, values: &self.values }
     }
 
-    /// Its values, to fill.
-    pub fn values_mut(&mut self) -> &mut [f32] {
-        &mut self.values
+    /// Takes the shape and the values of `view`.
+    pub fn copy_from(&mut self, view: View) -> Result<(), Error> {
+        self.reset(view.shape).map(|()| self.values.copy_from_slice(view.values))
     }
 }
 
-impl<const CAPACITY: usize> Default for Tensor<CAPACITY> {
+impl<const CAPACITY: usize, T> Default for Tensor<CAPACITY, T> {
     fn default() -> Self {
         Self::new()
     }
@@ -96,16 +123,16 @@ impl Index<[usize; 3]> for View<'_> {
     }
 }
 
-impl<const CAPACITY: usize> Index<[usize; 3]> for Tensor<CAPACITY> {
-    type Output = f32;
+impl<const CAPACITY: usize, T> Index<[usize; 3]> for Tensor<CAPACITY, T> {
+    type Output = T;
 
-    fn index(&self, index: [usize; 3]) -> &f32 {
+    fn index(&self, index: [usize; 3]) -> &T {
         &self.values[position(self.shape, index)]
     }
 }
 
-impl<const CAPACITY: usize> IndexMut<[usize; 3]> for Tensor<CAPACITY> {
-    fn index_mut(&mut self, index: [usize; 3]) -> &mut f32 {
+impl<const CAPACITY: usize, T> IndexMut<[usize; 3]> for Tensor<CAPACITY, T> {
+    fn index_mut(&mut self, index: [usize; 3]) -> &mut T {
         &mut self.values[position(self.shape, index)]
     }
 }
@@ -116,8 +143,11 @@ impl<'a> From<View<'a>> for Sample<'a> {
     }
 }
 
-impl<'a, const CAPACITY: usize> From<&'a Tensor<CAPACITY>> for Sample<'a> {
-    fn from(tensor: &'a Tensor<CAPACITY>) -> Self {
-        tensor.view().into()
+impl<'a, const CAPACITY: usize, T> From<&'a Tensor<CAPACITY, T>> for Sample<'a>
+where
+    &'a [T]: Into<Self>,
+{
+    fn from(tensor: &'a Tensor<CAPACITY, T>) -> Self {
+        tensor.values().into()
     }
 }

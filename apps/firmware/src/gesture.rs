@@ -12,11 +12,11 @@ pub const NAMES: [&str; 4] = ["circle", "rest", "shake", "tap"];
 pub const STEPS: usize = 64;
 
 /// One of [`NAMES`], at a random strength, speed and tilt: x, y and z for each step, in thousandths of g.
-pub fn perform(name: &str, random: &mut Rng) -> [[i16; 3]; STEPS] {
-    let mut between = |low: f32, high: f32| low + (high - low) * random.f32();
+pub fn perform(name: &str, random: &mut Rng) -> impl Iterator<Item = [i16; 3]> {
+    let mut between = move |low: f32, high: f32| low + (high - low) * random.f32();
     let (strength, speed, start) = (between(300.0, 1200.0), between(0.7, 1.4), between(0.15, 0.85));
     let gravity = [between(-300.0, 300.0), between(-300.0, 300.0), between(850.0, 1000.0)];
-    core::array::from_fn(|step| {
+    (0..STEPS).map(move |step| {
         let time = step as f32 / STEPS as f32 - start;
         let movement = match name {
             "circle" => [cosf(TAU * speed * time), sinf(TAU * speed * time), 0.0],

@@ -18,6 +18,8 @@ macro_rules! include_model {
 ///
 /// - `FILE`, the [`ModelFile`](crate::ModelFile), and `PLAN`, its [`FixedPlan`](crate::FixedPlan) for inference;
 /// - `ARENA`, the number of `f32`s that it needs in RAM;
+/// - `INPUTS` and `OUTPUTS`, the capacities of [`Tensor`](crate::Tensor)s for a sample and for its result, and
+///   `sample()`, which gives such a tensor of zeros in the input's shape;
 /// - `runner(&mut arena)`, which gives a [`Runner`](crate::Runner) with the model's own preprocessing. An
 ///   arena that is too small fails to compile.
 #[macro_export]
@@ -34,6 +36,16 @@ macro_rules! model {
             pub const PLAN: $crate::FixedPlan<{ $name::FILE.layer_count() }> = Self::FILE.plan($crate::Job::infer());
             /// How many `f32`s it needs in RAM.
             pub const ARENA: usize = Self::PLAN.arena_len();
+
+            /// How many values a sample has.
+            pub const INPUTS: usize = Self::PLAN.input().size();
+            /// How many values it gives for a sample.
+            pub const OUTPUTS: usize = Self::PLAN.output().size();
+
+            /// A sample of zeros, to fill.
+            pub fn sample<T: Copy + Default>() -> $crate::Tensor<{ $name::INPUTS }, T> {
+                $crate::Tensor::zeros(const { Self::PLAN.input() }).unwrap_or_else(|_| unreachable!("it has the room"))
+            }
 
             /// A runner that applies the model's own preprocessing.
             pub fn runner<const N: usize>(arena: &mut [f32; N]) -> $crate::Runner<'_> {

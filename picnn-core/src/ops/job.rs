@@ -1,5 +1,6 @@
 //! What a plan is for.
 
+use super::Algorithm;
 use crate::MAX_LANES;
 
 /// What a plan is for.
@@ -18,12 +19,23 @@ pub struct Job {
     /// Whether the first layers may work on bundles of samples, a lane each, where that is faster. It takes
     /// [`Plan::within`](crate::Plan::within), and `lanes` that this CPU has.
     pub bundles: bool,
+    /// The algorithm for every convolution that can take it, with [`Algorithm::Direct`] for the others. It is for
+    /// tests and measurements, and [`Step::algorithm`](crate::Step::algorithm) says what each got.
+    pub algorithm: Option<Algorithm>,
 }
 
 impl Job {
     /// Inference on one sample, with the widest vectors that the CPU has.
     pub const fn infer() -> Self {
-        Self { training: false, samples: 1, lanes: MAX_LANES, threads: 1, frozen: 0, bundles: false }
+        Self {
+            training: false,
+            samples: 1,
+            lanes: MAX_LANES,
+            threads: 1,
+            frozen: 0,
+            bundles: false,
+            algorithm: None,
+        }
     }
 
     /// Training on one sample a pass. Passes add up, so a batch may be of any size.
@@ -49,6 +61,11 @@ impl Job {
     /// Sets [`Job::frozen`](#structfield.frozen).
     pub const fn frozen(self, frozen: usize) -> Self {
         Self { frozen, ..self }
+    }
+
+    /// Sets [`Job::algorithm`](#structfield.algorithm).
+    pub const fn algorithm(self, algorithm: Algorithm) -> Self {
+        Self { algorithm: Some(algorithm), ..self }
     }
 
     /// Narrows [`Job::lanes`](#structfield.lanes) to this CPU's, and allows [`Job::bundles`]: the fastest plan

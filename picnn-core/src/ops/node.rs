@@ -3,7 +3,7 @@
 use core::num::NonZeroU16;
 
 use super::activation::{Activate, Derive};
-use super::{Backward, Forward, Job};
+use super::{Algorithm, Backward, Forward, Job};
 use crate::kernels::Geometry;
 use crate::{Activation, Axes, Layer, Shape};
 
@@ -95,6 +95,8 @@ pub(crate) struct KernelPlan {
     pub bundle_cost: Option<NonZeroU16>,
     /// Whether it is the last to work on bundles, so that its output is stored a sample at a time.
     pub unbundles: bool,
+    /// For a float convolution.
+    pub algorithm: Option<Algorithm>,
     pub pack: Option<Pack>,
     pub forward: Option<fn(Forward)>,
     /// What is done to the outputs in place, where `forward` leaves any of the activation to do.
@@ -153,6 +155,7 @@ impl KernelPlan {
             clamp: false,
             bundle: 1,
             unbundles: false,
+            algorithm: None,
             pack: None,
             forward: None,
             backward: None,

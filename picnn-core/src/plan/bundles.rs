@@ -5,7 +5,7 @@
 
 use super::{Step, Totals};
 use crate::ops::conv::{self, estimate};
-use crate::{Job, Kind, MAX_LANES};
+use crate::{Algorithm, Job, Kind, MAX_LANES};
 
 /// The values of a pass that mostly stay in a core's own cache.
 const CACHED: usize = 512 * 1024;
@@ -13,40 +13,42 @@ const CACHED: usize = 512 * 1024;
 /// `steps` are planned without bundles.
 pub(super) fn layers_to_bundle(steps: &[Step], totals: &Totals) -> usize {
     let job = totals.job;
-    let possible = MAX_LANES > 1 && job.bundles && job.lanes > 1 && crate::lanes(job.lanes) == job.lanes;
-    if !possible || job.samples == 1 || !steps[0].runs() {
+    let is_forced = Algorithm::Bundled.is_forced(job);
+    let has_lanes = MAX_LANES > 1 && job.lanes > 1 && crate::lanes(job.lanes) == job.lanes;
+    let is_allowed = job.bundles && job.samples > 1 && (job.algorithm.is_none() || is_forced);
+    if !has_lanes || !is_allowed || !steps[0].runs() {
         return 0;
     }
-    let (bundles, passes) = (job.samples.div_ceil(job.lanes) as f32, if job.training { 2.0 } else { 1.0 });
-    let weaving = |values: usize| bundles * values as f32 * (estimate::of_weaving(job.lanes) + 2.0);
+    let bundles = job.samples.div_ceil(job.lanes) as f32;
+    let passes = if job.training { 2.0 } else { 1.0 };
+    let interleaving = |values: usize| bundles * values as f32 * (estimate::of_weaving(job.lanes) + 2.0);
     // Without bundles a caller could take fewer samples at a time, unless statistics need them all.
     let needs_all = job.training && totals.parameters > totals.learned;
     let spilled =
         if needs_all { 0.0 } else { (totals.work.saturating_sub(CACHED) / job.lanes) as f32 * 16.0 * passes };
-    let (mut gain, mut best) = (-weaving(totals.input.size()) - spilled, (0.0, 0));
-    // The last layer to read a buffer of the bundled layers so far, which must be bundled too.
-    let mut last_reader = (1..)
-        .zip(steps)
-        .filter(|(number, step)| step.layer().sources(*number).any(|source| source == 0))
-        .last()
-        .map_or(0, |(number, _)| number);
-    for (number, step) in (1..).zip(steps) {
+
+    let mut gain = -interleaving(totals.input.size()) - spilled;
+    let (mut best_gain, mut best) = (0.0, 0);
+    // Only the last bundled layer's output is stored by sample, so no later layer may read any before it.
+    let reads_input =
+        |step: &Step| (0..step.layer().inputs.len()).any(|input| step.source_buffer(input, steps) == 0);
+    let mut last_reader = steps.iter().rposition(reads_input).map_or(0, |index| index + 1);
+    for (step, number) in steps.iter().zip(1..) {
         if !step.runs() && step.kernel().cost_in_bundles().is_some() {
-            last_reader = last_reader.max(if step.buffer == 0 { step.readers.last.into() } else { 0 });
             continue;
         }
         let Some([plain, bundled]) = estimates(steps, step, job) else { break };
         gain += plain - bundled;
-        let net = gain - passes * weaving(step.kernel().geometry.output.size());
-        if net > best.0 && last_reader <= number {
-            best = (net, number);
+        let net = gain - passes * interleaving(step.kernel().geometry.output.size());
+        if (is_forced || net > best_gain) && last_reader <= number {
+            (best_gain, best) = (net, number);
         }
         last_reader = last_reader.max(step.readers.last.into());
         if step.node.activation.is_softmax() {
             break;
         }
     }
-    best.1
+    best
 }
 
 /// What a pass through a step costs without bundles and with them, if it can take them.

@@ -14,7 +14,7 @@ pub use step::Step;
 
 use crate::error::{each, tri};
 use crate::ops::Pass;
-use crate::{Error, Job, Kind, Layer, Sample, Scaling, Shape};
+use crate::{Error, Job, Kind, Layer, Sample, Scaling, Shape, View};
 
 /// A network's shapes, its offsets into θ, its kernels and the exact memory that a [`Job`] needs.
 ///
@@ -106,6 +106,20 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
     /// they lie in a prediction. There is one, unless the last layer is [`Kind::Outputs`].
     pub fn each_output(&self, mut visit: impl FnMut(usize, Shape)) {
         self.outputs_of(self.steps().len(), &mut visit);
+    }
+
+    /// One of the network's outputs, counted from 0, with its shape. `outputs` is one sample's prediction.
+    pub fn output_view<'v>(&self, index: usize, mut outputs: &'v [f32]) -> Option<View<'v>> {
+        let mut views = 0;
+        let mut found = None;
+        self.each_output(|_, shape| {
+            let values = outputs.split_off(..shape.size()).unwrap_or_default();
+            if views == index {
+                found = View::new(shape, values).ok();
+            }
+            views += 1;
+        });
+        found
     }
 
     fn outputs_of(&self, number: usize, visit: &mut dyn FnMut(usize, Shape)) {

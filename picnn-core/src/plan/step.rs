@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::edges::Readers;
 use super::{Role, Slot};
 use crate::ops::{KernelPlan, Node};
-use crate::{Activation, Error, Layer, Scales, Scaling, Shape};
+use crate::{Activation, Algorithm, Error, Layer, Scales, Scaling, Shape};
 
 /// A layer with its shapes, its place in θ and its kernels worked out.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +61,11 @@ impl Step {
     /// hands its own over.
     pub const fn as_applied(&self) -> Layer {
         self.node.layer.activation(if self.runs() { self.node.activation } else { Activation::None })
+    }
+
+    /// How it is computed, if it is a float convolution.
+    pub const fn algorithm(&self) -> Option<Algorithm> {
+        self.node.kernel.algorithm
     }
 
     /// Its multiply-adds for one sample.

@@ -8,7 +8,7 @@ use crate::ops::{Backward, Pass};
 use crate::plan::{Role, Timeline};
 
 impl Batch<'_, '_> {
-    pub(super) fn backward(&mut self, seed: u64, until: Until, gradient: &mut [f32]) {
+    pub(super) fn run_backward(&mut self, seed: u64, until: Until, gradient: &mut [f32]) {
         let steps = self.runner.steps;
         let frozen = self.runner.totals.trainable().start;
         for (index, step) in steps.iter().enumerate().rev() {

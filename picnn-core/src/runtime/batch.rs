@@ -38,7 +38,7 @@ pub(super) enum Until {
 impl<'r, 'a> Batch<'r, 'a> {
     /// The last layer's outputs, one sample's after another's.
     pub fn predict(mut self) -> &'r [f32] {
-        self.forward(None, Until::Outputs, None);
+        self.run_forward(None, Until::Outputs, None);
         self.into_outputs()
     }
 
@@ -46,7 +46,7 @@ impl<'r, 'a> Batch<'r, 'a> {
     /// `None` for any other network.
     pub fn predict_int8(mut self) -> Option<&'r [i8]> {
         self.last_step().filter(|step| step.layer().int8)?;
-        self.forward(None, Until::Bytes, None);
+        self.run_forward(None, Until::Bytes, None);
         let outputs = self.into_outputs();
         Some(&bytemuck::cast_slice(outputs)[..outputs.len()])
     }
@@ -58,7 +58,7 @@ impl<'r, 'a> Batch<'r, 'a> {
         if !self.runner.steps[0].layer().int8 && self.runner.steps[0].kernel().bundle() == 1 {
             observer(0, true, &self.runner.work[self.output(0)]);
         }
-        self.forward(None, Until::Outputs, Some(observer));
+        self.run_forward(None, Until::Outputs, Some(observer));
         self.into_outputs()
     }
 
@@ -104,7 +104,7 @@ impl<'r, 'a> Batch<'r, 'a> {
         }
         Error::check_length("the gradient", self.runner.totals.trainable().len(), gradient.len())?;
         let (total, until) = self.take_cost(&mut targets.into_iter(), lesson, true)?;
-        self.backward(lesson.noise, until, gradient);
+        self.run_backward(lesson.noise, until, gradient);
         Ok(total)
     }
 
@@ -145,7 +145,11 @@ impl<'r, 'a> Batch<'r, 'a> {
             .last_step()
             .map_or((Activation::None, false), |step| (step.node.activation, step.layer().int8));
         let until = if lesson.cost.includes(activation) { Until::Logits } else { Until::Outputs };
-        self.forward(training.then_some(lesson.noise), if is_int8 { Until::Outputs } else { until }, None);
+        self.run_forward(
+            training.then_some(lesson.noise),
+            if is_int8 { Until::Outputs } else { until },
+            None,
+        );
         let (len, expected) = (self.runner.totals.output.size(), self.samples);
         let ranges = [self.output(self.last()), if training { self.gradient(self.last()) } else { 0..0 }];
         let [outputs, gradients] = buffers(self.runner.work, ranges);

@@ -10,7 +10,7 @@ use crate::ops::{Forward, Pass};
 use crate::plan::Role;
 
 impl Batch<'_, '_> {
-    pub(super) fn forward(&mut self, seed: Option<u64>, until: Until, mut observer: Option<Observer>) {
+    pub(super) fn run_forward(&mut self, seed: Option<u64>, until: Until, mut observer: Option<Observer>) {
         for (index, step) in self.runner.steps.iter().enumerate().filter(|(_, step)| step.runs()) {
             self.compute(index, seed);
             let is_plain = !step.layer().int8 && (step.kernel().bundle() == 1 || step.kernel().unbundles());

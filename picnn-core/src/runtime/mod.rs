@@ -4,16 +4,20 @@ mod backward;
 mod batch;
 mod bundles;
 mod forward;
+mod packed;
+mod traced;
 
 use core::ops::Range;
 
 pub use batch::{Batch, Lesson, Observer};
+pub use packed::Packed;
+pub use traced::Traced;
 
 use crate::ops::Pass;
 use crate::peers::Peers;
 use crate::plan::{Role, Totals};
 use crate::threads::Threads;
-use crate::{Error, Join, Plan, Sample, Scaling, Shape, Step, Sum};
+use crate::{Error, Join, Plan, Sample, Scaling, Shape, Step, Sum, Tensor, View};
 
 /// The least work that is worth a thread, in vector multiply-adds over the lanes squared. Wider vectors
 /// come on faster cores whose caches are further apart: this is about ten microseconds on either.
@@ -64,30 +68,6 @@ fn at_least(buffer: &'static str, expected: usize, values: &[f32]) -> Result<(),
 }
 
 impl<Steps: AsRef<[Step]>> Plan<Steps> {
-    /// Lays θ's kernels out for vectors, in [`Plan::packed_len`] values, for [`Runner::sharing`]. The
-    /// layout depends on where `packed` is, so a copy of it must be packed anew.
-    pub fn pack(&self, theta: &[f32], packed: &mut [f32]) -> Result<(), Error> {
-        self.pack_parts(Theta::whole(theta), packed)
-    }
-
-    fn pack_parts(&self, theta: Theta, packed: &mut [f32]) -> Result<(), Error> {
-        theta.check(self)?;
-        at_least("the buffer for packed kernels", self.packed_len(), packed)?;
-        let lanes = crate::lanes(self.job().lanes);
-        let start = alignment(packed, lanes);
-        for step in self.steps() {
-            if let Some(pack) = step.kernel().pack {
-                pack(
-                    &step.node,
-                    lanes,
-                    theta.get(step.learned()),
-                    &mut packed[start + step.packed..][..step.kernel().packed],
-                );
-            }
-        }
-        Ok(())
-    }
-
     /// Where in `arena` the plan's buffers are counted from.
     pub(crate) fn start_of_work(&self, arena: &[f32]) -> Result<usize, Error> {
         at_least("the arena", self.work_len(), arena)?;
@@ -121,11 +101,10 @@ impl<'a> Runner<'a> {
     pub fn sharing(
         plan: &'a Plan<impl AsRef<[Step]>>,
         theta: &'a [f32],
-        packed: &'a [f32],
+        packed: &'a Packed<impl AsRef<[f32]>>,
         work: &'a mut [f32],
     ) -> Result<Self, Error> {
-        at_least("the buffer for packed kernels", plan.packed_len(), packed)?;
-        Self::assemble(plan, Theta::whole(theta).check(plan)?, packed, work)
+        Self::assemble(plan, Theta::whole(theta).check(plan)?, packed.kernels_of(plan)?, work)
     }
 
     fn within(
@@ -135,8 +114,8 @@ impl<'a> Runner<'a> {
     ) -> Result<Self, Error> {
         at_least("the arena", plan.arena_len(), arena)?;
         let (work, packed) = arena.split_at_mut(plan.work_len());
-        plan.pack_parts(theta, packed)?;
-        Self::assemble(plan, theta, packed, work)
+        let start = plan.pack_into(theta, packed)?;
+        Self::assemble(plan, theta, &packed[start..], work)
     }
 
     fn assemble(
@@ -146,7 +125,7 @@ impl<'a> Runner<'a> {
         work: &'a mut [f32],
     ) -> Result<Self, Error> {
         let lanes = crate::lanes(plan.job().lanes);
-        let (packed, start) = (&packed[alignment(packed, lanes)..], plan.start_of_work(work)?);
+        let start = plan.start_of_work(work)?;
         let work = &mut work[start..];
         Ok(Self {
             totals: &plan.totals,
@@ -182,6 +161,22 @@ impl<'a> Runner<'a> {
     /// The last layer's outputs for one sample.
     pub fn predict<'s>(&mut self, sample: impl Into<Sample<'s>>) -> Result<&[f32], Error> {
         Ok(self.load([sample.into()])?.predict())
+    }
+
+    /// The same from a tensor, whose shape is checked, into another, which outlives the runner's next call.
+    pub fn predict_into<T, const IN: usize, const OUT: usize>(
+        &mut self,
+        sample: &Tensor<IN, T>,
+        outputs: &mut Tensor<OUT>,
+    ) -> Result<(), Error>
+    where
+        for<'s> &'s [T]: Into<Sample<'s>>,
+    {
+        let Totals { input, output, .. } = *self.totals;
+        if sample.shape() != input {
+            return Err(Error::SampleShape { expected: input, found: sample.shape() });
+        }
+        outputs.copy_from(View::new(output, self.predict(sample.values())?)?)
     }
 
     /// Takes in as many samples as the plan has room for, or fewer.

@@ -47,6 +47,7 @@ pub fn class_of(outputs: &[f32]) -> usize {
 /// finite however sure the network is. After a sigmoid each output is a yes or no of its own, and their
 /// costs are summed. Outputs that pass through neither are taken as logits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Cost {
     /// Σ (y − t)² / 2N, over the N outputs.
     Mse,

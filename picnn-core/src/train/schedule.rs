@@ -4,6 +4,7 @@ use core::f32::consts::PI;
 
 /// The learning rate, as a share of the one asked for.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Schedule {
     /// All of it throughout.
     Constant,

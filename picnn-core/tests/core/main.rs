@@ -1,5 +1,7 @@
 //! The core through its public interface.
 
+mod algorithms;
+mod api;
 mod costs;
 mod dropout;
 mod files;

@@ -19,7 +19,7 @@ const MOST_PIXELS: usize = 1 << 24;
 pub struct DigitReader {
     model: Model,
     plan: Plan,
-    packed: Vec<f32>,
+    packed: picnn_core::Packed<Vec<f32>>,
     work: Vec<f32>,
     scratch: Vec<u8>,
     found: Vec<Found>,
@@ -41,8 +41,8 @@ impl DigitReader {
         }
         let model = model.folded()?;
         let plan = model.network().plan(Job::infer())?;
-        let (mut packed, work) = (zeros(plan.packed_len())?, zeros(plan.work_len())?);
-        plan.pack(model.theta(), &mut packed)?;
+        let packed = plan.pack(model.theta(), zeros(plan.packed_len())?)?;
+        let work = zeros(plan.work_len())?;
         let (found, digits) = (vec![Found::EMPTY; MOST_DIGITS], Vec::with_capacity(MOST_DIGITS));
         Ok(Self { model, plan, packed, work, scratch: vec![], found, digits })
     }

@@ -34,7 +34,7 @@ pub struct Guess<'m> {
 /// A plan with its kernels packed, for any number of threads to run.
 struct Engine {
     plan: Plan,
-    packed: Vec<f32>,
+    packed: picnn_core::Packed<Vec<f32>>,
 }
 
 /// A model made ready to predict.
@@ -51,8 +51,7 @@ thread_local! {
 
 impl Engine {
     fn new(model: &Model, plan: Plan) -> Result<Self> {
-        let mut packed = zeros(plan.packed_len())?;
-        plan.pack(&model.theta, &mut packed)?;
+        let packed = plan.pack(&model.theta, zeros(plan.packed_len())?)?;
         Ok(Self { plan, packed })
     }
 

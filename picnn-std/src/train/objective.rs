@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use picnn_core::{GradientCheck, Job, Lesson, Runner, Scaling, Sum, check_gradient};
+use picnn_core::{GradientCheck, Job, Lesson, Packed, Runner, Scaling, Sum, check_gradient};
 
 use crate::memory::zeros;
 use crate::{Augment, Cost, Error, Model, Network, Plan, Result, Sample, Target, threads};
@@ -54,7 +54,7 @@ pub(super) struct Share<'a> {
 /// batch normalisation must see whole, are cut within each layer.
 pub struct Objective {
     plan: Plan,
-    packed: Vec<f32>,
+    packed: Packed<Vec<f32>>,
     scaling: Vec<[f32; 2]>,
     /// For values, and for classes.
     costs: [Cost; 2],
@@ -90,7 +90,7 @@ impl Objective {
             Ok(Worker { work, gradient, changed: zeros(changed)?, total: Ok(0.0) })
         };
         Ok(Self {
-            packed: zeros(plan.packed_len())?,
+            packed: plan.pack(model.theta(), zeros(plan.packed_len())?)?,
             scaling: model.scaling().0.to_vec(),
             costs: [false, true].map(|on_classes| setup.cost.unwrap_or(model.usual_cost(on_classes))),
             class_weights: Vec::new(),
@@ -141,7 +141,7 @@ impl Objective {
         if batch.is_empty() || batch.len() > self.setup.batch {
             return Err(picnn_core::Error::Samples { most: self.setup.batch, found: batch.len() }.into());
         }
-        self.plan.pack(theta, &mut self.packed)?;
+        self.packed.repack(&self.plan, theta)?;
         let (before, whole) = ranks.map_or((0, batch.len()), |share| (share.before, share.whole));
         let noise = fastrand::Rng::with_seed(self.setup.seed).u64(..).wrapping_add(seen + before as u64);
         let lesson = Lesson {
@@ -221,7 +221,7 @@ fn add_gradients(sums: &mut [f32], slopes: &[f32]) {
 struct Shared<'a> {
     plan: &'a Plan,
     theta: &'a [f32],
-    packed: &'a [f32],
+    packed: &'a Packed<Vec<f32>>,
     scaling: Scaling<'a>,
     augment: Option<Augment>,
     class_weights: &'a [f32],

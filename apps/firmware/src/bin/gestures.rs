@@ -3,7 +3,7 @@
 #![no_std]
 #![no_main]
 
-use picnn_core::class_of;
+use picnn_core::{Tensor, class_of};
 use picnn_firmware::{gesture, report};
 
 picnn_core::model!(struct Gestures = "../../models/gestures.picnn");
@@ -11,10 +11,18 @@ picnn_core::model!(struct Gestures = "../../models/gestures.picnn");
 #[cortex_m_rt::entry]
 fn main() -> ! {
     static mut ARENA: [f32; Gestures::ARENA] = [0.0; Gestures::ARENA];
-    let (mut model, mut random) = (Gestures::runner(ARENA), fastrand::Rng::with_seed(2));
+    let mut model = Gestures::runner(ARENA);
+    let mut readings = Gestures::sample::<i16>();
+    let mut scores = Tensor::<{ Gestures::OUTPUTS }>::new();
+    let mut random = fastrand::Rng::with_seed(2);
     let right = gesture::NAMES.iter().cycle().take(100).filter(|name| {
-        let scores = model.predict(gesture::perform(name, &mut random).as_flattened()).unwrap();
-        Gestures::FILE.class_names().nth(class_of(scores)) == Some(name)
+        for (step, acceleration) in gesture::perform(name, &mut random).enumerate() {
+            for (axis, value) in acceleration.into_iter().enumerate() {
+                readings[[0, step, axis]] = value;
+            }
+        }
+        model.predict_into(&readings, &mut scores).unwrap();
+        Gestures::FILE.class_names().nth(class_of(scores.values())) == Some(name)
     });
     report(right.count(), 100, 95)
 }

@@ -10,7 +10,7 @@ fn main() -> ! {
     let mut random = fastrand::Rng::with_seed(1);
     for name in gesture::NAMES.iter().cycle().take(600) {
         hprint!("{}", name);
-        gesture::perform(name, &mut random).iter().for_each(|[x, y, z]| hprint!(",{},{},{}", x, y, z));
+        gesture::perform(name, &mut random).for_each(|[x, y, z]| hprint!(",{},{},{}", x, y, z));
         hprintln!();
     }
     exit(true)

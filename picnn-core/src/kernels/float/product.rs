@@ -120,7 +120,9 @@ impl<const GROUP: usize, D: Reduction> Product<'_, GROUP, D> {
     /// one that it overlaps.
     #[inline(always)]
     fn strips<S: Simd, const ROWS: usize>(&self, simd: S, columns: Columns, mut sink: impl Sink<GROUP>) {
-        let (vectors, mut done) = (self.columns.div_ceil(S::LANES), 0);
+        const { Self::check_rows(ROWS) };
+        let vectors = self.columns.div_ceil(S::LANES);
+        let mut done = 0;
         macro_rules! strip {
             ($rows:tt, $vectors:literal) => {
                 self.strip::<S, $rows, $vectors, false, false, _>(simd, done, columns, sink)
@@ -150,6 +152,12 @@ impl<const GROUP: usize, D: Reduction> Product<'_, GROUP, D> {
                 }
             };
         }
+    }
+
+    /// A tile's rows must be whole groups, or it would write rows that were never checked. A tile has `rows`, or
+    /// 4, or 5 in place of 9. A group that divides both 4 and 9 is a single row, so these two cover all three.
+    const fn check_rows(rows: usize) {
+        assert!(rows.is_multiple_of(GROUP) && 4_usize.is_multiple_of(GROUP), "a tile's rows must be whole groups");
     }
 
     /// All rows, `M` at a time, of the `N` vectors from the `first`. Returns where they end. `NARROW` sums

@@ -24,6 +24,7 @@ pub(super) const fn plan(plain: KernelPlan, job: Job) -> KernelPlan {
     let quadrant = if g.fused_pool > 1 { geometry.band.saturating_mul(geometry.row_len()) } else { 0 };
     KernelPlan {
         geometry,
+        algorithm: Some(super::Algorithm::Bundled),
         bundle: lanes as u8,
         saved: if g.fused_pool > 1 { Saved::PerSample(geometry.output.size()) } else { Saved::NONE },
         forward_scratch: padded.saturating_add(table),

@@ -65,6 +65,7 @@ pub(super) const fn plan(direct: KernelPlan) -> Result<KernelPlan, Misfit> {
         return Err(Misfit::TooLarge);
     }
     Ok(KernelPlan {
+        algorithm: Some(super::Algorithm::Fft),
         packed: packed + 2 * rows,
         forward_scratch: (inputs + 1) * spectrum + 2 * rows,
         backward_scratch: (2 * inputs + 1) * spectrum + packed + 2 * rows,

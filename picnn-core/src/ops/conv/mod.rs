@@ -1,8 +1,9 @@
 //! Convolution, with the 2x2 max pool that often follows it.
 //!
-//! The planner takes the way of least [`estimate`]. The lanes hold maps ([`forward`], [`backward`]), samples
+//! The planner takes the [`Algorithm`] of least [`estimate`]. The lanes hold maps ([`forward`], [`backward`]), samples
 //! ([`bundled`]) or rows ([`rows`]); [`winograd`], [`fft`] and [`sparse`] multiply less.
 
+mod algorithm;
 pub(super) mod backward;
 mod bundled;
 pub(crate) mod estimate;
@@ -13,6 +14,8 @@ mod rows;
 mod sparse;
 mod winograd;
 
+pub use algorithm::Algorithm;
+use algorithm::choose;
 use estimate::Estimate;
 pub(super) use forward::pack;
 pub(super) use int8::{plan_int8, write_int8};
@@ -20,7 +23,7 @@ pub(super) use int8::{plan_int8, write_int8};
 use super::attributes::choice;
 use super::{Attributes, Context, KernelPlan, Saved, Signature, Weights};
 use crate::MAX_VALUES;
-use crate::error::{Misfit, count, each, tri};
+use crate::error::{Misfit, count, tri};
 use crate::kernels::Geometry;
 use crate::kernels::float::reduction::Table;
 use crate::{Job, Method, Window};
@@ -47,13 +50,6 @@ fn argmax(offset: usize) -> f32 {
     f32::from_bits(ARGMAX_BIAS.wrapping_add(offset as u32))
 }
 
-enum Algorithm {
-    Direct,
-    ByRows,
-    /// With the side of its blocks, and whether the gradients take this way too.
-    Winograd(usize, bool),
-}
-
 pub(super) const fn plan(
     maps: usize,
     window: Window,
@@ -73,7 +69,8 @@ pub(super) const fn plan(
     if kernel.output.size() > MAX_VALUES || kernel.weights > MAX_VALUES {
         return Err(Misfit::TooLarge);
     }
-    if matches!(method, Method::Fft) || (matches!(method, Method::Auto) && fft::pays(&plain, context)) {
+    let wants_fft = plain.is_plain() && Algorithm::Fft.wins(job, fft::pays(&plain, context));
+    if matches!(method, Method::Fft) || (matches!(method, Method::Auto) && wants_fft) {
         return fft::plan(kernel);
     }
     let geometry = if pools { plain.with_fused_pool() } else { plain };
@@ -89,6 +86,7 @@ pub(super) const fn plan(
         _ => (Table::room(g.patch(), lanes), (maps / groups).next_multiple_of(lanes).saturating_mul(groups)),
     };
     let direct = KernelPlan {
+        algorithm: Some(Algorithm::Direct),
         forward_scratch: g.padded_len(lanes).saturating_add(table),
         backward_scratch: backward::scratch_len(g, lanes),
         packed: packed.saturating_mul(g.patch()),
@@ -96,32 +94,13 @@ pub(super) const fn plan(
         ..kernel
             .with_kernels(if pools { forward::direct::<4> } else { forward::direct::<1> }, backward::backward)
     };
-    Ok(match choose(g, method, Job { training, ..job }, kept).0 {
-        Algorithm::Direct => direct,
+    let choice = choose(g, method, Job { training, ..job }, kept);
+    Ok(match choice.algorithm {
         Algorithm::ByRows => rows::plan(direct, lanes),
-        Algorithm::Winograd(side, backward) => winograd::plan(direct, side, job, backward),
+        Algorithm::Winograd2 => winograd::plan(direct, 2, job, choice.for_gradients),
+        Algorithm::Winograd4 => winograd::plan(direct, 4, job, choice.for_gradients),
+        Algorithm::Direct | Algorithm::Bundled | Algorithm::Fft => direct,
     })
-}
-
-/// The best way for samples that are not bundled.
-const fn choose(g: &Geometry, method: Method, job: Job, kept: f32) -> (Algorithm, Estimate) {
-    let direct = estimate::direct(g, job, kept);
-    let (mut way, mut least) = (Algorithm::Direct, direct);
-    if crate::MAX_LANES == 1 || job.lanes == 1 {
-        return (way, least);
-    }
-    if g.is_plain() && g.output.size() > 0 && estimate::by_rows(g, job) < least.forward {
-        (way, least.forward) = (Algorithm::ByRows, estimate::by_rows(g, job));
-    }
-    each!(half in 1..3 => {
-        let (Method::Auto, Some(estimate)) = (method, winograd::estimate(g, 2 * half, job)) else { break };
-        let backward = job.training && estimate.weights + estimate.inputs < direct.weights + direct.inputs;
-        let estimate = if backward { estimate } else { Estimate { forward: estimate.forward, ..direct } };
-        if estimate.total(job.training, job.training) < least.total(job.training, job.training) {
-            (way, least) = (Algorithm::Winograd(2 * half, backward), estimate);
-        }
-    });
-    (way, least)
 }
 
 /// What a planned convolution costs as it is, and would in bundles. None if it goes through the FFT.
@@ -129,5 +108,5 @@ pub(crate) const fn estimates(kernel: &KernelPlan, method: Method, job: Job) -> 
     if !kernel.clamp {
         return None;
     }
-    Some([choose(&kernel.geometry, method, job, 1.0).1, estimate::bundled(&kernel.geometry, job)])
+    Some([choose(&kernel.geometry, method, job, 1.0).estimate, estimate::bundled(&kernel.geometry, job)])
 }

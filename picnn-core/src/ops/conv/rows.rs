@@ -25,7 +25,8 @@ pub(super) const fn plan(direct: KernelPlan, lanes: usize) -> KernelPlan {
         (lengths(&direct.geometry, lanes), Table::room(direct.geometry.patch(), lanes));
     let forward_scratch = inputs.saturating_add(outputs).saturating_add(saved).saturating_add(table);
     let forward_scratch = larger(forward_scratch, direct.forward_scratch);
-    KernelPlan { forward_scratch, packed: 0, pack: None, forward: Some(forward), ..direct }
+    let algorithm = Some(super::Algorithm::ByRows);
+    KernelPlan { algorithm, forward_scratch, packed: 0, pack: None, forward: Some(forward), ..direct }
 }
 
 fn forward(work: Forward) {

@@ -111,8 +111,13 @@ const fn with_kernels<const OUT: usize, const IN: usize>(kernel: KernelPlan, bac
 where
     Block<OUT, IN>: Rules<OUT, IN>,
 {
-    let kernel =
-        KernelPlan { pack: Some(pack::<OUT, IN>), forward: Some(forward::forward::<OUT, IN>), ..kernel };
+    let algorithm = Some(if OUT == 2 { super::Algorithm::Winograd2 } else { super::Algorithm::Winograd4 });
+    let kernel = KernelPlan {
+        algorithm,
+        pack: Some(pack::<OUT, IN>),
+        forward: Some(forward::forward::<OUT, IN>),
+        ..kernel
+    };
     match backward {
         true => KernelPlan {
             pack: Some(pack_both::<OUT, IN>),
