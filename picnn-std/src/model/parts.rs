@@ -119,8 +119,15 @@ impl Model {
         Self::assemble(network_of(input, parts), theta, labels)
     }
 
+    /// The same model with other `parts`, in the same places or after them. Its layers keep their names.
+    pub(super) fn with_parts(&self, parts: &[Part], labels: Labels) -> Result<Self> {
+        let mut model = Self::from_parts(self.input(), parts, labels)?;
+        model.network.names.clone_from(&self.network.names);
+        Ok(model)
+    }
+
     /// A model of [plain](Part::plain) parts whose samples have the scale `first`. As many of them are int8 as
-    /// there are `scales`, and the rest stay float.
+    /// there are `scales`, unless their layers say which are.
     pub(super) fn from_int8_parts(
         input: Shape,
         first: Affine,
@@ -129,11 +136,13 @@ impl Model {
         labels: Labels,
     ) -> Result<Self> {
         let mut network = network_of(input, parts);
-        network.layers.iter_mut().take(scales.len()).for_each(|layer| layer.int8 = true);
+        if !network.layers.iter().any(|layer| layer.int8) {
+            network.layers.iter_mut().take(scales.len()).for_each(|layer| layer.int8 = true);
+        }
         let plan = network.plan(Job::infer())?;
         let mut theta = zeros(plan.parameters())?;
         for ((step, part), number) in plan.steps().iter().zip(parts).zip(1..) {
-            let Some(own) = scales.get(number - 1) else {
+            let Some(own) = scales.get(number - 1).filter(|_| step.layer().int8) else {
                 let places = (step.weights().start..step.biases().end).chain(step.statistics());
                 places
                     .zip(part.learned().chain(part.fixed()))

@@ -81,8 +81,7 @@ impl Network {
         let named = self.names.iter().find(|(_, own)| *own == name).map(|(&number, _)| number);
         let numbered = name.parse().ok().filter(|number| (1..=self.layers.len()).contains(number));
         named.or(numbered).ok_or_else(|| {
-            let advice =
-                format!("give a name that `picnn show` lists, or a number from 1 to {}", self.layers.len());
+            let advice = format!("give a layer's name, or a number from 1 to {}", self.layers.len());
             Error::Text(format!("no layer is called {name:?}: {advice}"))
         })
     }
@@ -147,15 +146,23 @@ impl Network {
 
     /// What its outputs last went through.
     pub(crate) fn last_activation(&self) -> Activation {
-        let passes_on = |layer: &&Layer| {
-            layer.activation == Activation::None
-                && matches!(layer.kind, Kind::Flatten | Kind::Reshape { .. } | Kind::Activation)
-        };
-        self.layers
-            .iter()
-            .rev()
-            .find(|layer| !passes_on(layer))
-            .map_or(Activation::None, |layer| layer.activation)
+        self.computing(self.layers.len()).map_or(Activation::None, |layer| layer.activation)
+    }
+
+    /// The layer that computes the values of layer `number`, which may only pass them on. `None` for the input.
+    pub(crate) fn computing(&self, mut number: usize) -> Option<&Layer> {
+        loop {
+            let layer = self.layers.get(number.checked_sub(1)?)?;
+            let passes_on = layer.activation == Activation::None
+                && matches!(
+                    layer.kind,
+                    Kind::Flatten | Kind::Reshape { .. } | Kind::Activation | Kind::Dequantize
+                );
+            if !passes_on {
+                return Some(layer);
+            }
+            number = layer.inputs.source(0, number).min(number - 1);
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use picnn_core::Runner;
 
 use crate::memory::{collect, zeros};
-use crate::{Dataset, Model, Result};
+use crate::{Activation, Dataset, Model, Plan, Result};
 
 /// The least and the greatest of some values.
 pub type Range = [f32; 2];
@@ -17,6 +17,21 @@ fn widened([least, most]: Range, value: f32) -> Range {
 fn widen_channels(channels: &mut [Range], values: &[f32]) {
     for pixel in values.chunks(channels.len()) {
         channels.iter_mut().zip(pixel).for_each(|(range, &value)| *range = widened(*range, value));
+    }
+}
+
+/// A layer that computes nothing is not observed: it has its input's ranges.
+fn fill_unseen(plan: &Plan, layers: &mut [[Vec<Range>; 2]]) {
+    for (step, number) in plan.steps().iter().zip(1..) {
+        if !layers[number][1].is_empty() {
+            continue;
+        }
+        let source = step.layer().inputs.source(0, number);
+        layers[number][1] = layers[source][1].clone();
+        // A pool that is fused into a convolution has its activation applied, and observed, there.
+        if step.layer().activation != Activation::None && !layers[source][0].is_empty() {
+            layers[source][1] = layers[source][0].clone();
+        }
     }
 }
 
@@ -49,6 +64,7 @@ impl Calibration {
                 widen_channels(&mut outputs, found);
             }
         }
+        fill_unseen(plan, &mut layers);
         Ok(Self { layers, inputs, outputs })
     }
 

@@ -6,7 +6,7 @@ use std::fmt;
 use picnn_core::class_of;
 
 use crate::memory::{collect, with_capacity, zeros};
-use crate::{Activation, Dataset, Model, Result};
+use crate::{Activation, Dataset, Kind, Model, Result};
 
 /// The most outputs of the float model that are kept to compare with.
 const MOST_OUTPUTS: usize = 1 << 22;
@@ -35,7 +35,7 @@ pub struct Deviation {
 impl Deviation {
     /// For classes, the share of the answers that change, each weighted by how clear it was to the float model.
     /// For quantities, the root of the mean squared difference over the standard deviation of the float model's
-    /// output, for the output that fares worst.
+    /// output, for the output that fares worst. For an arg max's indices, the share of them that change.
     pub fn share(self) -> f32 {
         self.share
     }
@@ -80,8 +80,45 @@ pub struct Judge {
     samples: Dataset,
     /// Each sample's outputs or, for classes, their probabilities.
     expected: Vec<f32>,
-    /// For quantities, the variance of each group of outputs that share a unit. Empty for classes.
+    units: Units,
+    /// For quantities, the variance of each unit. Empty for classes.
     variances: Vec<f64>,
+}
+
+/// The groups of output values that share a unit, and so are judged together.
+struct Units {
+    /// The unit of each value.
+    of_values: Vec<usize>,
+    /// How many values each unit has.
+    sizes: Vec<usize>,
+    /// Whether each unit's values are indices, which are either right or wrong.
+    are_indices: Vec<bool>,
+}
+
+impl Units {
+    /// Each output has one for each channel, unless an activation sets their range.
+    fn of(float: &Model) -> Result<Self> {
+        let mut units =
+            Self { of_values: with_capacity(float.outputs())?, sizes: vec![], are_indices: vec![] };
+        float.plan().each_output(|number, shape| {
+            let layer = float.network().computing(number);
+            let count = match layer.map(|layer| (layer.kind, layer.activation)) {
+                Some((Kind::ArgMax { .. } | Kind::Softmax { .. }, _)) => 1,
+                None | Some((_, Activation::None)) => shape.channels,
+                Some((_, Activation::Relu | Activation::LeakyRelu)) if shape.channels <= MOST_RECTIFIED => {
+                    shape.channels
+                }
+                Some(_) => 1,
+            };
+            let own = units.sizes.len()..units.sizes.len() + count;
+            units.of_values.extend(own.clone().cycle().take(shape.size()));
+            units.sizes.resize(own.end, shape.size() / count);
+            units
+                .are_indices
+                .resize(own.end, layer.is_some_and(|layer| matches!(layer.kind, Kind::ArgMax { .. })));
+        });
+        Ok(units)
+    }
 }
 
 impl Judge {
@@ -90,12 +127,13 @@ impl Judge {
         let count = samples.len().min((MOST_OUTPUTS / float.outputs()).max(2));
         let samples = samples.select(&(0..count as u32).collect::<Vec<_>>());
         let mut expected = outputs_of(float, &samples)?;
-        let mut variances = variances(&expected, float.outputs(), unit_count(float))?;
+        let units = Units::of(float)?;
+        let mut variances = variances(&expected, &units)?;
         if gives_classes(float, &samples, &expected, &variances) {
             expected = probabilities(float, expected)?;
             variances.clear();
         }
-        Ok(Self { samples, expected, variances })
+        Ok(Self { samples, expected, units, variances })
     }
 
     pub fn is_of_quantities(&self) -> bool {
@@ -111,14 +149,16 @@ impl Judge {
     }
 
     fn worst_error(&self, found: &[f32]) -> Result<f32> {
-        let units = self.variances.len();
-        let mut errors = collect(units, std::iter::repeat(0.0))?;
-        for ((&found, &expected), unit) in found.iter().zip(&self.expected).zip((0..units).cycle()) {
-            errors[unit] +=
-                (f64::from(found) - f64::from(expected)).powi(2) / (self.expected.len() / units) as f64;
+        let Units { of_values, sizes, are_indices } = &self.units;
+        let mut errors = collect(sizes.len(), std::iter::repeat(0.0))?;
+        for ((&found, &expected), &unit) in found.iter().zip(&self.expected).zip(of_values.iter().cycle()) {
+            let square = (f64::from(found) - f64::from(expected)).powi(2);
+            let error = if are_indices[unit] { square.min(1.0) } else { square };
+            errors[unit] += error / (self.samples.len() * sizes[unit]) as f64;
         }
-        let shares =
-            errors.iter().zip(&self.variances).map(|(error, variance)| (error / variance).sqrt() as f32);
+        let shares = errors.iter().enumerate().map(|(unit, &error)| {
+            (if are_indices[unit] { error } else { (error / self.variances[unit]).sqrt() }) as f32
+        });
         Ok(shares.map(|share| if share.is_nan() { f32::INFINITY } else { share }).fold(0.0, f32::max))
     }
 
@@ -159,27 +199,18 @@ fn outputs_of(model: &Model, samples: &Dataset) -> Result<Vec<f32>> {
     Ok(all)
 }
 
-/// How many units the outputs may be in: one for each channel, unless an activation sets their range.
-fn unit_count(float: &Model) -> usize {
-    let channels = float.plan().output().channels;
-    match float.network().last_activation() {
-        Activation::None => channels,
-        Activation::Relu | Activation::LeakyRelu if channels <= MOST_RECTIFIED => channels,
-        _ => 1,
-    }
-}
-
-/// The mean variance of the outputs in each of so many `units`, from rows of `width` outputs.
-fn variances(outputs: &[f32], width: usize, units: usize) -> Result<Vec<f64>> {
+/// The mean variance of the values in each unit, from each sample's `outputs`.
+fn variances(outputs: &[f32], units: &Units) -> Result<Vec<f64>> {
     // A spread of less than this share of a value is an `f32`'s rounding.
     const FINEST: f64 = 1e-5;
+    let width = units.of_values.len();
     let count = (outputs.len() / width) as f64;
-    let mut variances = collect(units, std::iter::repeat(f64::MIN_POSITIVE))?;
-    for output in 0..width {
+    let mut variances = collect(units.sizes.len(), std::iter::repeat(f64::MIN_POSITIVE))?;
+    for (output, &unit) in units.of_values.iter().enumerate() {
         let values = outputs[output..].iter().step_by(width).map(|&value| f64::from(value));
         let mean = values.clone().sum::<f64>() / count;
         let variance = values.map(|value| (value - mean).powi(2)).sum::<f64>() / count;
-        variances[output % units] += variance.max((FINEST * mean).powi(2)) / (width / units) as f64;
+        variances[unit] += variance.max((FINEST * mean).powi(2)) / units.sizes[unit] as f64;
     }
     Ok(variances)
 }
@@ -190,6 +221,10 @@ fn gives_classes(float: &Model, samples: &Dataset, outputs: &[f32], variances: &
         return float.classifies_on(samples);
     }
     if float.may_give_quantities() {
+        // The largest value among several outputs, or in a whole map, is no answer.
+        if !matches!(float.output_shapes()[..], [only] if only.pixels() == 1) {
+            return false;
+        }
         let least = outputs.iter().copied().fold(0.0, f32::min);
         let most = outputs.iter().copied().fold(0.0, f32::max);
         let is_logit = |variance: &f64| f64::from(most - least) < WIDEST_LOGITS * variance.sqrt();

@@ -3,6 +3,7 @@
 mod calibration;
 mod deviation;
 mod draft;
+mod placement;
 mod units;
 
 pub use self::deviation::Deviation;

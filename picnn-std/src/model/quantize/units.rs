@@ -102,7 +102,7 @@ pub fn with_even_inputs(float: &Model, ranges: &[Range]) -> Result<Option<Model>
     let evening = collect(units.len(), units.iter().map(|unit| unit.to_x()))?;
     check_room(size_of_val(&evening[..]))?;
     let labels = Labels { scaling: compose(&float.labels.scaling, &evening), ..float.labels.clone() };
-    Model::from_parts(float.input(), &parts, labels).map(Some)
+    float.with_parts(&parts, labels).map(Some)
 }
 
 /// The model whose last weights even out these `ranges` of its output, and that has one more layer to undo that.
@@ -126,5 +126,9 @@ pub fn with_even_outputs(float: &Model, ranges: &[Range]) -> Result<Option<Model
     let reaches = collect(units.len(), units.iter().map(|unit| unit.reach))?;
     let centres = collect(units.len(), units.iter().map(|unit| unit.centre))?;
     parts.push(Part::new(Layer::depthwise(1), reaches, centres));
-    Model::from_parts(float.input(), &parts, float.labels.clone()).map(Some)
+    let mut even = float.with_parts(&parts, float.labels.clone())?;
+    // The new layer gives what the head gave.
+    let name = even.network.names.remove(&(parts.len() - 1));
+    even.network.names.extend(name.map(|name| (parts.len(), name)));
+    Ok(Some(even))
 }
