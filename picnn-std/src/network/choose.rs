@@ -45,13 +45,16 @@ impl Network {
             )
         };
         let head = self.head().ok_or_else(headless)?;
+        self.check_ends_in(head)?;
+        // A head that gives maps, as a U-Net's does, needs a channel for each of a cell's targets.
+        let cells = self.plan(Job::infer()).map_or(1, |plan| plan.output().pixels());
         if let Kind::Dense { units: width }
         | Kind::CellDense { units: width }
         | Kind::RadialBasis { units: width }
         | Kind::ConvTranspose { maps: width, .. }
         | Kind::Conv { maps: width, .. } = &mut self.layers[head].kind
         {
-            *width = outputs;
+            *width = if outputs.is_multiple_of(cells) { outputs / cells } else { outputs };
         }
         self.layers[head..]
             .iter_mut()
@@ -60,6 +63,21 @@ impl Network {
             last.activation = activation;
         }
         Ok(self)
+    }
+
+    /// Checks that the layer at index `head` alone sets how many outputs there are.
+    fn check_ends_in(&self, head: usize) -> Result<()> {
+        let later = self.layers.iter().zip(1..).skip(head + 1);
+        let mut joins = later.filter(|(layer, _)| layer.inputs.len() > 1 && layer.kind != Kind::Add);
+        joins.next().map_or(Ok(()), |(layer, number)| {
+            let kind = layer.kind.name();
+            Err(Error::mismatch(
+                format!(
+                    "the network has no single head to replace, since layer {number} ({kind}) joins branches"
+                ),
+                "give targets for all of its outputs, or end it in one dense or convolution layer",
+            ))
+        })
     }
 }
 

@@ -238,5 +238,7 @@ fn of_window(window: Window, pools: bool) -> impl Iterator<Item = (&'static str,
 pub(crate) fn name_of(network: &Network, number: usize) -> Option<&str> {
     let name = network.names.get(&number)?;
     let is_first = network.names.range(..number).all(|(_, other)| other != name);
-    Some(name.as_str()).filter(|name| is_first && can_be_name(name) && !name.contains(char::is_control))
+    // A file that is written may need that word for the layer before.
+    let is_free = is_first && name != PREVIOUS;
+    Some(name.as_str()).filter(|name| is_free && can_be_name(name) && !name.contains(char::is_control))
 }

@@ -12,7 +12,7 @@ pub const PADDINGS: &str =
 /// What a value of this type must look like.
 pub fn expected(like: Value) -> String {
     match like {
-        Value::Count(_) => "a whole number above 0".into(),
+        Value::Count(_) => "a whole number".into(),
         Value::Real(_) => "a number".into(),
         Value::Flag(_) => "true or false".into(),
         Value::Choice(_, names) => format!("one of {}", names.join(", ")),
@@ -26,7 +26,9 @@ pub fn expected(like: Value) -> String {
 /// A value of the same type as `like`. Of a window, the text gives only the size.
 pub fn parse(like: Value, text: &str) -> Option<Value> {
     let axes = || {
-        text.split(' ').map(|name| Some(Axis::ALL[index_of(name, Axis::NAMES)?])).collect::<Option<Vec<_>>>()
+        text.split_whitespace()
+            .map(|name| Some(Axis::ALL[index_of(name, Axis::NAMES)?]))
+            .collect::<Option<Vec<_>>>()
     };
     Some(match like {
         Value::Count(_) => Value::Count(text.parse().ok()?),

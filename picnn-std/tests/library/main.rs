@@ -5,6 +5,7 @@ mod class_names;
 mod class_weights;
 mod cluster;
 mod fine_tuning;
+mod graphs;
 mod model_files;
 mod network_files;
 mod predicting;

@@ -8,6 +8,7 @@ use picnn_std::{
     Adam, Augment, Cost, Dataset, Epoch, History, Model, Normalise, Reader, Schedule, Stop, Trainer,
 };
 
+use crate::graphs;
 use crate::support::*;
 
 /// Goes on from the checkpoint at `path`, and is interrupted after `steps` steps.
@@ -54,6 +55,14 @@ fn with_adam_batch_normalisation_dropout_and_augmentation() {
 #[test]
 fn with_momentum_and_the_accuracy_schedule() {
     assert_resumes(|| short().rate(0.05).schedule(Schedule::Accuracy).shuffle(false), &plain(), &bars(35));
+}
+
+#[test]
+fn with_forks_and_several_outputs() {
+    for name in graphs::FORKED {
+        let model = graphs::network(name).build(1).unwrap();
+        assert_resumes(short, &model, &graphs::lessons(&model, 35));
+    }
 }
 
 #[test]

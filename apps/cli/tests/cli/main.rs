@@ -8,6 +8,7 @@ mod defaults;
 mod exchange;
 mod fetch;
 mod files;
+mod graphs;
 mod learning;
 #[cfg(target_os = "linux")]
 mod limits;
