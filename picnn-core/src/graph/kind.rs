@@ -52,7 +52,7 @@ pub enum Kind {
         /// Added to the variance, to keep the divisor from zero.
         epsilon: f32,
     },
-    /// Each unit gives exp(−eᵇ ‖x − c‖²), for a learned centre c and sharpness b.
+    /// Each unit gives exp(−eᵇ ‖x − c‖²), for a learned centre c and log-precision b.
     RadialBasis {
         /// How many outputs it has.
         units: usize,

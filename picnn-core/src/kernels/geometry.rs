@@ -13,7 +13,7 @@ pub const MAX_SIDE: usize = 1 << 15;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Geometry {
     pub input: Shape,
-    /// What is stored: after the pool, where one is merged in.
+    /// What is stored: after the pool, where one is fused in.
     pub output: Shape,
     pub size: [usize; 2],
     pub stride: [usize; 2],
@@ -22,7 +22,7 @@ pub(crate) struct Geometry {
     pub groups: usize,
     /// The cells before and after the input.
     pub padding: [[usize; 2]; 2],
-    /// Each stored pixel stands for this many rows and columns of windows: 2 with a merged pool, else 1.
+    /// Each stored pixel stands for this many rows and columns of windows: 2 with a fused pool, else 1.
     pub fused_pool: usize,
     /// The most output rows in a [`Band`](super::float::band::Band), counted through the samples.
     pub band: usize,
@@ -128,7 +128,7 @@ impl Geometry {
         Self { input: self.input.widened(lanes), output: self.output.widened(lanes), ..self }
     }
 
-    /// With a 2x2 pool merged in.
+    /// With a 2x2 pool fused in.
     pub const fn with_fused_pool(self) -> Self {
         let Shape { rows, columns, channels } = self.output;
         Self { output: Shape::new(rows / 2, columns / 2, channels), fused_pool: 2, ..self }
@@ -174,7 +174,7 @@ impl Geometry {
         [self.stride[0].saturating_mul(self.pitch()), self.stride[1].saturating_mul(self.input.channels)]
     }
 
-    /// From the first of the four windows under a merged pool to each of them.
+    /// From the first of the four windows under a fused pool to each of them.
     pub const fn quadrants(&self) -> [usize; 4] {
         let [down, right] = self.moves();
         [0, right, down, down + right]

@@ -16,7 +16,8 @@ pub struct Job {
     pub threads: usize,
     /// How many of the first layers keep their weights, as all up to the last int8 one do. They cost no gradient work or memory.
     pub frozen: usize,
-    /// Whether the first layers may work on bundles of samples, a lane each, where that is faster. It takes
+    /// Whether the first layers may work on bundles where that is faster. A bundle is as many samples as a vector
+    /// has lanes, interleaved so that each lane holds one: a batch-interleaved layout. It takes
     /// [`Plan::within`](crate::Plan::within), and `lanes` that this CPU has.
     pub bundles: bool,
     /// The algorithm for every convolution that can take it, with [`Algorithm::Direct`] for the others. It is for

@@ -44,12 +44,12 @@ fn backward(Backward { pass, dy, saved, dx, adds, gradient, scratch, operand }: 
     let (pulls, scratch) = scratch.split_at_mut(dy.len());
     let (of_centres, of_biases) = gradient.split_at_mut(units * len);
     for (at, (&exponent, dy)) in saved.iter().zip(dy).enumerate() {
-        let slope = dy * math::exp(Scalar, exponent);
-        pulls[at] = 2.0 * math::exp(Scalar, pass.biases()[at % units]) * slope;
-        of_biases[at % units] += slope * exponent;
+        let gradient = dy * math::exp(Scalar, exponent);
+        pulls[at] = 2.0 * math::exp(Scalar, pass.biases()[at % units]) * gradient;
+        of_biases[at % units] += gradient * exponent;
     }
     let subtract = |gradients: &mut [f32], pull: f32, values: &[f32]| {
-        dispatch!(pass.lanes, _simd => gradients.iter_mut().zip(values).for_each(|(slope, value)| *slope -= pull * value));
+        dispatch!(pass.lanes, _simd => gradients.iter_mut().zip(values).for_each(|(gradient, value)| *gradient -= pull * value));
     };
     for (unit, (gradients, centre)) in
         of_centres.chunks_exact_mut(len).zip(pass.weights().chunks_exact(len)).enumerate()

@@ -1,6 +1,6 @@
 //! Chooses how many of the first layers work on bundles of samples.
 //!
-//! Bundles fill every lane however few the channels are. But they must be woven and unwoven, they take more
+//! Bundles fill every lane however few the channels are. But they must be interleaved and deinterleaved, they take more
 //! of the cache, and they miss the savings of Winograd's method and of sparse gradients.
 
 use super::{Step, Totals};
@@ -21,7 +21,7 @@ pub(super) fn layers_to_bundle(steps: &[Step], totals: &Totals) -> usize {
     }
     let bundles = job.samples.div_ceil(job.lanes) as f32;
     let passes = if job.training { 2.0 } else { 1.0 };
-    let interleaving = |values: usize| bundles * values as f32 * (estimate::of_weaving(job.lanes) + 2.0);
+    let interleaving = |values: usize| bundles * values as f32 * (estimate::of_interleaving(job.lanes) + 2.0);
     // Without bundles a caller could take fewer samples at a time, unless statistics need them all.
     let needs_all = job.training && totals.parameters > totals.learned;
     let spilled =

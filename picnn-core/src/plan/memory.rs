@@ -15,7 +15,7 @@ pub(crate) enum Role {
     Output,
     /// The cost's gradient with respect to the output.
     Gradient,
-    /// What forward notes down for backward.
+    /// What forward saves for backward.
     Saved,
     ForwardScratch,
     BackwardScratch,
@@ -160,7 +160,7 @@ const fn measure(input: Shape, steps: &mut [Step], job: Job) {
         slot(steps, place).use_at(time);
     }
     let time = Timeline(steps.len());
-    // Samples wait in the room of one more bundle until there are enough to weave.
+    // Samples wait in the room of one more bundle until there are enough to interleave.
     let waiting = if steps[0].kernel().bundle() > 1 { job.lanes } else { 0 };
     reserve(
         steps,
@@ -181,12 +181,12 @@ const fn measure(input: Shape, steps: &mut [Step], job: Job) {
         };
         reserve(steps, (index, Role::Output), larger(overwriting, step.activated_len(job.samples)), forward);
         // The last bundles, and their gradients, are at the front of the scratch memory.
-        let woven = if kernel.unbundles() { kernel.computed_len(job.samples) } else { 0 };
-        let scratch = kernel.forward_scratch.saturating_mul(job.threads).saturating_add(woven);
+        let interleaved = if kernel.unbundles() { kernel.computed_len(job.samples) } else { 0 };
+        let scratch = kernel.forward_scratch.saturating_mul(job.threads).saturating_add(interleaved);
         reserve(steps, (index, Role::ForwardScratch), scratch, forward);
         if step.learns() {
             reserve(steps, (index, Role::Gradient), step.output_len(job.samples), backward);
-            let scratch = kernel.backward_scratch.saturating_mul(job.threads).saturating_add(woven);
+            let scratch = kernel.backward_scratch.saturating_mul(job.threads).saturating_add(interleaved);
             reserve(steps, (index, Role::BackwardScratch), scratch, backward);
             reserve(steps, (index, Role::Saved), kernel.saved.len(job.samples.div_ceil(kernel.bundle())), forward);
             slot(steps, (index, Role::Saved)).use_at(if kernel.statistics > 0 { Timeline::END } else { backward });

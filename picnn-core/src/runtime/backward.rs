@@ -61,9 +61,9 @@ impl Batch<'_, '_> {
         if !step.kernel().unbundles() {
             return [dy, scratch];
         }
-        let woven = scratch.start..scratch.start + step.kernel().computed_len(self.samples);
-        let [samples, bundled] = buffers(self.runner.work, [dy, woven.clone()]);
+        let interleaved = scratch.start..scratch.start + step.kernel().computed_len(self.samples);
+        let [samples, bundled] = buffers(self.runner.work, [dy, interleaved.clone()]);
         bundles::bundle(pass, samples, bundled);
-        [woven.clone(), woven.end..scratch.end]
+        [interleaved.clone(), interleaved.end..scratch.end]
     }
 }

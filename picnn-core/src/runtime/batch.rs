@@ -53,7 +53,7 @@ impl<'r, 'a> Batch<'r, 'a> {
 
     /// Predicts, and shows `observer` the scaled samples as layer 0, then each float layer that computes
     /// anything: before its activation, where that is a step of its own, and after. A convolution that is
-    /// merged with its pool shows the pool's outputs. Values in [bundles](crate::Job::bundles) are not shown.
+    /// fused with its pool shows the pool's outputs. Values in [bundles](crate::Job::bundles) are not shown.
     pub fn observe(mut self, observer: Observer) -> &'r [f32] {
         if !self.runner.steps[0].layer().int8 && self.runner.steps[0].kernel().bundle() == 1 {
             observer(0, true, &self.runner.work[self.output(0)]);

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::Runner;
-use crate::kernels::float::weave::{lines_of, unweave, weave};
+use crate::kernels::float::interleave::{deinterleave, interleave, lines_of};
 use crate::ops::Pass;
 use crate::plan::Role;
 
@@ -14,12 +14,12 @@ impl Runner<'_> {
         end - self.lanes * self.totals.input.size()..end
     }
 
-    /// Weaves the waiting samples, which are the last of `count`.
-    pub(super) fn weave_waiting(&mut self, count: usize) {
+    /// Interleaves the waiting samples, which are the last of `count`.
+    pub(super) fn interleave_waiting(&mut self, count: usize) {
         let (len, waiting, end) = (self.totals.input.size(), self.waiting(), self.output_range(0, count).end);
         let (inputs, samples) = self.work.split_at_mut(waiting.start);
         let samples = &samples[..((count - 1) % self.lanes + 1) * len];
-        weave(self.lanes, &lines_of(samples, len), &mut inputs[end - waiting.len()..end]);
+        interleave(self.lanes, &lines_of(samples, len), &mut inputs[end - waiting.len()..end]);
     }
 }
 
@@ -33,7 +33,7 @@ pub(super) fn unbundle(pass: &Pass, bundles: &[f32], samples: &mut [f32]) {
         &mut [],
         &|some, [samples], _| {
             for (bundle, samples) in bundles[some.start * len..].chunks(len).zip(samples.chunks_mut(len)) {
-                unweave(pass.lanes, bundle, [len / pass.lanes, pass.lanes], samples);
+                deinterleave(pass.lanes, bundle, [len / pass.lanes, pass.lanes], samples);
             }
         },
     );
@@ -44,7 +44,7 @@ pub(super) fn bundle(pass: &Pass, samples: &[f32], bundles: &mut [f32]) {
     let len = pass.geometry().output.size();
     pass.threads.share(0..pass.samples, [bundles], &mut [], &|some, [bundles], _| {
         for (samples, bundle) in samples[some.start * len..].chunks(len).zip(bundles.chunks_mut(len)) {
-            weave(pass.lanes, &lines_of(samples, len / pass.lanes), bundle);
+            interleave(pass.lanes, &lines_of(samples, len / pass.lanes), bundle);
         }
     });
 }

@@ -25,14 +25,14 @@ impl Batch<'_, '_> {
         let step = &self.runner.steps[index];
         let Some(kernel) = step.kernel().forward else { return };
         let calls = if step.kernel().per_input { step.layer().inputs.len() } else { 1 };
-        let woven_len = step.kernel().computed_len(self.samples);
+        let interleaved_len = step.kernel().computed_len(self.samples);
         for input in 0..calls {
             let work = self.forward_work(index, input, seed);
             if step.kernel().unbundles() {
                 let Forward { pass, y, scratch, .. } = work;
-                let (woven, scratch) = scratch.split_at_mut(woven_len);
-                kernel(Forward { y: woven, scratch, ..work });
-                bundles::unbundle(&pass, woven, y);
+                let (interleaved, scratch) = scratch.split_at_mut(interleaved_len);
+                kernel(Forward { y: interleaved, scratch, ..work });
+                bundles::unbundle(&pass, interleaved, y);
             } else {
                 kernel(work);
             }

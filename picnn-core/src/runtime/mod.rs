@@ -195,7 +195,7 @@ impl<'a> Runner<'a> {
             return Err(Error::Samples { most, found: count });
         }
         if !count.is_multiple_of(self.steps[0].kernel().bundle()) {
-            self.weave_waiting(count);
+            self.interleave_waiting(count);
         }
         Ok(Batch { runner: self, samples: count })
     }
@@ -213,7 +213,7 @@ impl<'a> Runner<'a> {
         };
         (self.totals.load)(&first, self.scaling, sample, &mut self.work[inputs], place);
         if bundle > 1 && place + 1 == bundle {
-            self.weave_waiting(index + 1);
+            self.interleave_waiting(index + 1);
         }
         Ok(())
     }

@@ -45,7 +45,7 @@ impl<O: Optimizer> Learner<O> {
     /// Moves the weights once, at the learning rate `rate`. Returns the batch's mean cost from before.
     /// If that is not finite it gives [`Error::Diverged`], and moves nothing.
     pub fn step(&mut self, batch: &[Example], rate: f32) -> Result<f32> {
-        let (threads, macs) = self.objective.team(batch.len());
+        let (threads, macs) = self.objective.threads_for(batch.len());
         threads::together(threads, macs, || self.step_with(batch, rate, None))
     }
 

@@ -3,13 +3,13 @@
 
 mod advice;
 mod checkpoint;
+mod group;
 mod history;
 mod learner;
 mod objective;
 mod prepare;
 mod rounds;
 mod run;
-mod team;
 mod trainer;
 mod units;
 

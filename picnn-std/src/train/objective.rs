@@ -116,7 +116,7 @@ impl Objective {
     }
 
     /// How many threads a batch can keep busy, and about how many multiply-adds it takes.
-    pub(super) fn team(&self, samples: usize) -> (usize, u64) {
+    pub(super) fn threads_for(&self, samples: usize) -> (usize, u64) {
         (self.workers.len().max(self.plan.job().threads), effort(&self.plan, samples))
     }
 
@@ -159,7 +159,7 @@ impl Objective {
             sum: ranks.map(|share| share.sum),
         };
         let share = share_of(batch.len(), self.workers.len(), self.plan.bundle());
-        let (threads, macs) = self.team(batch.len());
+        let (threads, macs) = self.threads_for(batch.len());
         let busy = &mut self.workers[..batch.len().div_ceil(share)];
         threads::together(threads, macs, || shared.spread(busy, batch, share, lesson));
         let total = busy.iter().map(|worker| worker.total).sum::<Result<f64, _>>()?;

@@ -1,11 +1,11 @@
-//! The steps of a team. A stride is the run of an epoch's samples that the team learns in one step, and a
-//! round is the strides after which its ranks have one model again.
+//! The steps of a process group. A global batch is the samples that all its ranks learn in one step, and a
+//! round is the global batches after which its ranks have one model again.
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
+use super::group::ProcessGroup;
 use super::objective::Share;
-use super::team::Team;
 use super::{Example, Learner};
 use crate::cluster::Exchange;
 use crate::{Dataset, Optimizer, Result};
@@ -21,8 +21,8 @@ pub(super) struct Round {
 }
 
 /// One step's work.
-pub(super) struct Stride<'a> {
-    /// The team's samples, and this rank's examples of them.
+pub(super) struct GlobalBatch<'a> {
+    /// The group's samples, and this rank's examples of them.
     pub len: usize,
     pub own: &'a [Example<'a>],
     pub rate: f32,
@@ -32,15 +32,15 @@ pub(super) struct Stride<'a> {
 }
 
 pub(super) struct Rounds<'a> {
-    team: Team<'a>,
+    group: ProcessGroup<'a>,
     /// The steps that a rank takes by itself in a round; none if each step is shared.
     local_steps: Option<usize>,
-    /// The samples in a full stride.
-    stride: usize,
+    /// The samples in a full global batch.
+    global_batch: usize,
     least_gradient: Option<f32>,
-    /// The round under way, how many strides it has, and how many of its samples were this rank's.
+    /// The round under way, how many global batches it has, and how many of its samples were this rank's.
     open: Round,
-    strides: usize,
+    global_batches: usize,
     own: usize,
     /// θ and the count of samples seen, when the round began.
     start: (Vec<f32>, u64),
@@ -50,26 +50,26 @@ pub(super) struct Rounds<'a> {
 impl<'a> Rounds<'a> {
     /// For an epoch of `len` samples.
     pub fn new(
-        team: Team<'a>,
+        group: ProcessGroup<'a>,
         exchange: Exchange,
         batch: usize,
         len: usize,
         least_gradient: Option<f32>,
     ) -> Self {
-        let (local_steps, stride) = match exchange {
-            Exchange::Weights { every } if !team.is_alone() => {
-                (Some(every), batch.saturating_mul(team.0.ranks()))
+        let (local_steps, global_batch) = match exchange {
+            Exchange::Weights { every } if !group.is_alone() => {
+                (Some(every), batch.saturating_mul(group.0.ranks()))
             }
             _ => (None, batch),
         };
         let (open, start, message) = Default::default();
         Self {
-            team,
+            group,
             local_steps,
-            stride: stride.min(len),
+            global_batch: global_batch.min(len),
             least_gradient,
             open,
-            strides: 0,
+            global_batches: 0,
             own: 0,
             start,
             message,
@@ -78,24 +78,24 @@ impl<'a> Rounds<'a> {
 
     /// The examples that this rank learns in each step but an epoch's last, which may have fewer.
     pub fn batch(&self) -> usize {
-        self.team.share(self.stride).len().max(1)
+        self.group.share(self.global_batch).len().max(1)
     }
 
-    /// The strides that cover `samples`.
-    pub fn strides(&self, samples: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (stride, end) = (self.stride, samples.end);
-        samples.step_by(stride).map(move |start| start..end.min(start + stride))
+    /// The global batches that cover `samples`.
+    pub fn global_batches(&self, samples: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (global_batch, end) = (self.global_batch, samples.end);
+        samples.step_by(global_batch).map(move |start| start..end.min(start + global_batch))
     }
 
-    /// This rank's samples of each stride of `order`, from sample `done` on. Where it has none, the stride's
+    /// This rank's samples of each global batch of `order`, from sample `done` on. Where it has none, the batch's
     /// first stands in, so that the rank has a pass to run beside the others'.
     pub fn own_samples(&self, order: Dataset, done: usize) -> Dataset {
-        if self.team.is_alone() && done == 0 {
+        if self.group.is_alone() && done == 0 {
             return order;
         }
-        let own = self.strides(done..order.len()).flat_map(|stride| {
-            let share = Some(self.team.share(stride.len())).filter(|share| !share.is_empty());
-            share.unwrap_or(0..1).map(move |index| (stride.start + index) as u32)
+        let own = self.global_batches(done..order.len()).flat_map(|global_batch| {
+            let share = Some(self.group.share(global_batch.len())).filter(|share| !share.is_empty());
+            share.unwrap_or(0..1).map(move |index| (global_batch.start + index) as u32)
         });
         order.select(&own.collect::<Vec<_>>())
     }
@@ -104,20 +104,20 @@ impl<'a> Rounds<'a> {
     pub fn step<O: Optimizer>(
         &mut self,
         learner: &mut Learner<O>,
-        stride: &Stride,
+        global_batch: &GlobalBatch,
     ) -> Result<(Option<f32>, Option<Round>)> {
         let cost = match self.local_steps {
-            Some(_) => self.step_locally(learner, stride)?,
-            None if self.team.is_alone() && stride.interrupted => None,
-            None => Some(self.step_together(learner, stride)?),
+            Some(_) => self.step_locally(learner, global_batch)?,
+            None if self.group.is_alone() && global_batch.interrupted => None,
+            None => Some(self.step_together(learner, global_batch)?),
         };
-        self.open.interrupted |= stride.interrupted;
+        self.open.interrupted |= global_batch.interrupted;
         if cost.is_some() {
             self.open.gradient_vanished |=
                 self.least_gradient.is_some_and(|least| learner.gradient_size() < least);
         }
         if let Some(steps) = self.local_steps {
-            if self.strides < steps && !stride.ends_epoch && !stride.interrupted {
+            if self.global_batches < steps && !global_batch.ends_epoch && !global_batch.interrupted {
                 return Ok((cost, None));
             }
             self.average(learner);
@@ -125,8 +125,12 @@ impl<'a> Rounds<'a> {
         Ok((cost, Some(std::mem::take(&mut self.open))))
     }
 
-    fn step_together<O: Optimizer>(&mut self, learner: &mut Learner<O>, stride: &Stride) -> Result<f32> {
-        let (peers, own, interrupted) = (self.team.0, self.team.share(stride.len), Cell::new(false));
+    fn step_together<O: Optimizer>(
+        &mut self,
+        learner: &mut Learner<O>,
+        global_batch: &GlobalBatch,
+    ) -> Result<f32> {
+        let (peers, own, interrupted) = (self.group.0, self.group.share(global_batch.len), Cell::new(false));
         let is_stand_in = own.is_empty();
         let sum = |values: &mut [f32]| {
             if is_stand_in {
@@ -141,43 +145,49 @@ impl<'a> Rounds<'a> {
             if is_stand_in {
                 message.fill(0.0);
             }
-            let [stops] = self.send(&mut message, [stride.interrupted.into()]);
+            let [stops] = self.send(&mut message, [global_batch.interrupted.into()]);
             interrupted.set(stops > 0.0);
             gradient.copy_from_slice(&message[..gradient.len()]);
             message[gradient.len()]
         };
-        let share = Share { before: own.start, whole: stride.len, sum: &sum, combine: &combine };
+        let share = Share { before: own.start, whole: global_batch.len, sum: &sum, combine: &combine };
         // `step` keeps the threads awake to its end, which is no use across a wait for the network.
-        let cost = if self.team.is_alone() {
-            learner.step(stride.own, stride.rate)?
+        let cost = if self.group.is_alone() {
+            learner.step(global_batch.own, global_batch.rate)?
         } else {
-            learner.step_with(stride.own, stride.rate, Some(share))?
+            learner.step_with(global_batch.own, global_batch.rate, Some(share))?
         };
-        let [cost_sum, rate] = [cost, stride.rate].map(|mean| f64::from(mean) * stride.len as f64);
-        self.open =
-            Round { samples: stride.len, cost: cost_sum, rate, interrupted: interrupted.get(), ..self.open };
+        let [cost_sum, rate] =
+            [cost, global_batch.rate].map(|mean| f64::from(mean) * global_batch.len as f64);
+        self.open = Round {
+            samples: global_batch.len,
+            cost: cost_sum,
+            rate,
+            interrupted: interrupted.get(),
+            ..self.open
+        };
         Ok(cost)
     }
 
     fn step_locally<O: Optimizer>(
         &mut self,
         learner: &mut Learner<O>,
-        stride: &Stride,
+        global_batch: &GlobalBatch,
     ) -> Result<Option<f32>> {
-        if self.strides == 0 {
+        if self.global_batches == 0 {
             learner.model.theta().clone_into(&mut self.start.0);
             self.start.1 = learner.seen;
         }
-        let own = self.team.share(stride.len);
+        let own = self.group.share(global_batch.len);
         // A sample has the same number, and so the same dropout and augmentation, as on one machine.
         learner.seen = self.start.1 + (self.open.samples + own.start) as u64;
-        (self.strides, self.own) = (self.strides + 1, self.own + own.len());
-        self.open.samples += stride.len;
-        self.open.rate += f64::from(stride.rate) * stride.len as f64;
-        if own.is_empty() || stride.interrupted {
+        (self.global_batches, self.own) = (self.global_batches + 1, self.own + own.len());
+        self.open.samples += global_batch.len;
+        self.open.rate += f64::from(global_batch.rate) * global_batch.len as f64;
+        if own.is_empty() || global_batch.interrupted {
             return Ok(None);
         }
-        let cost = learner.step(stride.own, stride.rate)?;
+        let cost = learner.step(global_batch.own, global_batch.rate)?;
         self.open.cost += f64::from(cost) * own.len() as f64;
         Ok(Some(cost))
     }
@@ -202,13 +212,13 @@ impl<'a> Rounds<'a> {
             (self.open.cost, self.open.gradient_vanished) = (f64::from(cost) * samples, vanished > 0.0);
         }
         learner.seen = seen + self.open.samples as u64;
-        (self.strides, self.own) = (0, 0);
+        (self.global_batches, self.own) = (0, 0);
     }
 
     /// Sums `message` over the ranks. A few more values go with it, which saves them a trip of their own.
     fn send<const N: usize>(&self, message: &mut Vec<f32>, more: [f32; N]) -> [f32; N] {
         message.extend(more);
-        self.team.0.sum(message);
+        self.group.0.sum(message);
         std::array::from_fn(|index| message[message.len() - N + index])
     }
 }

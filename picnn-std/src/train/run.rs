@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use picnn_core::Progress;
 
 use super::checkpoint::{Checkpoint, Earlier, Journal};
+use super::group::ProcessGroup;
 use super::prepare::Prepared;
-use super::rounds::{Round, Rounds, Stride};
-use super::team::Team;
+use super::rounds::{GlobalBatch, Round, Rounds};
 use super::units::{self, Units};
 use super::{Epoch, Example, History, Learner, Setup, Stop, Trainer};
 use crate::memory::copy_of;
@@ -23,7 +23,7 @@ const CHECKPOINT_EVERY: Duration = Duration::from_secs(60);
 
 struct Run<'a, 'o> {
     trainer: Trainer<'a>,
-    team: Team<'a>,
+    group: ProcessGroup<'a>,
     rounds: Rounds<'a>,
     learner: Learner<&'o dyn Optimizer>,
     /// With standardised targets, as the learner sees them.
@@ -69,9 +69,9 @@ impl<'a, 'o> Run<'a, 'o> {
         model: Model,
         data: &Dataset,
     ) -> Result<Self> {
-        let team = Team(trainer.peers);
+        let group = ProcessGroup(trainer.peers);
         let path = trainer.checkpoint.clone().filter(|_| trainer.resume);
-        let saved = team.read(path.as_deref())?;
+        let saved = group.read(path.as_deref())?;
         let earlier = saved.as_deref().and_then(Earlier::of);
         let Prepared { model, data, training, validation, cost, units } =
             Prepared::new(&mut trainer, model, data, earlier)?;
@@ -80,23 +80,23 @@ impl<'a, 'o> Run<'a, 'o> {
             trainer.rate.unwrap_or(optimizer.usual_rate()),
         );
         let mut journal = Journal::new(rayon::current_num_threads());
-        if trainer.checkpoint.is_some() || !team.is_alone() {
+        if trainer.checkpoint.is_some() || !group.is_alone() {
             journal.describe(&trainer, (epochs, rate, optimizer), &model, &data, &training)?;
-            team.agree(&journal.description, &model, &trainer)?;
+            group.agree(&journal.description, &model, &trainer)?;
         }
         let mut resumed = None;
         if let Some(bytes) = saved {
             let checkpoint = Checkpoint::parse(&bytes, &journal)
                 .map_err(|error| path.as_deref().into_iter().fold(error, Error::in_file))?;
             // A cluster's machines may differ from one another, and from those that began the run.
-            let threads = if team.is_alone() { checkpoint.journal.threads } else { journal.threads };
+            let threads = if group.is_alone() { checkpoint.journal.threads } else { journal.threads };
             (resumed, journal) = (Some(checkpoint.learner), Journal { threads, ..checkpoint.journal });
         }
         let rounds =
-            Rounds::new(team, trainer.exchange, trainer.batch, training.len(), trainer.least_gradient);
+            Rounds::new(group, trainer.exchange, trainer.batch, training.len(), trainer.least_gradient);
         // After the description, so that the run can be resumed on other ranks.
         let raised = trainer.raise_rate == Some(true);
-        let rate = if raised { rate * trainer.exchange.rate_factor(team.0.ranks()) } else { rate };
+        let rate = if raised { rate * trainer.exchange.rate_factor(group.0.ranks()) } else { rate };
         let setup = Setup {
             batch: rounds.batch(),
             threads: journal.threads,
@@ -112,7 +112,7 @@ impl<'a, 'o> Run<'a, 'o> {
         let scale = units::values(&training).fold(1.0, |scale: f32, target| scale.max(target * target));
         Ok(Self {
             trainer,
-            team,
+            group,
             rounds,
             learner,
             training,
@@ -148,11 +148,11 @@ impl<'a, 'o> Run<'a, 'o> {
             .u64(..)
             .wrapping_add(self.journal.epochs.len() as u64);
         let order = if self.trainer.shuffle { self.training.shuffled(seed) } else { self.training.clone() };
-        let (mut strides, mut clock) = (self.rounds.strides(done..len), Instant::now());
+        let (mut global_batches, mut clock) = (self.rounds.global_batches(done..len), Instant::now());
         for part in self.rounds.own_samples(order, done).parts(batch) {
             let part = part?;
             let (mut examples, mut own) = (part.examples(), Vec::with_capacity(batch));
-            for samples in strides.by_ref().take(part.len().div_ceil(batch)) {
+            for samples in global_batches.by_ref().take(part.len().div_ceil(batch)) {
                 own.clear();
                 own.extend(examples.by_ref().take(batch));
                 let Some(round) = self.step(samples, &own)? else { continue };
@@ -189,8 +189,9 @@ impl<'a, 'o> Run<'a, 'o> {
         };
         let rate = self.rate * self.trainer.schedule.share(progress);
         let interrupted = self.trainer.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed));
-        let stride = Stride { len: samples.len(), own, rate, ends_epoch: samples.end == len, interrupted };
-        let (cost, round) = self.rounds.step(&mut self.learner, &stride)?;
+        let global_batch =
+            GlobalBatch { len: samples.len(), own, rate, ends_epoch: samples.end == len, interrupted };
+        let (cost, round) = self.rounds.step(&mut self.learner, &global_batch)?;
         if cost
             .is_some_and(|cost| cost > BLOWN_UP * self.journal.first_cost.get_or_insert(cost).max(self.scale))
         {
@@ -202,7 +203,7 @@ impl<'a, 'o> Run<'a, 'o> {
     fn close_epoch(&mut self) -> Result<()> {
         let model = self.real_model(self.learner.model().theta())?;
         let validation = (!self.validation.is_empty())
-            .then(|| self.team.validate(&model, &self.validation, self.cost))
+            .then(|| self.group.validate(&model, &self.validation, self.cost))
             .transpose()?;
         if validation.is_some_and(|validation| !validation.loss.is_finite()) {
             return Err(Error::Diverged { step: self.learner.steps, rate: self.rate });

@@ -157,7 +157,10 @@ impl<const GROUP: usize, D: Reduction> Product<'_, GROUP, D> {
     /// A tile's rows must be whole groups, or it would write rows that were never checked. A tile has `rows`, or
     /// 4, or 5 in place of 9. A group that divides both 4 and 9 is a single row, so these two cover all three.
     const fn check_rows(rows: usize) {
-        assert!(rows.is_multiple_of(GROUP) && 4_usize.is_multiple_of(GROUP), "a tile's rows must be whole groups");
+        assert!(
+            rows.is_multiple_of(GROUP) && 4_usize.is_multiple_of(GROUP),
+            "a tile's rows must be whole groups"
+        );
     }
 
     /// All rows, `M` at a time, of the `N` vectors from the `first`. Returns where they end. `NARROW` sums
@@ -185,7 +188,7 @@ impl<const GROUP: usize, D: Reduction> Product<'_, GROUP, D> {
                 let mut sink = sink;
                 let Self { rows, group, depth, repeat: Repeat(count, apart), .. } = *self;
                 let (column, [reach, vector_reach]) = (first * S::LANES, depth.reach());
-                // The clamp spare the loop its checks of the width.
+                // The clamp spares the loop its checks of the width.
                 let [least, most] = if NARROW {
                     [0, S::LANES - 1]
                 } else {
@@ -222,7 +225,7 @@ impl<const GROUP: usize, D: Reduction> Product<'_, GROUP, D> {
                         unrolled!(m in M => [lines[m], targets[m]] = offsets[m]);
                         for _ in 0..tiles {
                             let [from, to] = [opaque(at[0]), opaque(at[1] + round * apart[2])];
-                            // SAFETY: a cursor stays within its walk, so each line starts by `furthest`,
+                            // SAFETY: a cursor stays within its loops, so each line starts by `furthest`,
                             // which leaves room for the depth's reach. The vectors were checked against it.
                             let sums = unsafe {
                                 let lines = Lines::unchecked(scalars.get_unchecked(from..), lines);
@@ -231,7 +234,7 @@ impl<const GROUP: usize, D: Reduction> Product<'_, GROUP, D> {
                                     simd, lines, vectors, &depth, read, starts,
                                 )
                             };
-                            // SAFETY: likewise, no row's place lies beyond the walk's last.
+                            // SAFETY: likewise, no row's place lies beyond the loops' last.
                             let places = unsafe { Places::within(to, targets, last, [column, width]) };
                             sink.finish(simd, places.first(left), sums);
                             at = [from + M / GROUP * across, at[1] + M / GROUP * on];

@@ -99,9 +99,9 @@ impl<'a> Table<'a> {
         steps.saturating_mul(2).div_ceil(lanes).saturating_mul(lanes)
     }
 
-    /// Lists the steps of `walk`, in their order unless `paired` lets neighbours be listed first.
-    pub fn new(room: &'a mut [f32], walk: Strided, paired: bool) -> Self {
-        let ([outer, middle, inner], reach) = (walk.0, walk.reach());
+    /// Lists the steps of `loops`, in their order unless `paired` lets neighbours be listed first.
+    pub fn new(room: &'a mut [f32], loops: Strided, paired: bool) -> Self {
+        let ([outer, middle, inner], reach) = (loops.0, loops.reach());
         assert!(reach[0].max(reach[1]) <= u32::MAX as usize);
         let runs = Strided([Loop::ONCE, outer, middle]);
         let in_pairs = if BY_LANE && paired && inner.steps[0] == 1 { inner.count / 2 } else { 0 };

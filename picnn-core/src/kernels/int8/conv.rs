@@ -110,8 +110,8 @@ pub fn convolve(
 #[inline(always)]
 fn tile(kernels: &Kernels, map: usize, patches: &[[Quad; M]], pooled: bool, y: &mut [i8]) {
     let (prefix, kernel) = kernels.of(map).split_at(PREFIX);
-    let (sums, fraction, power) = (dot::four_patches(prefix[0], kernel, patches), prefix[1], prefix[2]);
-    let byte = |sum| kernels.head.byte(rescale::requantise(sum, fraction, power));
+    let (sums, multiplier, shift) = (dot::four_patches(prefix[0], kernel, patches), prefix[1], prefix[2]);
+    let byte = |sum| kernels.head.byte(rescale::requantise(sum, multiplier, shift));
     if pooled {
         return y[map] = byte(sums[0].max(sums[1]).max(sums[2].max(sums[3])));
     }

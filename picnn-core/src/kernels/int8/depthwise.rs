@@ -15,7 +15,7 @@ pub const fn body_len(g: &Geometry) -> usize {
 pub struct Kernels<'a> {
     g: &'a Geometry,
     head: Head,
-    /// The biases, the fractions and the powers.
+    /// The biases, the multipliers and the shifts.
     factors: [&'a [i32]; 3],
     weights: &'a [i8],
 }
@@ -47,7 +47,7 @@ impl<'a> Kernels<'a> {
             #[inline(always)]
             || {
                 let (g, head, maps) = (self.g, self.head, self.g.input.channels);
-                let [biases, fractions, powers] =
+                let [biases, multipliers, shifts] =
                     self.factors.map(|words| core::array::from_fn::<i32, W, _>(|map| words[first + map]));
                 let (inner, line, mut to) = ([g.inner(0), g.inner(1)], g.input.columns * maps, first);
                 let (x, weights) = (&x[first..], &self.weights[first..]);
@@ -64,7 +64,7 @@ impl<'a> Kernels<'a> {
                         };
                         let y = &mut y[to..][..W];
                         for map in 0..W {
-                            y[map] = head.byte(rescale::requantise(sums[map], fractions[map], powers[map]));
+                            y[map] = head.byte(rescale::requantise(sums[map], multipliers[map], shifts[map]));
                         }
                         to += maps;
                     }

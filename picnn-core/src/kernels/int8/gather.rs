@@ -15,7 +15,7 @@ pub const fn row_words(g: &Geometry) -> usize {
     g.size[1].saturating_mul(g.input.channels).div_ceil(4)
 }
 
-/// Goes through a sample's windows in the order of its outputs, those of a merged pool together.
+/// Goes through a sample's windows in the order of its outputs, those of a fused pool together.
 pub struct Gather<'a> {
     g: &'a Geometry,
     zero: i8,

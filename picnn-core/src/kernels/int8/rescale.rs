@@ -1,31 +1,33 @@
 //! Multiplying a 32-bit sum by a real number, with integers, and rounding as LiteRT's reference kernels do.
 
-/// A factor's words: a fraction of 2³¹ that is at least a half, and a power of two.
+/// A factor's words, as in LiteRT: a multiplier from 2³⁰ to 2³¹, and a shift. It is multiplier · 2^(shift − 31).
 pub const WORDS: usize = 2;
 
 /// The factor 1.
 pub const ONE: [i32; WORDS] = [1 << 30, 1];
 
 pub fn encode(factor: f64) -> [i32; WORDS] {
-    let (fraction, power) = libm::frexp(factor);
-    match (libm::round(fraction * f64::from(1_u32 << 31)) as i64, power) {
+    let (mantissa, shift) = libm::frexp(factor);
+    match (libm::round(mantissa * f64::from(1_u32 << 31)) as i64, shift) {
         (_, ..-31) | (0, _) => [0, 0],
         (_, 30..) => [i32::MAX, 30],
-        (0x8000_0000, _) => [1 << 30, power + 1],
-        (fraction, _) => [fraction as i32, power],
+        (0x8000_0000, _) => [1 << 30, shift + 1],
+        (multiplier, _) => [multiplier as i32, shift],
     }
 }
 
-/// Rounds after the fraction, with ties up, and again after the power, with ties away from zero: the way
-/// of convolutions and of sums.
+/// Rounds twice, as LiteRT's convolutions and sums do: after the multiplier with ties up, and after the shift with
+/// ties away from zero.
 #[inline(always)]
-pub fn requantise(sum: i32, fraction: i32, power: i32) -> i32 {
-    let (sum, down) = (sum << (power.max(0) & 31), power.max(0).wrapping_sub(power) & 31);
-    // The fraction is doubled, not the sum, which may need all its bits. That sets the sign, and the sum makes up for it.
-    let doubled = fraction << 1;
-    let (product, half) =
-        (upper_half(doubled, sum).wrapping_add(sum & doubled >> 31), (1_u32 << down >> 1) as i32);
-    // One less than the half, for a negative product, unless nothing is shifted out.
+pub fn requantise(sum: i32, multiplier: i32, shift: i32) -> i32 {
+    let sum = sum << (shift.max(0) & 31);
+    let down = shift.max(0).wrapping_sub(shift) & 31;
+    // The product is wanted over 2³¹, and the CPU gives it over 2³², so one factor is doubled. The sum may need all
+    // its bits. A doubled multiplier overflows into its sign bit and so reads 2³² too low, which adding `sum` undoes.
+    let doubled = multiplier << 1;
+    let product = upper_half(doubled, sum).wrapping_add(sum & doubled >> 31);
+    // A negative product gets one less than half a step, which sends its ties away from zero.
+    let half = (1_u32 << down >> 1) as i32;
     product.wrapping_add(half + (product >> 31 & -half >> 31)) >> down
 }
 
@@ -48,11 +50,11 @@ pub fn byte(scaled: i32, zero: i32) -> i8 {
     scaled.wrapping_add(zero).clamp(-128, 127) as i8
 }
 
-/// Rounds once, with ties away from zero: the way of dense layers.
+/// Rounds once, with ties away from zero, as LiteRT's dense layers do.
 #[inline(always)]
-pub fn requantise_once(sum: i32, fraction: i32, power: i32) -> i32 {
-    let halves = (u64::from(sum.unsigned_abs()) * u64::from(fraction as u32))
-        .wrapping_shr(30_i32.wrapping_sub(power) as u32);
+pub fn requantise_once(sum: i32, multiplier: i32, shift: i32) -> i32 {
+    let halves = (u64::from(sum.unsigned_abs()) * u64::from(multiplier as u32))
+        .wrapping_shr(30_i32.wrapping_sub(shift) as u32);
     let size = halves.div_ceil(2).min(1 << 30) as i32;
     if sum < 0 { -size } else { size }
 }

@@ -6,7 +6,7 @@
 /// A loop of up to nine rounds, written out. Left as a loop, it would send a tile's sums through memory.
 macro_rules! unrolled {
     ($index:ident in $count:expr => $body:expr) => {{
-        const { assert!($count <= 9, "`unrolled!` writes out at most nine rounds") };
+        const { assert!(matches!($count, 0..=9), "`unrolled!` writes out at most nine rounds") };
         unrolled!($index in $count => $body; 0 1 2 3 4 5 6 7 8)
     }};
     ($index:ident in $count:expr => $body:expr; $($round:literal)*) => {{$(

@@ -43,7 +43,7 @@ impl Algorithm {
 
 pub(super) struct Choice {
     pub algorithm: Algorithm,
-    /// Whether the gradients take Winograd's way too.
+    /// Whether the gradients use Winograd's algorithm too.
     pub for_gradients: bool,
     pub estimate: Estimate,
 }

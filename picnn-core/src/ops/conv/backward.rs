@@ -60,7 +60,7 @@ impl Given<'_> {
         Strided([Loop::ONCE, outer, middle])
     }
 
-    /// Calls `visit` for each window under a merged pool, with the gradients that came through it and its
+    /// Calls `visit` for each window under a fused pool, with the gradients that came through it and its
     /// offset in the input. Without a pool there is one.
     pub fn each_quadrant(&self, lanes: usize, scratch: &mut [f32], visit: &mut dyn FnMut(&Given, usize)) {
         if self.geometry.fused_pool == 1 {
@@ -154,7 +154,7 @@ fn piece(mut piece: Piece) {
     );
     for (map, kernel) in maps.zip(all.chunks_exact_mut(g.patch())).filter(|_| goes_by_map) {
         let gradients = transposed[map..].iter().step_by(g.output.channels);
-        kernel.iter_mut().zip(gradients).for_each(|(sum, slope)| *sum += slope);
+        kernel.iter_mut().zip(gradients).for_each(|(sum, gradient)| *sum += gradient);
     }
 }
 

@@ -106,7 +106,7 @@ impl Windows<'_> {
         });
     }
 
-    /// Takes `M` maps of four windows at a time: a merged pool's, or else four pixels.
+    /// Takes `M` maps of four windows at a time: a fused pool's, or else four pixels.
     #[inline(always)]
     fn tiles<S: Simd, const M: usize>(&self, simd: S, kernels: &[f32], mut outputs: Outputs) {
         let Self { geometry, pixels, taps, x } = *self;
@@ -189,7 +189,7 @@ fn weight_tiles<S: Simd, const M: usize, const N: usize>(
             for (map, totals) in (first..maps.end).zip(totals[..M * N].chunks(N)) {
                 let gradients =
                     &mut gradient[(map - maps.start) * taps.len() + some[0][0] as usize..][..some.len()];
-                gradients.iter_mut().zip(totals).for_each(|(slope, total)| *slope += total);
+                gradients.iter_mut().zip(totals).for_each(|(gradient, total)| *gradient += total);
             }
         }
     }

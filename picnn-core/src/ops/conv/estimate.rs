@@ -1,4 +1,4 @@
-//! Estimates of what each way to convolve costs, by which the planner chooses. The unit is the time of one
+//! Estimates of what each convolution algorithm costs, by which the planner chooses. The unit is the time of one
 //! vector multiply-add at full speed, and the factors are fitted to measurements.
 
 use crate::Job;
@@ -28,8 +28,8 @@ pub(super) const fn of_row(depth: usize, columns: usize, lanes: usize) -> f32 {
     }
 }
 
-/// Weaving one vector, or unweaving it.
-pub(crate) const fn of_weaving(lanes: usize) -> f32 {
+/// Interleaving one vector, or deinterleaving it.
+pub(crate) const fn of_interleaving(lanes: usize) -> f32 {
     lanes.ilog2() as f32 + 2.5
 }
 
@@ -42,7 +42,7 @@ const fn windows(g: &Geometry, samples: usize) -> f32 {
     samples as f32 * g.output.pixels() as f32 * (g.fused_pool * g.fused_pool) as f32
 }
 
-/// The weights' gradient for one stored pixel: with the lanes along the maps, and the better other way.
+/// The weights' gradient for one stored pixel: with the lanes along the maps, and along the patch.
 pub(super) const fn of_weights(g: &Geometry, lanes: usize) -> [f32; 2] {
     let (maps, run) = (g.output.channels / g.groups, g.run());
     let by_map =
@@ -103,6 +103,6 @@ pub(super) const fn by_rows(g: &Geometry, job: Job) -> f32 {
     let written =
         g.row_len().next_multiple_of(job.lanes) * if job.training && g.fused_pool > 1 { 2 } else { 1 };
     let each =
-        columns as f32 * of_bundled(g) + (read as f32 + written as f32) * of_weaving(job.lanes) + 400.0;
+        columns as f32 * of_bundled(g) + (read as f32 + written as f32) * of_interleaving(job.lanes) + 400.0;
     job.samples.saturating_mul(g.output.rows).div_ceil(job.lanes) as f32 * each
 }

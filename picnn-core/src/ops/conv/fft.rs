@@ -24,7 +24,7 @@ const fn sides(g: &Geometry) -> [usize; 2] {
     [(top + g.input.rows + bottom).next_power_of_two(), (left + g.input.columns + right).next_power_of_two()]
 }
 
-/// Whether the transform is clearly the faster way, and its spectra are not too large to keep. With one
+/// Whether the transform is clearly the faster algorithm, and its spectra are not too large to keep. With one
 /// lane it never is the choice, since firmware's weights would have to be copied out of flash.
 pub(super) const fn pays(g: &Geometry, Context { job, training, .. }: Context) -> bool {
     let ([rows, columns], inputs, maps) = (sides(g), g.input.channels as u64, g.output.channels as u64);
@@ -250,7 +250,7 @@ fn backward_piece(Piece { pass, dy, dx, adds, maps, gradient, scratch, .. }: Pie
     crate::ops::begin(dx, adds);
     let g = pass.geometry();
     let (mut fourier, spectra, len) = Fourier::new(g, scratch);
-    let (slope, spectra) = spectra.split_at_mut(len);
+    let (dy_spectrum, spectra) = spectra.split_at_mut(len);
     let (inputs, spectra) = spectra.split_at_mut(len * g.input.channels);
     let (input_slopes, spectra) = spectra.split_at_mut(inputs.len());
     let kernel_slopes = &mut spectra[..if gradient.is_empty() { 0 } else { maps.len() * inputs.len() }];
@@ -264,15 +264,15 @@ fn backward_piece(Piece { pass, dy, dx, adds, maps, gradient, scratch, .. }: Pie
         input_slopes.fill(Complex32::ZERO);
         let mut by_map = kernel_slopes.chunks_exact_mut(inputs.len());
         for map in maps.clone() {
-            fourier.analyse(dy, Map::output(g, map), slope);
+            fourier.analyse(dy, Map::output(g, map), dy_spectrum);
             for (sum, input) in
                 by_map.next().unwrap_or_default().chunks_exact_mut(len).zip(inputs.chunks_exact(len))
             {
-                multiply::<true>(pass.lanes, sum, input, slope);
+                multiply::<true>(pass.lanes, sum, input, dy_spectrum);
             }
             let kernels = kernel_spectra(g, pass.packed, map).chunks_exact(len).filter(|_| dx.is_some());
             for (sum, kernel) in input_slopes.chunks_exact_mut(len).zip(kernels) {
-                multiply::<false>(pass.lanes, sum, slope, kernel);
+                multiply::<false>(pass.lanes, sum, dy_spectrum, kernel);
             }
         }
         if let Some(dx) = dx {

@@ -2,10 +2,10 @@
 
 use super::argmax;
 use crate::kernels::float::band::Band;
+use crate::kernels::float::interleave::{interleave, lines_of};
 use crate::kernels::float::places::Places;
 use crate::kernels::float::product::{Product, Repeat, Sink, vector_start};
 use crate::kernels::float::reduction::{Reduction, Table};
-use crate::kernels::float::weave::{lines_of, weave};
 use crate::kernels::simd::{Simd, dispatch, unrolled};
 use crate::kernels::strided::{Loop, Strided};
 use crate::ops::Node;
@@ -22,7 +22,7 @@ pub(in crate::ops) fn pack(node: &Node, lanes: usize, learned: &[f32], packed: &
     for (kernels, panels) in kernels.zip(packed.chunks_mut(node.kernel.packed / groups)) {
         for (index, panel) in panels.chunks_mut(patch * lanes).take(maps.div_ceil(lanes)).enumerate() {
             let kernels = &kernels[vector_start(index, maps, lanes) * patch..];
-            weave(lanes, &lines_of(kernels, patch), panel);
+            interleave(lanes, &lines_of(kernels, patch), panel);
         }
     }
 }
@@ -87,12 +87,12 @@ impl<const GROUP: usize> Sink<GROUP> for Outputs<'_> {
     }
 }
 
-/// Stands in for a way that needs vectors, when the CPU that runs the plan turns out to have none.
+/// Stands in for an algorithm that needs vectors, when the CPU that runs the plan turns out to have none.
 pub(super) fn instead(work: Forward) {
     if work.pass.geometry().fused_pool > 1 { direct::<4>(work) } else { direct::<1>(work) }
 }
 
-/// `GROUP` is 4 with a merged pool, else 1.
+/// `GROUP` is 4 with a fused pool, else 1.
 pub(super) fn direct<const GROUP: usize>(mut work: Forward) {
     let (pass, clamp) = (work.pass, work.clamp);
     let (g, is_wide) = (pass.geometry(), crate::MAX_LANES > 1 && pass.lanes > 1);

@@ -3,14 +3,14 @@
 
 use super::bundled::{Windows, taps};
 use super::forward::Outputs;
+use crate::kernels::float::interleave::{deinterleave, interleave};
 use crate::kernels::float::reduction::Table;
-use crate::kernels::float::weave::{unweave, weave};
 use crate::kernels::simd::MAX_LANES;
 use crate::kernels::strided::{Loop, Strided};
 use crate::kernels::{Geometry, larger};
 use crate::ops::{Forward, KernelPlan, Pass};
 
-/// The woven input rows that one output row reads, that row, and what it saves.
+/// The interleaved input rows that one output row reads, that row, and what it saves.
 const fn lengths(g: &Geometry, lanes: usize) -> [usize; 3] {
     let row = g.row_len().saturating_mul(lanes);
     [
@@ -35,7 +35,7 @@ fn forward(work: Forward) {
     }
     let Forward { pass, clamp, y, saved, scratch, .. } = work;
     let (g, lanes) = (pass.geometry(), pass.lanes);
-    let (wide, [inputs, outputs, notes], count) =
+    let (wide, [inputs, outputs, argmaxes], count) =
         (g.widened(lanes), lengths(g, lanes), pass.samples * g.output.rows);
     let (pixels, len) = (
         Strided::line(Loop::new(g.output.columns, g.fused_pool * wide.moves()[1], wide.output.channels)),
@@ -48,28 +48,28 @@ fn forward(work: Forward) {
         scratch,
         &|units, [y, saved], scratch| {
             let (x, scratch) = scratch.split_at_mut(inputs);
-            let (woven_y, scratch) = scratch.split_at_mut(outputs);
-            let (woven_saved, room) = scratch.split_at_mut(if saved.is_empty() { 0 } else { notes });
+            let (interleaved_y, scratch) = scratch.split_at_mut(outputs);
+            let (interleaved_saved, room) = scratch.split_at_mut(if saved.is_empty() { 0 } else { argmaxes });
             let (taps, mut all_saved) = (taps(&wide, lanes, room, true), saved.chunks_mut(len));
             for (unit, y) in units.zip(y.chunks_mut(len)) {
-                weave_inputs(&pass, unit * lanes..count.min((unit + 1) * lanes), x);
-                let outputs = Outputs::new(&pass, clamp, woven_y, woven_saved);
+                interleave_inputs(&pass, unit * lanes..count.min((unit + 1) * lanes), x);
+                let outputs = Outputs::new(&pass, clamp, interleaved_y, interleaved_saved);
                 Windows { geometry: &wide, pixels, taps, x }.convolve(lanes, pass.weights(), outputs);
-                unweave(lanes, woven_y, [g.row_len(), lanes], y);
+                deinterleave(lanes, interleaved_y, [g.row_len(), lanes], y);
                 all_saved
                     .next()
                     .into_iter()
-                    .for_each(|saved| unweave(lanes, woven_saved, [g.row_len(), lanes], saved));
+                    .for_each(|saved| deinterleave(lanes, interleaved_saved, [g.row_len(), lanes], saved));
             }
         },
     );
 }
 
-/// Fills `woven` with the padded input of each of these output rows.
-fn weave_inputs(pass: &Pass, rows: core::ops::Range<usize>, woven: &mut [f32]) {
+/// Fills `interleaved` with the padded input of each of these output rows.
+fn interleave_inputs(pass: &Pass, rows: core::ops::Range<usize>, interleaved: &mut [f32]) {
     let (g, lanes) = (pass.geometry(), pass.lanes);
     let (len, before) = (g.input.columns * g.input.channels, g.padding[1][0] * g.input.channels);
-    for (down, woven) in woven.chunks_exact_mut(g.pitch() * lanes).enumerate() {
+    for (down, interleaved) in interleaved.chunks_exact_mut(g.pitch() * lanes).enumerate() {
         let (mut sample, mut row) = (rows.start / g.output.rows, rows.start % g.output.rows);
         let mut lines: [&[f32]; MAX_LANES] = [&[]; MAX_LANES];
         for line in lines.iter_mut().take(rows.len()) {
@@ -79,10 +79,10 @@ fn weave_inputs(pass: &Pass, rows: core::ops::Range<usize>, woven: &mut [f32]) {
             }
             (sample, row) = if row + 1 < g.output.rows { (sample, row + 1) } else { (sample + 1, 0) };
         }
-        let (left, rest) = woven.split_at_mut(before * lanes);
+        let (left, rest) = interleaved.split_at_mut(before * lanes);
         let (middle, right) = rest.split_at_mut(len * lanes);
         left.fill(0.0);
         right.fill(0.0);
-        weave(lanes, &lines, middle);
+        interleave(lanes, &lines, middle);
     }
 }

@@ -1,4 +1,4 @@
-//! The lanes hold a unit's inputs, so θ is read as it is. A radial basis layer takes this way too.
+//! The lanes hold a unit's inputs, so θ is read as it is. A radial basis layer uses these kernels too.
 
 use crate::kernels::float::reduction::Line;
 use crate::kernels::float::tile::{add_lanes, dots, update};
@@ -89,7 +89,7 @@ impl<const DISTANCE: bool> Units<'_, DISTANCE> {
             };
         }
         if const { S::LANES == 1 } {
-            // A microcontroller's compiler unrolls a line, but not a walk.
+            // A microcontroller's compiler unrolls a plain loop, but not a strided one.
             sums = along!(Line { count: whole, step: 1 });
         } else if whole > 0 {
             sums = along!(Strided::line(Loop::new(whole, S::LANES, S::LANES)));

@@ -10,10 +10,10 @@ use super::int8::{self, Record};
 use super::{Attributes, Context, Forward, KernelPlan, Pass, Signature, Weights};
 use crate::MAX_VALUES;
 use crate::error::{Misfit, count, tri};
+use crate::kernels::float::interleave::{deinterleave, interleave, lines_of};
 use crate::kernels::float::product::{Plain, Product, Repeat, vector_start};
 use crate::kernels::float::reduction::Line;
 use crate::kernels::float::tile::products;
-use crate::kernels::float::weave::{lines_of, unweave, weave};
 use crate::kernels::int8::{Mode, conv as int8_kernel};
 use crate::kernels::simd::{MAX_LANES, Simd, dispatch_wide};
 use crate::kernels::strided::{Loop, Strided};
@@ -22,7 +22,7 @@ use crate::{Job, Shape};
 /// The most weights that are worth a packed copy. Larger layers wait for memory however they are laid out.
 const PACKED: usize = 1 << 18;
 
-/// The inputs of each sample that are woven at a time.
+/// The inputs of each sample that are interleaved at a time.
 const PIECE: usize = 512;
 
 pub(super) const SIGNATURE: Signature = Signature::weighted(Weights::ByMap);
@@ -41,12 +41,13 @@ pub(super) const fn plan(units: usize, context: Context) -> Result<KernelPlan, M
         let packed = len * units.next_multiple_of(lanes);
         return Ok(KernelPlan { packed, pack: Some(conv::pack), forward: Some(by_units), ..kernel });
     }
-    let (weights, weaving) = (len as f32 * units as f32, estimate::of_weaving(lanes) * (len + units) as f32);
-    let woven = samples.div_ceil(lanes) as f32 * (1.15 * weights + weaving);
+    let (weights, interleaving) =
+        (len as f32 * units as f32, estimate::of_interleaving(lanes) * (len + units) as f32);
+    let interleaved = samples.div_ceil(lanes) as f32 * (1.15 * weights + interleaving);
     let dotted =
         samples.next_multiple_of(4) as f32 * units as f32 * (1.5 * len.div_ceil(lanes) as f32 + 10.0);
     let forward_scratch = samples.next_multiple_of(lanes).saturating_mul(PIECE + units);
-    Ok(if woven < dotted {
+    Ok(if interleaved < dotted {
         KernelPlan { forward_scratch, forward: Some(by_samples), ..kernel }
     } else {
         kernel
@@ -117,19 +118,19 @@ fn by_samples(work: Forward) {
         let x = &pass.x[bundles.start * lanes * len..][..y.len() / units * len];
         // Unit, then sample.
         let (columns, stride) = (bundles.len() * lanes, PIECE * lanes);
-        let (sums, woven) = scratch.split_at_mut(units * columns);
+        let (sums, interleaved) = scratch.split_at_mut(units * columns);
         sums.chunks_exact_mut(columns).zip(pass.biases()).for_each(|(sums, &bias)| sums.fill(bias));
         for start in (0..len).step_by(PIECE) {
             let count = PIECE.min(len - start);
-            for (x, woven) in x.chunks(lanes * len).zip(woven.chunks_mut(stride)) {
+            for (x, interleaved) in x.chunks(lanes * len).zip(interleaved.chunks_mut(stride)) {
                 let lines = lines_of(x, len).map(|line| line.get(start..).unwrap_or_default());
-                weave(lanes, &lines, &mut woven[..count * lanes]);
+                interleave(lanes, &lines, &mut interleaved[..count * lanes]);
             }
             let product = Product {
                 scalars: &pass.weights()[start..],
                 rows: Strided::line(Loop::new(units, len, columns)),
                 group: [0],
-                vectors: woven,
+                vectors: interleaved,
                 columns,
                 depth: Line { count, step: lanes },
                 repeat: Repeat::ONCE,
@@ -137,7 +138,7 @@ fn by_samples(work: Forward) {
             dispatch_wide!(lanes, simd => product.run_whole(simd, stride, Plain { values: sums, adds: true }));
         }
         for (bundle, y) in y.chunks_mut(lanes * units).enumerate() {
-            unweave(lanes, &sums[bundle * lanes..], [units, columns], y);
+            deinterleave(lanes, &sums[bundle * lanes..], [units, columns], y);
         }
     });
 }

@@ -74,8 +74,8 @@ pub(in crate::ops) fn quantise_map(
         bias = bias.wrapping_sub(input.zero.wrapping_mul(byte.into()));
         put(index, byte);
     }
-    let [fraction, power] = rescale::encode(unit / f64::from(scales.sums.scale));
-    [bias, fraction, power]
+    let [multiplier, shift] = rescale::encode(unit / f64::from(scales.sums.scale));
+    [bias, multiplier, shift]
 }
 
 impl Node {

@@ -94,7 +94,7 @@ impl<S: Simd> Row<'_, S> {
     /// A tile's first and last columns may be padding.
     #[inline(always)]
     #[expect(unsafe_code, reason = "one bounds check serves the whole row")]
-    fn run<const STRIDE: usize>(&self, simd: S, y: &mut [f32], limit: impl Fn(S::Vector) -> S::Vector) {
+    fn run<const STRIDE: usize>(&self, simd: S, y: &mut [f32], clamp: impl Fn(S::Vector) -> S::Vector) {
         let &Self { lines, weights, bias, maps, map, second } = self;
         let room = (lines[0].len().min(lines[1].len()).min(lines[2].len()) + 1).saturating_sub(S::LANES);
         let (last_tile, last) = (y.len().strict_sub(M * maps), const { (M - 1) * STRIDE + 2 });
@@ -123,7 +123,7 @@ impl<S: Simd> Row<'_, S> {
             let (values, share) = edge(at, at - maps);
             sums[M - 1] = simd.mul_add(dot(simd, values, weights[2]), simd.splat(share), sums[M - 1]);
             // SAFETY: no tile starts after the last, which ends with `y`.
-            unrolled!(m in M => simd.store(limit(sums[m]), unsafe { y.get_unchecked_mut(to + map + m * maps..).get_unchecked_mut(..S::LANES) }));
+            unrolled!(m in M => simd.store(clamp(sums[m]), unsafe { y.get_unchecked_mut(to + map + m * maps..).get_unchecked_mut(..S::LANES) }));
         }
     }
 }

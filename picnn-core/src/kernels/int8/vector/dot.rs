@@ -30,16 +30,16 @@ pub trait Set: Partial {
     const FORM: Form;
 
     /// Each product of `a` and `b`, over 2³¹ and rounded.
-    fn times_fraction(self, a: Self::i32s, b: Self::i32s) -> Self::i32s;
+    fn high_product(self, a: Self::i32s, b: Self::i32s) -> Self::i32s;
 
-    /// A factor, made ready for [`Set::rectify`].
-    type Rectifier: Copy;
+    /// A factor, made ready for [`Set::requantise_relu`].
+    type ReluFactor: Copy;
 
-    /// `down` is from 1 to 23, and half of its power of two does not take the fraction past 31 bits.
-    fn rectifier(self, fractions: Self::i32s, down: Self::i32s) -> Self::Rectifier;
+    /// `down` is from 1 to 23, and half of its power of two does not take the multiplier past 31 bits.
+    fn relu_factor(self, multipliers: Self::i32s, down: Self::i32s) -> Self::ReluFactor;
 
     /// Scales sums for a zero of −128, as a ReLU has. Negative sums all end as that byte, so their ties do not matter.
-    fn rectify(self, sums: Self::i32s, rectifier: &Self::Rectifier) -> Self::i32s;
+    fn requantise_relu(self, sums: Self::i32s, relu_factor: &Self::ReluFactor) -> Self::i32s;
 
     /// Writes each lane as the nearest byte.
     fn narrow<const N: usize>(self, vectors: [Self::i32s; N], to: &mut [i8]);

@@ -121,19 +121,19 @@ impl<'a> Layout<'a> {
 
     /// A depthwise layer needs words that start at every this many rows: the largest that divides both its
     /// stride and the depth.
-    pub const fn weave_step(&self) -> usize {
+    pub const fn interleave_step(&self) -> usize {
         1 << (self.g.stride[0] | self.form.depth).trailing_zeros()
     }
 
     /// The rows of words that a depthwise layer reads for `rows` of output.
-    pub const fn woven_rows(&self, rows: usize) -> usize {
+    pub const fn interleaved_rows(&self, rows: usize) -> usize {
         (((rows - 1) * self.g.stride[0] + (self.kernel[0] - 1) * self.form.depth)
-            >> self.weave_step().ilog2())
+            >> self.interleave_step().ilog2())
             + 1
     }
 
     /// The bytes in each.
-    pub const fn woven_pitch(&self) -> usize {
+    pub const fn interleaved_pitch(&self) -> usize {
         4 * self.g.pitch().next_multiple_of(self.form.lanes * self.form.depth)
     }
 
@@ -144,21 +144,22 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// The words for a band's staged input, for the same woven, and for its output. They have room for the
+    /// The words for a band's staged input, for the same interleaved, and for its output. They have room for the
     /// vectors and the groups that hang over their ends.
     #[inline(always)]
     pub const fn scratch(&self) -> [usize; 3] {
         let (g, Form { lanes, depth, .. }) = (self.g, self.form);
-        let (spare_rows, woven) = match self.mode {
+        let (spare_rows, interleaved) = match self.mode {
             Mode::Dense => (0, 0),
             Mode::Conv => (1, 0),
-            Mode::Depthwise => {
-                (depth, self.woven_rows(self.band) * self.woven_pitch() / 4 + self.vectors * lanes)
-            }
+            Mode::Depthwise => (
+                depth,
+                self.interleaved_rows(self.band) * self.interleaved_pitch() / 4 + self.vectors * lanes,
+            ),
         };
         let staged = (g.rows_read(self.band) + spare_rows) * g.pitch() / depth;
         let output = (self.band * g.row_len() + self.vectors * lanes).div_ceil(4);
-        [staged.next_multiple_of(lanes) + 2 * lanes, woven, output]
+        [staged.next_multiple_of(lanes) + 2 * lanes, interleaved, output]
     }
 }
 

@@ -18,24 +18,24 @@ impl Set for Neon {
     const FORM: Form = Form { lanes: 4, depth: 4, widest: 4, finish: 5 };
 
     #[inline(always)]
-    fn times_fraction(self, a: i32x4<Self>, b: i32x4<Self>) -> i32x4<Self> {
+    fn high_product(self, a: i32x4<Self>, b: i32x4<Self>) -> i32x4<Self> {
         // SAFETY: `self` proves NEON.
         unsafe { vqrdmulhq_s32(a.into(), b.into()) }.simd_into(self)
     }
 
-    /// The fractions, and the shifts to the left.
-    type Rectifier = [i32x4<Self>; 2];
+    /// The multipliers, and the shifts to the left.
+    type ReluFactor = [i32x4<Self>; 2];
 
     #[inline(always)]
-    fn rectifier(self, fractions: i32x4<Self>, down: i32x4<Self>) -> Self::Rectifier {
-        [fractions, -down]
+    fn relu_factor(self, multipliers: i32x4<Self>, down: i32x4<Self>) -> Self::ReluFactor {
+        [multipliers, -down]
     }
 
     #[inline(always)]
-    fn rectify(self, sums: i32x4<Self>, &[fractions, left]: &Self::Rectifier) -> i32x4<Self> {
+    fn requantise_relu(self, sums: i32x4<Self>, &[multipliers, left]: &Self::ReluFactor) -> i32x4<Self> {
         // SAFETY: `self` proves NEON.
         let scaled: i32x4<Self> =
-            unsafe { vrshlq_s32(self.times_fraction(sums, fractions).into(), left.into()) }.simd_into(self);
+            unsafe { vrshlq_s32(self.high_product(sums, multipliers).into(), left.into()) }.simd_into(self);
         scaled - 128
     }
 

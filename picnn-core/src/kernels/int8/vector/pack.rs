@@ -1,4 +1,4 @@
-//! Lays a record's weights out in panels. A panel has its lanes' biases, their fractions, their powers, and then
+//! Lays a record's weights out in panels. A panel has its lanes' biases, their multipliers, their shifts, and then
 //! each word of their kernels. The places of a band's windows follow, and the very last word is the size of a group.
 
 use bytemuck::{cast, cast_slice, cast_slice_mut};
@@ -20,12 +20,12 @@ pub fn pack(lanes: usize, g: &Geometry, mode: Mode, body: &[i32], packed: &mut [
     with_dot!(lanes, dot => with(dot, g, mode, body, cast_slice_mut(packed)), else ());
 }
 
-/// Lists a band's windows, those of a merged pool together, and a kernel's words.
+/// Lists a band's windows, those of a fused pool together, and a kernel's words.
 fn list_places(layout: &Layout, starts: &mut [u32], targets: &mut [u32], taps: &mut [u32]) {
     let (g, size) = (layout.g, layout.value_bytes());
     // The bytes to the next window and to the next tap, each down and across.
     let (moves, steps) = if layout.mode == Mode::Depthwise {
-        let down = |rows: usize| rows / layout.weave_step() * layout.woven_pitch();
+        let down = |rows: usize| rows / layout.interleave_step() * layout.interleaved_pitch();
         ([down(g.stride[0]), 4 * g.moves()[1]], [down(layout.form.depth), 4 * g.input.channels])
     } else {
         (g.moves().map(|values| values * size), [g.pitch() * size, 4])

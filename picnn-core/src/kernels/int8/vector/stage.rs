@@ -70,18 +70,18 @@ pub fn stage<D: Dot>(dot: D, g: &Geometry, zero: i8, x: &[i8], rows: Range<usize
 }
 
 /// Makes a word of each staged value and those below it, for `rows` of a depthwise layer's output.
-pub fn weave<D: Dot>(dot: D, layout: &Layout, rows: usize, staged: &[i8], woven: &mut [i8]) {
+pub fn interleave<D: Dot>(dot: D, layout: &Layout, rows: usize, staged: &[i8], interleaved: &mut [i8]) {
     type Singles<D> = <<D as Dot>::Set as Simd>::i8s;
     type Pairs<D> = <<D as Dot>::Set as Simd>::i16s;
     dot.enter(
         #[inline(always)]
         || {
             let (set, size, pitch) = (dot.set(), 4 * D::LANES, layout.g.pitch() * layout.value_bytes());
-            for row in 0..layout.woven_rows(rows) {
-                let to = &mut woven[row * layout.woven_pitch()..][..layout.woven_pitch()];
+            for row in 0..layout.interleaved_rows(rows) {
+                let to = &mut interleaved[row * layout.interleaved_pitch()..][..layout.interleaved_pitch()];
                 let len = to.len() / D::FORM.depth;
                 let below = |down: usize| {
-                    staged[(row * layout.weave_step() + down % D::FORM.depth) * pitch..][..len]
+                    staged[(row * layout.interleave_step() + down % D::FORM.depth) * pitch..][..len]
                         .chunks_exact(size)
                 };
                 for ((((to, a), b), c), d) in to

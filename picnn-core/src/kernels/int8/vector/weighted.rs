@@ -8,7 +8,7 @@ use fearless_simd::SimdBase;
 use super::dot::{Dot, Set, Words};
 use super::factor::Factors;
 use super::layout::{Layout, Mode, split};
-use super::stage::{stage, weave};
+use super::stage::{interleave, stage};
 use super::tile::{Places, Tiles};
 use crate::kernels::Geometry;
 use crate::kernels::int8::Head;
@@ -37,7 +37,7 @@ pub fn forward<D: Dot>(
     let packed = cast_slice::<_, u32>(layer.packed);
     let layout = Layout::new(g, mode, D::FORM, packed[packed.len() - 1] as usize);
     let [panels, starts, targets, taps] = split(packed, layout.packed(), <[u32]>::split_at);
-    let [staged, woven, spare] =
+    let [staged, interleaved, spare] =
         split(scratch, layout.scratch(), <[f32]>::split_at_mut).map(cast_slice_mut::<_, i8>);
     let (panels, places) = (
         cast_slice::<_, i8>(panels),
@@ -52,7 +52,7 @@ pub fn forward<D: Dot>(
             let (rows, start) = (layout.band.min(wanted.end - top), top * g.fused_pool * g.stride[0]);
             stage(dot, g, head.input_zero as i8, x, start..start + g.rows_read(rows), staged);
             if mode == Mode::Depthwise {
-                weave(dot, &layout, rows, staged, woven);
+                interleave(dot, &layout, rows, staged, interleaved);
             }
             let (y, places) =
                 (&mut y[(top - wanted.start) * g.row_len()..], places.first(layout.windows(rows)));
@@ -61,7 +61,7 @@ pub fn forward<D: Dot>(
             for (lane, vectors) in layout.panels() {
                 let panel = Panel {
                     bytes: &panels[lane * layout.lane_bytes()..][..vectors * D::LANES * layout.lane_bytes()],
-                    input: if mode == Mode::Depthwise { &woven[4 * lane..] } else { staged },
+                    input: if mode == Mode::Depthwise { &interleaved[4 * lane..] } else { staged },
                     output: if fits { &mut y[lane..] } else { &mut spare[lane..] },
                     places: &places,
                     pooled: g.fused_pool > 1,
@@ -112,7 +112,7 @@ impl<'a> Panel<'a> {
         }
     }
 
-    /// The biases, the fractions and the powers, then the kernels.
+    /// The biases, the multipliers and the shifts, then the kernels.
     #[inline(always)]
     fn parts<D: Dot, const N: usize>(&self, dot: D) -> ([[Words<D>; N]; PREFIX], &'a [i8]) {
         let (prefix, kernels) = self.bytes.split_at(PREFIX * N * 4 * D::LANES);
@@ -127,9 +127,9 @@ impl<'a> Panel<'a> {
         dot.enter(
             #[inline(always)]
             || {
-                let ([biases, fractions, powers], kernels) = self.parts::<D, N>(dot);
+                let ([biases, multipliers, shifts], kernels) = self.parts::<D, N>(dot);
                 let (zero, pooled) = (self.head.sum_zero, self.pooled);
-                let factors = Factors::new(dot.set(), fractions, powers, zero);
+                let factors = Factors::new(dot.set(), multipliers, shifts, zero);
                 Tiles { biases, kernels, factors, pooled }.run::<M, EACH>(
                     dot,
                     *self.places,

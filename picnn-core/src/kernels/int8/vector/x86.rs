@@ -20,21 +20,21 @@ fn first_16(bytes: &[i8]) -> __m128i {
 
 /// Both roundings and the zero are one addition to the 64-bit product. Pairs are for the even lanes and the odd.
 #[derive(Clone, Copy)]
-pub struct Rectifier<S: Simd> {
-    fractions: [S::i64s; 2],
+pub struct ReluFactor<S: Simd> {
+    multipliers: [S::i64s; 2],
     added: [S::i64s; 2],
     /// What is left to shift out of the upper half.
     down: S::i32s,
 }
 
-impl<S: Simd> Rectifier<S> {
+impl<S: Simd> ReluFactor<S> {
     #[inline(always)]
-    fn new(set: S, fractions: S::i32s, down: S::i32s) -> Self {
+    fn new(set: S, multipliers: S::i32s, down: S::i32s) -> Self {
         // Half a step and the zero, in units of 2³⁰.
         let added: S::i64s = (S::i32s::splat(set, 1 - 2 * 128) << down).bitcast();
-        let (fractions, half): (S::i64s, _) = (fractions.bitcast(), S::i64s::splat(set, 1 << 30));
+        let (multipliers, half): (S::i64s, _) = (multipliers.bitcast(), S::i64s::splat(set, 1 << 30));
         Self {
-            fractions: [fractions, fractions >> 32],
+            multipliers: [multipliers, multipliers >> 32],
             added: [(added << 32 >> 2) + half, (added >> 32 << 30) + half],
             down: down - 1,
         }
@@ -45,7 +45,7 @@ impl Set for Avx512 {
     const FORM: Form = Form { lanes: 16, depth: 4, widest: 2, finish: 7 };
 
     #[inline(always)]
-    fn times_fraction(self, a: i32x16<Self>, b: i32x16<Self>) -> i32x16<Self> {
+    fn high_product(self, a: i32x16<Self>, b: i32x16<Self>) -> i32x16<Self> {
         // SAFETY: `self` proves AVX-512.
         unsafe {
             let (a, b, half) = (a.into(), b.into(), _mm512_set1_epi64(1 << 30));
@@ -57,22 +57,22 @@ impl Set for Avx512 {
         }
     }
 
-    type Rectifier = Rectifier<Self>;
+    type ReluFactor = ReluFactor<Self>;
 
     #[inline(always)]
-    fn rectifier(self, fractions: i32x16<Self>, down: i32x16<Self>) -> Rectifier<Self> {
-        Rectifier::new(self, fractions, down)
+    fn relu_factor(self, multipliers: i32x16<Self>, down: i32x16<Self>) -> ReluFactor<Self> {
+        ReluFactor::new(self, multipliers, down)
     }
 
     #[inline(always)]
-    fn rectify(self, sums: i32x16<Self>, with: &Rectifier<Self>) -> i32x16<Self> {
+    fn requantise_relu(self, sums: i32x16<Self>, with: &ReluFactor<Self>) -> i32x16<Self> {
         // SAFETY: `self` proves AVX-512.
         let upper: i32x16<Self> = unsafe {
             let even = _mm512_add_epi64(
-                _mm512_mul_epi32(sums.into(), with.fractions[0].into()),
+                _mm512_mul_epi32(sums.into(), with.multipliers[0].into()),
                 with.added[0].into(),
             );
-            let odd = _mm512_mul_epi32(_mm512_shuffle_epi32(sums.into(), 0xf5), with.fractions[1].into());
+            let odd = _mm512_mul_epi32(_mm512_shuffle_epi32(sums.into(), 0xf5), with.multipliers[1].into());
             let odd = _mm512_add_epi64(odd, with.added[1].into());
             _mm512_mask_shuffle_epi32(odd, 0x5555, even, 0xf5).simd_into(self)
         };
@@ -137,7 +137,7 @@ impl Set for Avx2 {
     const FORM: Form = Form { lanes: 8, depth: 2, widest: 2, finish: 7 };
 
     #[inline(always)]
-    fn times_fraction(self, a: i32x8<Self>, b: i32x8<Self>) -> i32x8<Self> {
+    fn high_product(self, a: i32x8<Self>, b: i32x8<Self>) -> i32x8<Self> {
         // SAFETY: `self` proves AVX2.
         unsafe {
             let (a, b, half) = (a.into(), b.into(), _mm256_set1_epi64x(1 << 30));
@@ -148,22 +148,22 @@ impl Set for Avx2 {
         }
     }
 
-    type Rectifier = Rectifier<Self>;
+    type ReluFactor = ReluFactor<Self>;
 
     #[inline(always)]
-    fn rectifier(self, fractions: i32x8<Self>, down: i32x8<Self>) -> Rectifier<Self> {
-        Rectifier::new(self, fractions, down)
+    fn relu_factor(self, multipliers: i32x8<Self>, down: i32x8<Self>) -> ReluFactor<Self> {
+        ReluFactor::new(self, multipliers, down)
     }
 
     #[inline(always)]
-    fn rectify(self, sums: i32x8<Self>, with: &Rectifier<Self>) -> i32x8<Self> {
+    fn requantise_relu(self, sums: i32x8<Self>, with: &ReluFactor<Self>) -> i32x8<Self> {
         // SAFETY: `self` proves AVX2.
         let upper: i32x8<Self> = unsafe {
             let even = _mm256_add_epi64(
-                _mm256_mul_epi32(sums.into(), with.fractions[0].into()),
+                _mm256_mul_epi32(sums.into(), with.multipliers[0].into()),
                 with.added[0].into(),
             );
-            let odd = _mm256_mul_epi32(_mm256_shuffle_epi32(sums.into(), 0xf5), with.fractions[1].into());
+            let odd = _mm256_mul_epi32(_mm256_shuffle_epi32(sums.into(), 0xf5), with.multipliers[1].into());
             let odd = _mm256_add_epi64(odd, with.added[1].into());
             _mm256_blend_epi32(_mm256_shuffle_epi32(even, 0xf5), odd, 0xaa).simd_into(self)
         };

@@ -87,7 +87,7 @@ fn piece<const OUT: usize, const IN: usize>(
     });
 }
 
-/// A block of `dy`. It is zero beyond the maps' edges, and where a merged pool took another window.
+/// A block of `dy`. It is zero beyond the maps' edges, and where a fused pool took another window.
 #[inline(always)]
 fn gather<S: Simd, const OUT: usize>(
     simd: S,

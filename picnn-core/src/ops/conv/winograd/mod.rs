@@ -1,8 +1,8 @@
 //! A 3x3 convolution by Winograd's method: 16 multiplications for a 2x2 block of outputs, or 36 for a 4x4
-//! block, where the direct way takes 36 and 144.
+//! block, where a direct convolution takes 36 and 144.
 //!
 //! Each block of the input is turned into as many cells, each cell meets its own matrix of weights, and the
-//! sums are turned into the block of outputs. A merged pool's windows lie within the blocks.
+//! sums are turned into the block of outputs. A fused pool's windows lie within the blocks.
 
 mod backward;
 mod forward;
@@ -86,7 +86,7 @@ pub(super) const fn estimate(g: &Geometry, side: usize, job: Job) -> Option<Esti
     })
 }
 
-/// Without `backward`, the gradients go the direct way.
+/// Without `backward`, the gradients are computed directly.
 pub(super) const fn plan(direct: KernelPlan, side: usize, job: Job, backward: bool) -> KernelPlan {
     let (g, blocks, lanes) = (&direct.geometry, blocks(&direct.geometry, side, job.samples), job.lanes);
     let (inputs, maps) = (

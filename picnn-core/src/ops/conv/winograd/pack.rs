@@ -3,7 +3,7 @@
 use super::Cells;
 use super::rules::{Block, Rules, transform};
 use crate::kernels::float::grid::Grid;
-use crate::kernels::float::weave::{lines_of, weave};
+use crate::kernels::float::interleave::{interleave, lines_of};
 use crate::kernels::simd::dispatch_wide;
 use crate::ops::Node;
 
@@ -28,11 +28,11 @@ pub(super) fn pack<const OUT: usize, const IN: usize>(
         kernels.chunks(9 * tap).zip(packed.chunks_mut(IN * IN * cell)).filter(|_| lanes > 1)
     {
         let lines = lines_of(kernels, 9 * channels);
-        for (index, woven) in panel.chunks_mut(cell).take(9).enumerate() {
-            weave(
+        for (index, interleaved) in panel.chunks_mut(cell).take(9).enumerate() {
+            interleave(
                 lanes,
                 &lines.map(|line| line.get(index * channels..).unwrap_or_default()),
-                &mut woven[..tap],
+                &mut interleaved[..tap],
             );
         }
         dispatch_wide!(lanes, simd => for at in (0..tap).step_by(lanes) {

@@ -3,15 +3,15 @@
 use super::places::Places;
 use crate::kernels::simd::{MAX_LANES, Simd, dispatch_wide, unrolled};
 
-/// Makes vector `i` of `woven` from value `i` of each line. An empty line gives zeros.
-pub(crate) fn weave(lanes: usize, lines: &[&[f32]; MAX_LANES], woven: &mut [f32]) {
-    dispatch_wide!(lanes, simd => weave_with(simd, lines, woven));
+/// Makes vector `i` of `interleaved` from value `i` of each line. An empty line gives zeros.
+pub(crate) fn interleave(lanes: usize, lines: &[&[f32]; MAX_LANES], interleaved: &mut [f32]) {
+    dispatch_wide!(lanes, simd => interleave_with(simd, lines, interleaved));
 }
 
 #[inline(always)]
-fn weave_with<S: Simd>(simd: S, lines: &[&[f32]; MAX_LANES], woven: &mut [f32]) {
+fn interleave_with<S: Simd>(simd: S, lines: &[&[f32]; MAX_LANES], interleaved: &mut [f32]) {
     simd.cover(
-        woven.len() / S::LANES,
+        interleaved.len() / S::LANES,
         #[inline(always)]
         |at, width| {
             let mut block = [simd.zero(); MAX_LANES];
@@ -20,10 +20,11 @@ fn weave_with<S: Simd>(simd: S, lines: &[&[f32]; MAX_LANES], woven: &mut [f32]) 
                     block[lane] = simd.get(lines[lane], at, width);
                 }
             }
-            let (block, woven) = (transpose(simd, block), &mut woven[at * S::LANES..][..width * S::LANES]);
+            let (block, interleaved) =
+                (transpose(simd, block), &mut interleaved[at * S::LANES..][..width * S::LANES]);
             for index in 0..S::LANES {
                 if index < width {
-                    simd.store(block[index], &mut woven[index * S::LANES..]);
+                    simd.store(block[index], &mut interleaved[index * S::LANES..]);
                 }
             }
         },
@@ -35,14 +36,14 @@ pub(crate) fn lines_of(values: &[f32], len: usize) -> [&[f32]; MAX_LANES] {
     core::array::from_fn(|line| values.get(line * len..(line + 1) * len).unwrap_or_default())
 }
 
-/// The reverse of [`weave`], for as many lines as `lines` has room for, one after another. The `len`
+/// The reverse of [`interleave`], for as many lines as `lines` has room for, one after another. The `len`
 /// vectors are `step` apart.
-pub(crate) fn unweave(lanes: usize, woven: &[f32], [len, step]: [usize; 2], lines: &mut [f32]) {
-    dispatch_wide!(lanes, simd => unweave_with(simd, woven, [len, step], lines));
+pub(crate) fn deinterleave(lanes: usize, interleaved: &[f32], [len, step]: [usize; 2], lines: &mut [f32]) {
+    dispatch_wide!(lanes, simd => deinterleave_with(simd, interleaved, [len, step], lines));
 }
 
 #[inline(always)]
-fn unweave_with<S: Simd>(simd: S, woven: &[f32], [len, step]: [usize; 2], lines: &mut [f32]) {
+fn deinterleave_with<S: Simd>(simd: S, interleaved: &[f32], [len, step]: [usize; 2], lines: &mut [f32]) {
     let count = lines.len() / len;
     simd.cover(
         len,
@@ -51,7 +52,7 @@ fn unweave_with<S: Simd>(simd: S, woven: &[f32], [len, step]: [usize; 2], lines:
             let mut block = [simd.zero(); MAX_LANES];
             for index in 0..S::LANES {
                 if index < width {
-                    block[index] = simd.load(&woven[(at + index) * step..]);
+                    block[index] = simd.load(&interleaved[(at + index) * step..]);
                 }
             }
             let block = transpose(simd, block);

@@ -1,4 +1,4 @@
-//! What the ranks of a run settle together, besides its steps. One machine is a team of one.
+//! What the ranks of a run settle together, besides its steps. One machine is a group of one.
 
 use std::ops::Range;
 use std::path::Path;
@@ -11,9 +11,9 @@ use crate::cluster::Peers;
 use crate::{Cost, Dataset, Error, Model, Result};
 
 #[derive(Clone, Copy)]
-pub(super) struct Team<'a>(pub &'a dyn Peers);
+pub(super) struct ProcessGroup<'a>(pub &'a dyn Peers);
 
-impl Team<'_> {
+impl ProcessGroup<'_> {
     pub fn is_alone(self) -> bool {
         self.0.ranks() == 1
     }
