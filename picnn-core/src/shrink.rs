@@ -6,7 +6,8 @@ use crate::{Error, Shape};
 /// The pixels under cell `cell`, when `cells` cells are stretched over a side of `pixels` pixels, with
 /// weights that add up to `pixels`. They are whole numbers, so every machine makes the same sample.
 pub fn overlaps(cell: usize, cells: usize, pixels: usize) -> impl Iterator<Item = (usize, u32)> + Clone {
-    let (cells, start) = (cells.max(1) as u64, cell as u64 * pixels as u64);
+    let cells = cells.max(1) as u64;
+    let start = cell as u64 * pixels as u64;
     let end = start + pixels as u64;
     let weight = move |pixel: u64| end.min((pixel + 1) * cells) - start.max(pixel * cells);
     (start / cells..end.div_ceil(cells)).map(move |pixel| (pixel as usize, weight(pixel) as u32))

@@ -28,7 +28,8 @@ impl Threads {
         };
         let half = self.count / 2;
         let (front, back) = scratch.split_at_mut(scratch.len() / self.count * half);
-        let (mut first, mut second) = (Some(first), Some(second));
+        let mut first = Some(first);
+        let mut second = Some(second);
         join(&mut || first.take().map_or((), |task| task(Self { count: half, ..self }, front)), &mut || {
             second.take().map_or((), |task| task(Self { count: self.count - half, ..self }, back))
         });
@@ -43,7 +44,8 @@ impl Threads {
         scratch: &mut [f32],
         work: &(impl Fn(Range<usize>, [&mut [f32]; N], &mut [f32]) + Sync),
     ) {
-        let (values, count) = (outputs[0].len(), units.len());
+        let values = outputs[0].len();
+        let count = units.len();
         self.share_unevenly(units, &|unit| values / count * unit, outputs, scratch, work);
     }
 

@@ -54,7 +54,10 @@ impl Tally {
     pub fn of(run: Run) -> Self {
         let area = u32::from(run.end - run.start);
         let outline = 2 + 2 * area.saturating_sub(run.covered.into());
-        let (left, top, right, bottom) = (run.start, run.y, run.end, run.y + 1);
+        let left = run.start;
+        let top = run.y;
+        let right = run.end;
+        let bottom = run.y + 1;
         Self { area, outline, depths: run.depth.into(), runs: 1, left, top, right, bottom }
     }
 
@@ -72,7 +75,8 @@ impl Tally {
     }
 
     pub fn bounds(&self) -> Bounds {
-        let (width, height) = (self.right.saturating_sub(self.left), self.bottom.saturating_sub(self.top));
+        let width = self.right.saturating_sub(self.left);
+        let height = self.bottom.saturating_sub(self.top);
         Bounds { x: self.left.into(), y: self.top.into(), width: width.into(), height: height.into() }
     }
 
@@ -155,30 +159,36 @@ impl<'a> Blobs<'a> {
 
     /// Lists the runs, each joined to those that it touches in the row above.
     fn trace(&mut self, picture: &Picture, paper: &Paper) -> Option<usize> {
-        let (mut count, mut above) = (0, 0);
+        let mut count = 0;
+        let mut above = 0;
         for band in 0..paper.rows {
             let cells = band * paper.columns..(band + 1) * paper.columns;
-            let (threshold, depth) = (&paper.threshold[cells.clone()], &paper.depth[cells.clone()]);
+            let threshold = &paper.threshold[cells.clone()];
+            let depth = &paper.depth[cells.clone()];
             // Blank paper is most of a picture: find the groups of cells that have any ink.
             let groups = paper.darkest[cells].chunks(GROUP).zip(threshold.chunks(GROUP));
             let inked = groups
                 .rev()
                 .fold(0_u32, |bits, (darkest, limit)| bits << 1 | u32::from(any_below(darkest, limit)));
             for y in band * CELL..picture.height.min((band + 1) * CELL) {
-                let (row, first) = (picture.row(y).as_chunks::<CELL>().0, count);
+                let row = picture.row(y).as_chunks::<CELL>().0;
+                let first = count;
                 for cells in stretches(inked.into()).flatten().map(|group| group * GROUP) {
                     for pixels in stretches(below(&row[cells..], &threshold[cells..])) {
                         let [start, end] = [pixels.start, pixels.end].map(|x| cells * CELL + x);
                         let depth = depth[start / CELL]
                             .max(depth[start.midpoint(end) / CELL])
                             .max(depth[(end - 1) / CELL]);
-                        let (start, end, depth) = (start as u16, end as u16, u16::from(depth));
+                        let start = start as u16;
+                        let end = end as u16;
+                        let depth = u16::from(depth);
                         match self.runs[first..count].last_mut() {
                             Some(last) if last.end == start => {
                                 (last.end, last.depth) = (end, last.depth.max(depth))
                             }
                             _ => {
-                                let (y, owner) = (y as u16, count as u16);
+                                let y = y as u16;
+                                let owner = count as u16;
                                 *self.runs.get_mut(count)? =
                                     Run { y, start, end, covered: 0, depth, owner, next: NONE };
                                 count += 1;
@@ -221,12 +231,14 @@ impl<'a> Blobs<'a> {
 fn join(runs: &mut [Run], mut above: usize, first: usize) {
     let mut below = first;
     while above < first && below < runs.len() {
-        let (upper, lower) = (runs[above], runs[below]);
+        let upper = runs[above];
+        let lower = runs[below];
         if let Some(shared) = upper.end.min(lower.end).checked_sub(upper.start.max(lower.start)) {
             runs[below].covered += shared;
             runs[above].next = below as u16;
             runs[below].next = above as u16;
-            let (a, b) = (root(runs, above), root(runs, below));
+            let a = root(runs, above);
+            let b = root(runs, below);
             runs[a.max(b)].owner = a.min(b) as u16;
         }
         if upper.end < lower.end { above += 1 } else { below += 1 }

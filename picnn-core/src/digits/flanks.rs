@@ -18,20 +18,25 @@ pub fn are_alike(blobs: &Blobs, blob: usize, picture: &Picture, paper: &Paper) -
     if tally.area as f32 > MAIN_SHARE * blobs.area as f32 {
         return true;
     }
-    let (stroke, contrast) = (tally.stroke() as usize + 1, (DIFFERENT * tally.contrast()) as u8);
+    let stroke = tally.stroke() as usize + 1;
+    let contrast = (DIFFERENT * tally.contrast()) as u8;
     let margin = 1 + stroke / 2;
     let grey = |x: usize, y: usize| {
         (x < picture.width && y < picture.height).then(|| picture.pixels[y * picture.stride + x])
     };
-    let (mut different, mut all) = (0, 0);
+    let mut different = 0;
+    let mut all = 0;
     for run in blobs.runs(blob).step_by(1 + (tally.runs / PROBES) as usize) {
-        let (start, end, y) = (usize::from(run.start), usize::from(run.end), usize::from(run.y));
+        let start = usize::from(run.start);
+        let end = usize::from(run.end);
+        let y = usize::from(run.y);
         // Across the stroke, at two distances, since one may land on another stroke.
         let sides = |by: usize| match end - start <= 3 * stroke {
             true => [grey(start.wrapping_sub(by + 1), y), grey(end + by, y)],
             false => [y.wrapping_sub(stroke + by), y + stroke + by].map(|y| grey(start.midpoint(end), y)),
         };
-        let (close, further) = (sides(margin), sides(2 * margin + 1));
+        let close = sides(margin);
+        let further = sides(2 * margin + 1);
         if let [Some(before), Some(after)] = [close[0].max(further[0]), close[1].max(further[1])] {
             different +=
                 u32::from(before.abs_diff(after) > grey_levels(paper.level[paper.cell(start, y)], contrast));

@@ -56,7 +56,8 @@ pub struct Placement {
 
 impl Placement {
     pub fn of(mark: &Mark, blobs: &Blobs) -> Self {
-        let (bounds, stroke) = (mark.bounds(), mark.tally.stroke());
+        let bounds = mark.bounds();
+        let stroke = mark.tally.stroke();
         let growth = ((STROKE - stroke * MARK_SIDE / bounds.size() as f32) / 2.0).max(0.0);
         let pitch = bounds.size() as f32 / (MARK_SIDE - 2.0 * growth);
         let moments = mark.runs(blobs).fold([0; 2], |[x, y], run| {
@@ -64,7 +65,8 @@ impl Placement {
             [x + length * u64::from(run.start + run.end), y + length * u64::from(2 * run.y + 1)]
         });
         let corner = |moment: u64, start: usize, end: usize| {
-            let (centre, side) = (moment as f32 / (2 * mark.tally.area) as f32, GLYPH_SIDE as f32 * pitch);
+            let centre = moment as f32 / (2 * mark.tally.area) as f32;
+            let side = GLYPH_SIDE as f32 * pitch;
             // A lopsided mark still keeps two pixels from the edge.
             (centre - side / 2.0).max(end as f32 + 2.0 * pitch - side).min(start as f32 - 2.0 * pitch)
         };
@@ -98,8 +100,8 @@ impl Canvas {
             *touched = any_in_fours(rows.iter().fold(0, |all, row| all | row));
         }
 
-        let (across, down) =
-            (place.inside(0, [0.0, picture.width as f32]), place.inside(1, [0.0, picture.height as f32]));
+        let across = place.inside(0, [0.0, picture.width as f32]);
+        let down = place.inside(1, [0.0, picture.height as f32]);
         self.seen = core::array::from_fn(|y| if down >> y & 1 == 1 { across } else { 0 });
 
         // Under a large mark the cells have done most of the work.
@@ -108,7 +110,8 @@ impl Canvas {
             false => (1, &*picture.pixels, picture.stride, [picture.width, picture.height]),
         };
         let columns = place.spans(0, unit, width).map(|span| span.map(usize::from));
-        let (left, right) = (columns[0][0], columns[GLYPH_SIDE - 1][1]);
+        let left = columns[0][0];
+        let right = columns[GLYPH_SIDE - 1][1];
         let cells = columns.map(|[start, _]| paper.cell(start * unit, 0));
         for (y, rows) in place.spans(1, unit, height).into_iter().enumerate() {
             let [top, bottom] = rows.map(usize::from);
@@ -150,7 +153,8 @@ impl Canvas {
         for step in 0..(place.growth * FINE as f32 + 0.5) as usize {
             let mut above = 0;
             for y in 0..FINE_SIDE {
-                let (row, below) = (self.fine[y], self.fine.get(y + 1).copied().unwrap_or(0));
+                let row = self.fine[y];
+                let below = self.fine.get(y + 1).copied().unwrap_or(0);
                 // A square among the crosses keeps the pen round.
                 let wide = if step == 1 { above | row | below } else { row };
                 (self.fine[y], above) = (above | row | below | wide << 1 | wide >> 1, row);

@@ -98,7 +98,9 @@ impl Look<'_, '_, '_> {
     /// The tests come in order of cost, and it stops once no verdict could outweigh the doubts.
     fn judge(&mut self, mark: &Mark) -> Result<Option<(Sighting, Verdict)>, Error> {
         let Some(glance) = self.glance(mark) else { return Ok(None) };
-        let (bounds, contrast, cell) = (self.in_frame(mark.bounds()), glance.contrast, self.cell_of(mark));
+        let bounds = self.in_frame(mark.bounds());
+        let contrast = glance.contrast;
+        let cell = self.cell_of(mark);
         let needed = self.page.evidence_needed(&bounds);
         let bearable = MOST_TRUST - needed;
 
@@ -121,7 +123,8 @@ impl Look<'_, '_, '_> {
         // Beside a sure digit, a line is half explained already.
         let as_one = glance.doubt_as_one(&surround) * if needed < SURE { 0.5 } else { 1.0 };
         let evidence = verdict.odds() - doubt - if verdict.digit == 1 { as_one } else { 0.0 };
-        let (stroke, paper) = (mark.tally.stroke() * self.scale as f32, self.paper.level[cell].into());
+        let stroke = mark.tally.stroke() * self.scale as f32;
+        let paper = self.paper.level[cell].into();
         let sighting = Sighting { bounds, pen: Pen { contrast, stroke, paper }, evidence };
         if evidence < POSSIBLE || verdict.confidence <= verdict.none {
             if verdict.none > verdict.confidence && doubt < LETTER_DOUBT && mark.is_one_blob() {
@@ -135,7 +138,8 @@ impl Look<'_, '_, '_> {
 
     /// `None` if it has not the shape of a digit, or is better seen at another size.
     fn glance(&self, mark: &Mark) -> Option<Glance> {
-        let (own, share) = (mark.bounds(), mark.tally.area as f32 / self.blobs.area as f32);
+        let own = mark.bounds();
+        let share = mark.tally.area as f32 / self.blobs.area as f32;
         // The main thing in the picture is worth a look at every size.
         let can_wait = mark.is_bold() && share < MAIN_SHARE;
         (own.height >= self.smallest && !can_wait && mark.has_digit_shape()).then(|| Glance {

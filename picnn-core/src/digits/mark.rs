@@ -58,8 +58,10 @@ impl Mark {
 
     /// Whether a pen could have made it as a digit.
     pub fn has_digit_shape(&self) -> bool {
-        let (Bounds { width, height, .. }, stroke) = (self.bounds(), self.tally.stroke());
-        let (width, height) = (width as f32, height as f32);
+        let Bounds { width, height, .. } = self.bounds();
+        let stroke = self.tally.stroke();
+        let width = width as f32;
+        let height = height as f32;
         width <= WIDEST * height
             && stroke <= (THICKEST * height).min(BROADEST)
             && self.tally.area as f32 <= LONGEST * height * stroke
@@ -74,7 +76,8 @@ impl Mark {
     pub fn gathered(&self, blobs: &Blobs) -> Self {
         let mut whole = self.clone();
         loop {
-            let (before, bounds) = (whole.blobs.len(), whole.bounds());
+            let before = whole.blobs.len();
+            let bounds = whole.bounds();
             let reach = (GAP * bounds.size() as f32) as isize + 1;
             for (index, blob) in blobs.all().iter().enumerate().skip(usize::from(self.blobs[0]) + 1) {
                 let near = bounds.gaps(&blob.tally.bounds()).iter().all(|&gap| gap <= reach);
@@ -95,9 +98,13 @@ impl Mark {
 
     /// Whether a nearby piece is more of this digit, and not a speck or the next digit.
     fn would_take(&self, piece: &Tally) -> bool {
-        let (own, other, stroke) = (self.bounds(), piece.bounds(), self.tally.stroke());
-        let (both, [across, down]) = (own.union(&other), own.gaps(&other));
-        let (contrast, its_contrast) = (self.tally.contrast(), piece.contrast());
+        let own = self.bounds();
+        let other = piece.bounds();
+        let stroke = self.tally.stroke();
+        let both = own.union(&other);
+        let [across, down] = own.gaps(&other);
+        let contrast = self.tally.contrast();
+        let its_contrast = piece.contrast();
         let same_pen = its_contrast >= PALEST * contrast && contrast >= PALEST * its_contrast;
         let is_speck = (other.size() as f32) < (1.5 * stroke).max(0.12 * own.size() as f32);
         let is_tall = 10 * other.height > 6 * both.height;
@@ -119,7 +126,9 @@ impl Mark {
 
     /// Where other writing in the same pen and size lies around it.
     pub fn neighbours(&self, blobs: &Blobs) -> impl Iterator<Item = Bounds> {
-        let (own, stroke, contrast) = (self.bounds(), self.tally.stroke(), self.tally.contrast());
+        let own = self.bounds();
+        let stroke = self.tally.stroke();
+        let contrast = self.tally.contrast();
         let alike = |a: f32, b: f32| 3.0 * a > 2.0 * b && 3.0 * b > 2.0 * a;
         let is_peer = move |other: &&Blob| {
             let its = other.tally.bounds();
@@ -139,7 +148,9 @@ impl Mark {
 
     /// The length along which it touches the picture's edge, as a share of its height.
     pub fn on_edge(&self, blobs: &Blobs, picture: &Picture) -> f32 {
-        let (bounds, right, bottom) = (self.bounds(), picture.width as u16, picture.height as u16 - 1);
+        let bounds = self.bounds();
+        let right = picture.width as u16;
+        let bottom = picture.height as u16 - 1;
         if bounds.x > 0 && bounds.y > 0 && bounds.right() < picture.width && bounds.bottom() < picture.height
         {
             return 0.0;
@@ -159,7 +170,8 @@ impl Mark {
 
     /// `count` parts of about equal width, if each is nearly as high as the whole.
     pub fn cut(&self, blobs: &Blobs, count: usize) -> Option<heapless::Vec<Self, MOST_TOUCHING>> {
-        let (bounds, mut parts) = (self.bounds(), heapless::Vec::new());
+        let bounds = self.bounds();
+        let mut parts = heapless::Vec::new();
         let mut start = bounds.x;
         for left in (1..=count).rev() {
             let share = (bounds.right() - start) / left;

@@ -71,7 +71,8 @@ impl<'a> Page<'a> {
     pub fn explains(&self, bounds: &Bounds) -> bool {
         let known = self.sure().filter(|digit| digit.shares_ink_with(bounds)).map(|digit| digit.bounds);
         known.reduce(|all, one| all.union(&one)).is_some_and(|all| {
-            let (both, slack) = (all.union(bounds), bounds.size() / 8);
+            let both = all.union(bounds);
+            let slack = bounds.size() / 8;
             both.width <= all.width + slack && both.height <= all.height + slack
         })
     }

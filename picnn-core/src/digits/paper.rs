@@ -59,7 +59,8 @@ impl<'a> Paper<'a> {
     /// Fills the maps for `picture`.
     pub fn survey(&mut self, picture: &Picture) {
         (self.columns, self.rows) = (picture.stride / CELL, picture.height.div_ceil(CELL));
-        let (columns, cells) = (self.columns, self.columns * self.rows);
+        let columns = self.columns;
+        let cells = self.columns * self.rows;
         let [level, darkest, depths, threshold, noise, spare] = [
             &mut self.level,
             &mut self.darkest,
@@ -97,7 +98,8 @@ impl<'a> Paper<'a> {
 /// The mean, the least and the range of each cell in a row of them.
 fn summarise(lines: [&[u8]; CELL], mean: &mut [u8], least: &mut [u8], range: &mut [u8]) {
     let count = mean.len();
-    let (least, range) = (&mut least[..count], &mut range[..count]);
+    let least = &mut least[..count];
+    let range = &mut range[..count];
     let [a, b, c, d] = lines;
     let lines = [
         &a.as_chunks::<CELL>().0[..count],
@@ -106,7 +108,9 @@ fn summarise(lines: [&[u8]; CELL], mean: &mut [u8], least: &mut [u8], range: &mu
         &d.as_chunks().0[..count],
     ];
     for cell in 0..count {
-        let (mut sum, mut low, mut high) = (0, u8::MAX, 0);
+        let mut sum = 0;
+        let mut low = u8::MAX;
+        let mut high = 0;
         for line in lines {
             for pixel in line[cell] {
                 (sum, low, high) = (sum + u16::from(pixel), low.min(pixel), high.max(pixel));

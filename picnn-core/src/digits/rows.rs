@@ -8,7 +8,8 @@ pub fn arrange(found: &mut [Found]) {
     // Each digit joins the row whose last digit is most nearly level with it, so rows may slope.
     // A row is known by the index of its first digit.
     for index in 0..found.len() {
-        let (earlier, own) = (&found[..index], found[index].digit.bounds);
+        let earlier = &found[..index];
+        let own = found[index].digit.bounds;
         let ends = earlier
             .iter()
             .enumerate()

@@ -50,13 +50,16 @@ struct Line {
 
 /// Wipes the ruling from `picture`.
 pub fn wipe(picture: &mut Picture) {
-    let (width, height, stride) = (picture.width, picture.height, picture.stride);
+    let width = picture.width;
+    let height = picture.height;
+    let stride = picture.stride;
     let mut rows = View { pixels: picture.pixels, length: width, breadth: height, strides: [1, stride] };
     let lines = rows.lines(PROBES);
     let mut depth = 0.0_f32;
     for line in &lines {
         // A 2 or a 7 has a long level stroke too, but not from edge to edge, nor among others like it.
-        let (peers, spans_all) = (line.peers(&lines), line.length() + 2 * STEP >= width.max(2 * SHORTEST));
+        let peers = line.peers(&lines);
+        let spans_all = line.length() + 2 * STEP >= width.max(2 * SHORTEST);
         if spans_all || peers >= 1 && rows.is_crossed_by(line) || peers >= 2 && line.length() >= width / 5 {
             rows.erase(line);
             depth = depth.max(line.depth());
@@ -68,7 +71,8 @@ pub fn wipe(picture: &mut Picture) {
     let lines = columns.lines(if depth > 0.0 { PROBES } else { 1 });
     for line in &lines {
         // A row of 1s looks like upright ruling, so that takes more proof.
-        let (crosses, peers) = (columns.is_crossed_by(line), line.peers(&lines));
+        let crosses = columns.is_crossed_by(line);
+        let peers = line.peers(&lines);
         let is_grid = line.depth() <= 1.3 * depth && line.length() >= height / 4 && peers >= 2;
         if is_grid || crosses && (peers >= 1 || depth > 0.0) {
             columns.erase(line);
@@ -198,7 +202,9 @@ impl View<'_> {
 
     /// The last point at which a line shows, given how often it has been `seen` so far.
     fn follow(&self, start: Point, step: isize, mut seen: usize) -> Point {
-        let (mut point, mut last, mut hidden) = (start, start, 0);
+        let mut point = start;
+        let mut last = start;
+        let mut hidden = 0;
         while let Some((next, shows)) = self.step(point, step, seen) {
             point = next;
             if shows {
@@ -217,7 +223,8 @@ impl View<'_> {
     }
 
     fn erase(&mut self, line: &Line) {
-        let (mut point, mut seen) = (line.ends[1], SETTLED);
+        let mut point = line.ends[1];
+        let mut seen = SETTLED;
         let last = line.ends[0].along.saturating_sub(2 * STEP);
         let mut along = (point.along + 2 * STEP).min(self.length - 1);
         loop {

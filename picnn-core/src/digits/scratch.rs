@@ -36,7 +36,8 @@ impl Sizes {
         while shrink == 0 || (width / shrink) * (height / shrink) > MOST_PIXELS {
             shrink += 1;
         }
-        let (width, height) = (width / shrink, height / shrink);
+        let width = width / shrink;
+        let height = height / shrink;
         let full = Picture::len(width, height);
         let cells = full / (CELL * CELL);
         // A picture with more runs of ink than cells is noise, and is left to the smaller sizes.

@@ -41,7 +41,10 @@ fn search(
     classify: Classify,
 ) -> Result<(), Error> {
     let Scratch { shrink, pictures: [picture, next], paper, blobs, canvas } = scratch;
-    let (mut picture, mut next, mut scale, mut smallest) = (picture, next, *shrink, SMALLEST);
+    let mut picture = picture;
+    let mut next = next;
+    let mut scale = *shrink;
+    let mut smallest = SMALLEST;
     picture.load(frame, scale, ink);
     loop {
         ruling::wipe(picture);

@@ -53,7 +53,8 @@ impl Sighting {
     }
 
     fn shares_pen_with(&self, other: &Self) -> bool {
-        let (own, its) = (self.pen, other.pen);
+        let own = self.pen;
+        let its = other.pen;
         [own.contrast / its.contrast, own.stroke / its.stroke, own.paper / its.paper]
             .iter()
             .all(|ratio| ALIKE.contains(ratio))

@@ -53,13 +53,16 @@ impl Surround {
         let edge = ((EDGE * strength) as u8).max(noise.saturating_mul(2));
         let columns = filled(canvas.touched.iter().fold(0, |all, row| all | row));
         let rows = filled(canvas.touched.iter().rev().fold(0, |bits, &row| bits << 1 | u32::from(row != 0)));
-        let (mut near, mut far) = ([0; 2], [0; 2]);
+        let mut near = [0; 2];
+        let mut far = [0; 2];
         for y in 0..GLYPH_SIDE - 1 {
-            let (row, below) = (&canvas.grey[y], &canvas.grey[y + 1]);
+            let row = &canvas.grey[y];
+            let below = &canvas.grey[y + 1];
             let is_edge = |x: usize| row[x].abs_diff(row[x + 1]).max(row[x].abs_diff(below[x])) > edge;
             let edges = (0..GLYPH_SIDE - 1).fold(0, |bits, x| bits | u32::from(is_edge(x)) << x);
             let inside = if rows >> y & 1 == 1 { columns } else { 0 };
-            let (own, close) = (within(canvas, y, 1), within(canvas, y, NEAR) | inside);
+            let own = within(canvas, y, 1);
+            let close = within(canvas, y, NEAR) | inside;
             for (counts, zone) in [(&mut near, close & !own), (&mut far, !close)] {
                 let zone = zone & open[y] & open[y + 1] >> 1;
                 *counts = [counts[0] + (edges & zone).count_ones(), counts[1] + zone.count_ones()];
@@ -84,7 +87,8 @@ fn within(canvas: &Canvas, y: usize, reach: usize) -> u32 {
 
 /// The mean difference between the two sides of the strokes, taking none for more than `most`.
 fn difference_across(canvas: &Canvas, open: &[u32; GLYPH_SIDE], most: u8) -> f32 {
-    let (mut difference, mut count) = (0, 0);
+    let mut difference = 0;
+    let mut count = 0;
     let mut cross = |touched: u32, seen: u32, grey: &dyn Fn(usize) -> u8| {
         for Range { start, end } in stretches(touched.into()) {
             if seen << 1 >> start & seen >> end & 1 == 0 {

@@ -50,10 +50,13 @@ impl Geometry {
         window: Window,
         size_option: &'static str,
     ) -> Result<Self, Misfit> {
-        let (cells, mut outputs, mut padding) = ([input.rows, input.columns], [0; 2], [[0; 2]; 2]);
+        let cells = [input.rows, input.columns];
+        let mut outputs = [0; 2];
+        let mut padding = [[0; 2]; 2];
         each!(axis in 0..2 => {
             tri!(Self::check(&window, axis, size_option));
-            let ([before, after], span) = (window.padding_along(axis, cells[axis]), window.span(axis));
+            let [before, after] = window.padding_along(axis, cells[axis]);
+            let span = window.span(axis);
             if before >= span || after >= span {
                 return Err(Misfit::Padding { cells: if before > after { before } else { after }, span });
             }
@@ -104,7 +107,9 @@ impl Geometry {
     /// that are neighbours in both: a whole row of the kernel, if it is plain.
     #[inline(always)]
     pub fn kernel(&self) -> [Loop; 3] {
-        let ([down, right], channels, across) = (self.tap_steps(), self.group_channels(), self.size[1]);
+        let [down, right] = self.tap_steps();
+        let channels = self.group_channels();
+        let across = self.size[1];
         let rows = Loop::new(self.size[0], down, across * channels);
         match right == channels {
             true => [Loop::ONCE, rows, Loop::new(across * channels, 1, 1)],
@@ -145,9 +150,10 @@ impl Geometry {
 
     /// The rows (axis 0) or columns of stored pixels whose windows touch no padding.
     pub fn inner(&self, axis: usize) -> Range<usize> {
-        let (step, before) = (self.fused_pool * self.stride[axis], self.padding[axis][0]);
-        let (cells, span) =
-            ([self.input.rows, self.input.columns][axis], step - self.stride[axis] + self.size[axis]);
+        let step = self.fused_pool * self.stride[axis];
+        let before = self.padding[axis][0];
+        let cells = [self.input.rows, self.input.columns][axis];
+        let span = step - self.stride[axis] + self.size[axis];
         before.div_ceil(step)..(before + cells + step).saturating_sub(span) / step
     }
 
@@ -192,12 +198,14 @@ impl Geometry {
 pub(crate) fn each_window(g: &Geometry, rows: Range<usize>, mut visit: impl FnMut(usize, usize, &Strided)) {
     let Shape { rows: height, columns: breadth, channels } = g.input;
     let inside = |axis: usize, output: usize, cells: usize| {
-        let (start, before) = (output * g.stride[axis], g.padding[axis][0]);
+        let start = output * g.stride[axis];
+        let before = g.padding[axis][0];
         start.saturating_sub(before)..(start + g.size[axis] - before).min(cells)
     };
     let mut to = 0;
     for row in rows {
-        let (sample, down) = (row / g.output.rows, inside(0, row % g.output.rows, height));
+        let sample = row / g.output.rows;
+        let down = inside(0, row % g.output.rows, height);
         for column in 0..g.output.columns {
             let across = inside(1, column, breadth);
             let from = ((sample * height + down.start) * breadth + across.start) * channels;

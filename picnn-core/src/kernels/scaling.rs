@@ -43,7 +43,8 @@ impl Scaling<'_> {
         fn runs<T: Copy + Into<f32>, const N: usize>(pairs: [[f32; 2]; N], raw: &[T], input: &mut [f32]) {
             let whole = if crate::MAX_LANES > 1 { raw.len() / 48 * 48 } else { 0 };
             for at in (0..whole).step_by(48).map(opaque) {
-                let (raw, input) = (&raw[at..at + 48], &mut input[at..at + 48]);
+                let raw = &raw[at..at + 48];
+                let input = &mut input[at..at + 48];
                 let mut run = [0.0; 48];
                 for i in 0..48 {
                     run[i] = raw[i].into() * pairs[i % N][0] + pairs[i % N][1];

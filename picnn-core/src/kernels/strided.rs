@@ -75,7 +75,8 @@ impl Strided {
         // No loop is empty, so each can test at its end, and a tile's sums stay in their registers.
         macro_rules! along {
             ($axis:ident, $at:ident, $body:expr) => {{
-                let (mut $at, mut left) = ($at, $axis.count);
+                let mut $at = $at;
+                let mut left = $axis.count;
                 loop {
                     $body;
                     left -= 1;
@@ -149,7 +150,8 @@ impl Cursor<'_> {
         if self.left == 0 {
             self.next_line();
         }
-        let (at, steps) = (self.at, self.walk.0[2].steps);
+        let at = self.at;
+        let steps = self.walk.0[2].steps;
         self.left = self.left.checked_sub(count)?;
         self.at = [at[0] + count * steps[0], at[1] + count * steps[1]];
         Some(at)
@@ -172,7 +174,8 @@ impl Cursor<'_> {
 
     #[inline(always)]
     pub fn take<const N: usize>(&mut self) -> [[usize; 2]; N] {
-        let (mut offsets, steps) = ([[0; 2]; N], self.walk.0[2].steps);
+        let mut offsets = [[0; 2]; N];
+        let steps = self.walk.0[2].steps;
         match self.stride(N) {
             Some([from, to]) => {
                 for n in 0..N {
@@ -190,7 +193,8 @@ impl Cursor<'_> {
 
     #[inline(always)]
     fn next_line(&mut self) {
-        let ([outer, middle, inner], [i, j]) = (&self.walk.0, self.lines);
+        let [outer, middle, inner] = &self.walk.0;
+        let [i, j] = self.lines;
         let [i, j] = if j + 1 < middle.count { [i, j + 1] } else { [(i + 1).min(outer.count - 1), 0] };
         (self.lines, self.left) = ([i, j], inner.count);
         self.at = [i * outer.steps[0] + j * middle.steps[0], i * outer.steps[1] + j * middle.steps[1]];

@@ -44,8 +44,10 @@ pub(super) const fn plan(window: Window, Context { input, job, .. }: Context) ->
 
 /// Gives each tap, and then the biases, whole vectors. With one lane, that is θ's own order.
 fn pack(node: &Node, lanes: usize, learned: &[f32], packed: &mut [f32]) {
-    let (g, bundle) = (&node.kernel.geometry, node.kernel.bundle());
-    let (maps, copies) = (g.input.channels, pixels_per_vector(g, lanes));
+    let g = &node.kernel.geometry;
+    let bundle = node.kernel.bundle();
+    let maps = g.input.channels;
+    let copies = pixels_per_vector(g, lanes);
     packed.fill(0.0);
     for (tap, row) in
         learned.chunks_exact(maps / bundle).zip(packed.chunks_exact_mut(maps.next_multiple_of(lanes)))
@@ -72,16 +74,15 @@ fn forward(Forward { pass, clamp, y, .. }: Forward) {
 
 fn backward(work: Backward) {
     weighted::backward(work, 1, |Piece { pass, dy, dx, adds, gradient, scratch, .. }| {
-        let (g, lanes) = (pass.geometry(), pass.lanes);
+        let g = pass.geometry();
+        let lanes = pass.lanes;
         // With a stride of 1 the input's gradient is a convolution too, which stores far less than scattering.
         let scatters = !dx.is_empty() && g.stride != [1, 1];
         if scatters {
             super::begin(dx, adds);
         } else if !dx.is_empty() {
-            let (g, kernels) = (
-                g.reversed(),
-                Kernels { packed: pass.packed, biases: None, clamp: Activation::UNLIMITED, adds },
-            );
+            let g = g.reversed();
+            let kernels = Kernels { packed: pass.packed, biases: None, clamp: Activation::UNLIMITED, adds };
             for band in g.bands(0..pass.samples * g.output.rows) {
                 kernels.convolve(lanes, &band, dy, &mut dx[band.outputs(0)]);
             }
@@ -99,7 +100,8 @@ fn backward(work: Backward) {
                 kernels::scatter(lanes, &band, pass.packed, dy, dx);
             }
         }
-        let (bundle, used) = (pass.node.kernel.bundle(), g.input.channels * pixels_per_vector(g, lanes));
+        let bundle = pass.node.kernel.bundle();
+        let used = g.input.channels * pixels_per_vector(g, lanes);
         for (tap, gradients) in
             gradient.chunks_exact_mut(pass.biases().len()).zip(gradients.chunks_exact(row))
         {

@@ -37,8 +37,10 @@ fn backward(Backward { pass, dy, dx, adds, .. }: Backward) {
 /// not depend on how a batch is divided among passes, bundles or threads.
 fn drop_out(pass: Pass, seed: u64, from: &[f32], to: &mut [f32], adds: bool) {
     let Kind::Dropout { rate } = pass.node.layer.kind else { return };
-    let (threshold, scale) = ((rate * u32::MAX as f32) as u32, 1.0 / (1.0 - rate));
-    let (len, bundle) = (pass.geometry().input.size(), pass.node.kernel.bundle());
+    let threshold = (rate * u32::MAX as f32) as u32;
+    let scale = 1.0 / (1.0 - rate);
+    let len = pass.geometry().input.size();
+    let bundle = pass.node.kernel.bundle();
     let key = |sample: usize| {
         fastrand::Rng::with_seed(seed.wrapping_add(sample as u64) ^ (pass.node.number as u64) << 48).u32(..)
     };

@@ -21,7 +21,8 @@ pub(super) const fn plan(maps: usize, Context { input, .. }: Context) -> Result<
 }
 
 fn forward(Forward { pass, y, .. }: Forward) {
-    let (channels, maps) = (pass.geometry().input.channels, pass.geometry().output.channels);
+    let channels = pass.geometry().input.channels;
+    let maps = pass.geometry().output.channels;
     for (pixel, spread) in pass.x.chunks_exact(channels).zip(y.chunks_exact_mut(maps)) {
         match pixel {
             [grey] => spread.fill(*grey),
@@ -32,7 +33,8 @@ fn forward(Forward { pass, y, .. }: Forward) {
 
 fn backward(Backward { pass, dy, dx, adds, .. }: Backward) {
     super::begin(dx, adds);
-    let (channels, maps) = (pass.geometry().input.channels, pass.geometry().output.channels);
+    let channels = pass.geometry().input.channels;
+    let maps = pass.geometry().output.channels;
     for (pixel, spread) in dx.chunks_exact_mut(channels).zip(dy.chunks_exact(maps)) {
         spread.chunks_exact(channels).for_each(|copy| accumulate(pixel, copy));
     }

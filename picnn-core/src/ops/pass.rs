@@ -139,7 +139,8 @@ impl<'a> Forward<'a> {
             [y, saved],
             scratch,
             &|rows, [y, saved], scratch| {
-                let (first, mut padder) = (rows.start, Padder::new(&mut scratch[..g.padded_len(pass.lanes)]));
+                let first = rows.start;
+                let mut padder = Padder::new(&mut scratch[..g.padded_len(pass.lanes)]);
                 for band in g.bands(rows) {
                     let saved = saved.get_mut(band.outputs(first)).unwrap_or_default();
                     kernel(&band, padder.input(&band, pass.x), &mut y[band.outputs(first)], saved);

@@ -40,7 +40,8 @@ fn forward(Forward { pass, y, saved, .. }: Forward) {
 /// dense layer's, with p for its `dy`.
 fn backward(Backward { pass, dy, saved, dx, adds, gradient, scratch, operand }: Backward) {
     super::begin(dx, adds);
-    let (units, len) = (pass.biases().len(), pass.node.input().size());
+    let units = pass.biases().len();
+    let len = pass.node.input().size();
     let (pulls, scratch) = scratch.split_at_mut(dy.len());
     let (of_centres, of_biases) = gradient.split_at_mut(units * len);
     for (at, (&exponent, dy)) in saved.iter().zip(dy).enumerate() {

@@ -44,10 +44,12 @@ pub(super) fn backward(work: Backward, maps: usize, kernel: fn(Piece)) {
     };
     if pass.samples > 1 && pass.node.output().pixels() > 1 && gradient.len() <= dy.len() {
         let threads = Threads { count: pass.threads.count.min(pass.samples), ..pass.threads };
-        let (each, len) = (pass.node.kernel.backward_scratch, gradient.len());
+        let each = pass.node.kernel.backward_scratch;
+        let len = gradient.len();
         let scratch = &mut scratch[..threads.count * each];
         threads.share(0..pass.samples, [dx], scratch, &|samples, [dx], scratch| {
-            let ((pass, dy, saved), (scratch, own)) = (cut(&samples), scratch.split_at_mut(each - len));
+            let (pass, dy, saved) = cut(&samples);
+            let (scratch, own) = scratch.split_at_mut(each - len);
             own.fill(0.0);
             whole(pass, dy, saved, [dx, own, scratch]);
         });

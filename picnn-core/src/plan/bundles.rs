@@ -28,7 +28,8 @@ pub(super) fn layers_to_bundle(steps: &[Step], totals: &Totals) -> usize {
         if needs_all { 0.0 } else { (totals.work.saturating_sub(CACHED) / job.lanes) as f32 * 16.0 * passes };
 
     let mut gain = -interleaving(totals.input.size()) - spilled;
-    let (mut best_gain, mut best) = (0.0, 0);
+    let mut best_gain = 0.0;
+    let mut best = 0;
     // Only the last bundled layer's output is stored by sample, so no later layer may read any before it.
     let reads_input =
         |step: &Step| (0..step.layer().inputs.len()).any(|input| step.source_buffer(input, steps) == 0);
@@ -53,7 +54,8 @@ pub(super) fn layers_to_bundle(steps: &[Step], totals: &Totals) -> usize {
 
 /// What a pass through a step costs without bundles and with them, if it can take them.
 fn estimates(steps: &[Step], step: &Step, job: Job) -> Option<[f32; 2]> {
-    let (g, learns) = (&step.kernel().geometry, step.learns());
+    let g = &step.kernel().geometry;
+    let learns = step.learns();
     if let Kind::Conv { method, .. } = step.layer().kind
         && !step.layer().int8
     {

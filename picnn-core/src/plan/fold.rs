@@ -7,8 +7,9 @@ use crate::{Activation, Error, Kind, Plan, Step};
 impl Step {
     /// What a batch normalisation does to one channel in inference.
     fn scale_and_offset(&self, channel: usize, theta: &[f32]) -> [f32; 2] {
-        let (own, statistics, channels) =
-            (&theta[self.learned()], &theta[self.statistics()], self.kernel().weights);
+        let own = &theta[self.learned()];
+        let statistics = &theta[self.statistics()];
+        let channels = self.kernel().weights;
         let scale = own[channel] * inverse_std(&self.node, statistics[channels + channel]);
         [scale, own[channels + channel] - statistics[channel] * scale]
     }
@@ -39,8 +40,8 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
             && !before.layer().int8
             && before.layer().activation == Activation::None
             && edges::reads_alone(self.steps(), number);
-        let (channels, each) =
-            (norm.kernel().weights, before.kernel().weights / norm.kernel().weights.max(1));
+        let channels = norm.kernel().weights;
+        let each = before.kernel().weights / norm.kernel().weights.max(1);
         for channel in (0..channels).filter(|_| foldable) {
             let [scale, offset] = norm.scale_and_offset(channel, theta);
             let (first, step) = if by_tap { (channel, channels) } else { (channel * each, 1) };

@@ -171,7 +171,8 @@ const fn measure(input: Shape, steps: &mut [Step], job: Job) {
     each!(index in 0..steps.len() => {
         let step = steps[index];
         let kernel = step.kernel();
-        let (forward, backward) = (time.forward(index), time.backward(index));
+        let forward = time.forward(index);
+        let backward = time.backward(index);
         if !step.runs() {
             continue;
         }

@@ -80,7 +80,8 @@ impl<const N: usize> FixedPlan<N> {
 impl<Steps: AsMut<[Step]>> Plan<Steps> {
     /// Plans a network whose length is known only at run time. `steps` holds [`Step::new`] of each layer.
     pub fn within(input: Shape, mut steps: Steps, job: Job) -> Result<Self, Error> {
-        let (list, job) = (steps.as_mut(), job.tidy());
+        let list = steps.as_mut();
+        let job = job.tidy();
         let mut totals = resolve::resolve(input, list, job, 0)?;
         if let bundled @ 1.. = bundles::layers_to_bundle(list, &totals) {
             // Bundles can make a buffer too large.

@@ -188,7 +188,8 @@ const fn can_fuse_pool(steps: &[Step], number: usize) -> bool {
     if number >= steps.len() {
         return false;
     }
-    let (conv, pool) = (steps[number - 1].layer(), steps[number].layer());
+    let conv = steps[number - 1].layer();
+    let pool = steps[number].layer();
     matches!(conv.kind, Kind::Conv { .. })
         && matches!(
             pool.kind,

@@ -150,13 +150,16 @@ impl<'r, 'a> Batch<'r, 'a> {
             if is_int8 { Until::Outputs } else { until },
             None,
         );
-        let (len, expected) = (self.runner.totals.output.size(), self.samples);
+        let len = self.runner.totals.output.size();
+        let expected = self.samples;
         let ranges = [self.output(self.last()), if training { self.gradient(self.last()) } else { 0..0 }];
         let [outputs, gradients] = buffers(self.runner.work, ranges);
         if is_int8 && until == Until::Logits {
             int8::to_logits(activation, outputs);
         }
-        let (mut gradients, mut total, mut found) = (gradients.chunks_exact_mut(len), 0.0, 0);
+        let mut gradients = gradients.chunks_exact_mut(len);
+        let mut total = 0.0;
+        let mut found = 0;
         for (outputs, (target, weight)) in outputs.chunks_exact(len).zip(&mut *targets) {
             total += weight
                 * lesson.cost.take(

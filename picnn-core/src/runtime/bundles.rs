@@ -16,7 +16,9 @@ impl Runner<'_> {
 
     /// Interleaves the waiting samples, which are the last of `count`.
     pub(super) fn interleave_waiting(&mut self, count: usize) {
-        let (len, waiting, end) = (self.totals.input.size(), self.waiting(), self.output_range(0, count).end);
+        let len = self.totals.input.size();
+        let waiting = self.waiting();
+        let end = self.output_range(0, count).end;
         let (inputs, samples) = self.work.split_at_mut(waiting.start);
         let samples = &samples[..((count - 1) % self.lanes + 1) * len];
         interleave(self.lanes, &lines_of(samples, len), &mut inputs[end - waiting.len()..end]);

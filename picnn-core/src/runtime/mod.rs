@@ -184,7 +184,8 @@ impl<'a> Runner<'a> {
         &mut self,
         samples: impl IntoIterator<Item = Sample<'s>>,
     ) -> Result<Batch<'_, 'a>, Error> {
-        let (most, mut count) = (self.totals.job.samples, 0);
+        let most = self.totals.job.samples;
+        let mut count = 0;
         for sample in samples {
             if count < most {
                 self.load_one(sample, count)?;
@@ -248,7 +249,8 @@ impl<'a> Runner<'a> {
 
     /// What step `index`'s kernels read, but for their input.
     fn pass(&self, index: usize, samples: usize, seed: Option<u64>) -> Pass<'a> {
-        let (step, &Self { lanes, theta, join, peers, .. }) = (&self.steps[index], self);
+        let step = &self.steps[index];
+        let &Self { lanes, theta, join, peers, .. } = self;
         let mut threads = Threads { count: 1, join };
         if Threads::POSSIBLE && join.is_some() && self.totals.job.threads > 1 {
             let moved = (step.input().size() + step.output().size()) as u64;
@@ -256,7 +258,8 @@ impl<'a> Runner<'a> {
                 ((step.macs() + 8 * moved) * samples as u64) >> (lanes.ilog2() + 2 * lanes.max(4).ilog2());
             threads.count = (work / WORTH_A_THREAD).clamp(1, self.totals.job.threads as u64) as usize;
         }
-        let (learned, statistics) = (theta.get(step.learned()), theta.get(step.statistics()));
+        let learned = theta.get(step.learned());
+        let statistics = theta.get(step.statistics());
         let packed = if step.kernel().pack.is_some() {
             &self.packed[step.packed..][..step.kernel().packed]
         } else {

@@ -58,8 +58,9 @@ impl Augment {
         }
         let mut random = fastrand::Rng::with_seed(seed);
         let mut draw = |limit: f32| (random.f32() * 2.0 - 1.0) * limit;
-        let (stroke, gain, zoom) =
-            (draw(self.stroke), 1.0 + draw(self.brightness), 1.0 / (1.0 + draw(self.scale)));
+        let stroke = draw(self.stroke);
+        let gain = 1.0 + draw(self.brightness);
+        let zoom = 1.0 / (1.0 + draw(self.scale));
         let turn = draw(if shape.rows > 1 && shape.columns > 1 { self.rotation } else { 0.0 });
         let (sin, cos) = libm::sincosf(turn.to_radians());
         let sides = [shape.rows as f32, shape.columns as f32];
@@ -87,7 +88,9 @@ impl Augment {
 /// Moves each value towards the largest of its four neighbours, or for a negative `amount` the smallest.
 #[inline(always)]
 fn thicken(shape: Shape, amount: f32, from: &[f32], to: &mut [f32]) {
-    let (sign, pixel, line) = (amount.signum(), shape.channels, shape.columns * shape.channels);
+    let sign = amount.signum();
+    let pixel = shape.channels;
+    let line = shape.columns * shape.channels;
     let raise = |to: &mut [f32], from: &[f32]| {
         to.iter_mut().zip(from).for_each(|(to, from)| *to = to.max(sign * from))
     };
@@ -115,9 +118,10 @@ impl Warp {
     #[inline(always)]
     fn resample(&self, shape: Shape, gain: f32, from: &[f32], to: &mut [f32]) {
         const RUN: usize = 16;
-        let (pixel, line) = (shape.channels, shape.columns * shape.channels);
-        let (below, right) =
-            (if shape.rows > 1 { line } else { 0 }, if shape.columns > 1 { pixel } else { 0 });
+        let pixel = shape.channels;
+        let line = shape.columns * shape.channels;
+        let below = if shape.rows > 1 { line } else { 0 };
+        let right = if shape.columns > 1 { pixel } else { 0 };
         for (row, to) in to.chunks_exact_mut(line).enumerate() {
             for (run, to) in to.chunks_mut(RUN * pixel).enumerate() {
                 let (rows, lower) = self.sources::<RUN>(0, shape.rows, row, run * RUN);
@@ -127,7 +131,8 @@ impl Warp {
                     let corner = &corner[..below + right + pixel];
                     for (channel, to) in to.iter_mut().enumerate() {
                         let mix = |at: usize| corner[at] + later[index] * (corner[at + right] - corner[at]);
-                        let (upper, under) = (mix(channel), mix(channel + below));
+                        let upper = mix(channel);
+                        let under = mix(channel + below);
                         *to = gain * (upper + lower[index] * (under - upper));
                     }
                 }
@@ -151,7 +156,9 @@ impl Warp {
             + self.shift[axis]
             + offset[0] * self.down[axis]
             + offset[1] * self.across[axis];
-        let (last, mut wholes, mut parts) = ((cells - 1).min(1 << 21) as f32, [0; RUN], [0.0; RUN]);
+        let last = (cells - 1).min(1 << 21) as f32;
+        let mut wholes = [0; RUN];
+        let mut parts = [0.0; RUN];
         for index in 0..RUN {
             let place = (first + index as f32 * self.across[axis]).max(0.0).min(last);
             let rounded = (place - 0.5).min(last - 1.0).max(0.0) + ROUNDER;

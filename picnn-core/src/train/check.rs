@@ -30,17 +30,19 @@ pub fn check_gradient<E>(
     mut cost: impl FnMut(&[f32]) -> Result<f32, E>,
 ) -> Result<GradientCheck, E> {
     let floor = 0.1 * gradient.iter().fold(1e-3, |largest: f32, slope| largest.max(slope.abs()));
-    let (here, mut worst) = (cost(theta)?, GradientCheck::default());
+    let here = cost(theta)?;
+    let mut worst = GradientCheck::default();
     for (index, &analytic) in gradient.iter().enumerate().take(theta.len()) {
-        let (weight, mut best) =
-            (theta[index], GradientCheck { index, analytic, numeric: f32::NAN, error: f32::INFINITY });
+        let weight = theta[index];
+        let mut best = GradientCheck { index, analytic, numeric: f32::NAN, error: f32::INFINITY };
         for step in [3e-3, 1e-2, 1e-3, 3e-2, 3e-4, 1e-4] {
             let [above, below] = [step, -step].map(|change| {
                 theta[index] = weight + change;
                 cost(theta)
             });
             theta[index] = weight;
-            let (above, below) = (above?, below?);
+            let above = above?;
+            let below = below?;
             for numeric in [(above - below) / (2.0 * step), (above - here) / step, (here - below) / step] {
                 let error = (numeric - analytic).abs() / numeric.abs().max(analytic.abs()).max(floor);
                 if error < best.error {

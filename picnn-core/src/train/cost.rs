@@ -98,7 +98,8 @@ impl Cost {
             let largest = outputs.iter().copied().fold(f32::NEG_INFINITY, f32::max);
             let sum: f32 = outputs.iter().map(|z| math::exp(Scalar, z - largest)).sum();
             let mass: f32 = (0..count).map(|index| target.at(index, count)).sum();
-            let (log_sum, share) = (libm::logf(sum), mass / sum);
+            let log_sum = libm::logf(sum);
+            let share = mass / sum;
             total(&|z, t| {
                 (t * (log_sum - (z - largest)) + own(t), math::exp(Scalar, z - largest) * share - t)
             })

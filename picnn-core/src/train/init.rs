@@ -23,8 +23,8 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
 
     /// `values` is θ from `start`.
     fn fill_from(&self, start: usize, seed: u64, values: &mut [f32]) {
-        let (mut random, within) =
-            (fastrand::Rng::with_seed(seed), |range: Range<usize>| range.start - start..range.end - start);
+        let mut random = fastrand::Rng::with_seed(seed);
+        let within = |range: Range<usize>| range.start - start..range.end - start;
         values.fill(0.0);
         for (index, step) in self.steps().iter().enumerate() {
             let mut spread =

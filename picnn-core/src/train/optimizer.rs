@@ -81,7 +81,8 @@ fn each_weight<const N: usize>(
     rule: impl Fn(&mut f32, f32, &mut [f32; N]) + Copy + Sync,
 ) {
     let Update { theta, gradient, state, join, .. } = update;
-    let (len, mut rest) = (theta.len(), state);
+    let len = theta.len();
+    let mut rest = state;
     let states: [_; N] = core::array::from_fn(|_| rest.split_off_mut(..len).expect("the state is too short"));
     in_halves(theta, &gradient[..len], states, join, &|theta, gradient, states| {
         dispatch!(MAX_LANES, _simd => sweep(theta, gradient, states, decay, rule));
@@ -100,7 +101,8 @@ fn in_halves<const N: usize>(
         return work(theta, gradient, states);
     }
     let half = (theta.len() / 2).next_multiple_of(MAX_LANES);
-    let ((front, back), (early, late)) = (theta.split_at_mut(half), gradient.split_at(half));
+    let (front, back) = theta.split_at_mut(half);
+    let (early, late) = gradient.split_at(half);
     let firsts = states.each_mut().map(|state| state.split_off_mut(..half).unwrap_or_default());
     Threads { count: 2, join }.both(
         &mut [],
@@ -167,7 +169,8 @@ impl Sgd {
 
 impl Optimizer for Sgd {
     fn step(&self, update: Update) {
-        let (Self { momentum, nesterov, weight_decay }, rate) = (*self, update.rate);
+        let Self { momentum, nesterov, weight_decay } = *self;
+        let rate = update.rate;
         each_weight(update, weight_decay, move |weight, slope, [velocity]| {
             *velocity = momentum * *velocity + slope;
             *weight -= rate * if nesterov { slope + momentum * *velocity } else { *velocity };
@@ -218,7 +221,8 @@ impl Optimizer for Adam {
     fn step(&self, update: Update) {
         let Self { betas: [first, second], epsilon, weight_decay, decoupled } = *self;
         let filled = |beta: f32| (1.0 - libm::pow(beta.into(), update.count as f64)) as f32;
-        let (rate, unbias) = (update.rate / filled(first), 1.0 / filled(second));
+        let rate = update.rate / filled(first);
+        let unbias = 1.0 / filled(second);
         let (decay, kept) =
             if decoupled { (0.0, 1.0 - update.rate * weight_decay) } else { (weight_decay, 1.0) };
         each_weight(update, decay, move |weight, slope, [mean, square]| {
@@ -254,7 +258,8 @@ impl Default for Adagrad {
 
 impl Optimizer for Adagrad {
     fn step(&self, update: Update) {
-        let (Self { epsilon, weight_decay }, rate) = (*self, update.rate);
+        let Self { epsilon, weight_decay } = *self;
+        let rate = update.rate;
         each_weight(update, weight_decay, move |weight, slope, [sum]| {
             *sum += slope * slope;
             *weight -= rate * slope / (sqrt(*sum) + epsilon);
@@ -289,7 +294,8 @@ impl Default for RmsProp {
 
 impl Optimizer for RmsProp {
     fn step(&self, update: Update) {
-        let (Self { alpha, epsilon, weight_decay }, rate) = (*self, update.rate);
+        let Self { alpha, epsilon, weight_decay } = *self;
+        let rate = update.rate;
         each_weight(update, weight_decay, move |weight, slope, [square]| {
             *square = alpha * *square + (1.0 - alpha) * slope * slope;
             *weight -= rate * slope / (sqrt(*square) + epsilon);

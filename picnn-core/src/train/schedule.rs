@@ -41,7 +41,8 @@ pub struct Progress {
 impl Schedule {
     /// What to multiply the rate by for the next step.
     pub fn share(self, Progress { step, steps_per_epoch, epochs, accuracy }: Progress) -> f32 {
-        let (now, steps) = (step as f32, steps_per_epoch as f32 * epochs as f32);
+        let now = step as f32;
+        let steps = steps_per_epoch as f32 * epochs as f32;
         let glide =
             |from: f32, to: f32, part: f32| to + (from - to) * (1.0 + libm::cosf(PI * part.min(1.0))) / 2.0;
         match self {

@@ -11,8 +11,10 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
         Error::check_length("θ", self.parameters(), theta.len())?;
         let work = &arena[self.start_of_work(arena)?..];
         for step in self.steps().iter().filter(|step| step.kernel().statistics > 0 && step.learns()) {
-            let (saved, running) = (&work[step.slot(Role::Saved).range()], &mut theta[step.statistics()]);
-            let (channels, count) = (running.len() / 2, saved[running.len()]);
+            let saved = &work[step.slot(Role::Saved).range()];
+            let running = &mut theta[step.statistics()];
+            let channels = running.len() / 2;
+            let count = saved[running.len()];
             // A single value has no variance to learn from.
             for (index, running) in running.iter_mut().enumerate().filter(|_| count > 1.0) {
                 let unbias = if index < channels { 1.0 } else { count / (count - 1.0) };

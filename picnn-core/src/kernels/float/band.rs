@@ -59,8 +59,10 @@ impl Geometry {
     #[inline(always)]
     pub(crate) fn bands(&self, mut rows: Range<usize>) -> impl Iterator<Item = Band<'_>> {
         core::iter::from_fn(move || {
-            let (height, most) = (self.output.rows, rows.len().min(self.band));
-            let (sample, row) = (rows.start / height, rows.start % height);
+            let height = self.output.rows;
+            let most = rows.len().min(self.band);
+            let sample = rows.start / height;
+            let row = rows.start % height;
             let (samples, taken) = if row == 0 && most >= height {
                 (most / height, height)
             } else {
@@ -81,7 +83,8 @@ impl Band<'_> {
 
     /// Its values in an output buffer that starts at row `first`.
     pub fn outputs(&self, first: usize) -> Range<usize> {
-        let (rows, len) = (self.rows(), self.geometry.row_len());
+        let rows = self.rows();
+        let len = self.geometry.row_len();
         (rows.start - first) * len..(rows.end - first) * len
     }
 
@@ -99,7 +102,8 @@ impl Band<'_> {
     /// The same for each pixel.
     #[inline(always)]
     pub fn pixels(&self) -> Strided {
-        let (g, [samples, rows]) = (self.geometry, self.lines());
+        let g = self.geometry;
+        let [samples, rows] = self.lines();
         Strided::new([
             samples,
             rows,
@@ -116,7 +120,9 @@ impl Band<'_> {
     #[inline(always)]
     fn each_input_row(&self, mut visit: impl FnMut(Range<usize>, Range<usize>)) {
         let g = self.geometry;
-        let (len, read, top) = (g.input.columns * g.input.channels, g.rows_read(self.rows), g.padding[0][0]);
+        let len = g.input.columns * g.input.channels;
+        let read = g.rows_read(self.rows);
+        let top = g.padding[0][0];
         let first = self.row * g.fused_pool * g.stride[0];
         for sample in 0..self.samples {
             for row in first.max(top)..(first + read).min(top + g.input.rows) {
@@ -146,8 +152,9 @@ impl<'a> Padder<'a> {
         if !band.geometry.is_padded() {
             return &x[band.start()..];
         }
-        let (stale, len, mut end) =
-            (self.written, band.geometry.input.columns * band.geometry.input.channels, 0);
+        let stale = self.written;
+        let len = band.geometry.input.columns * band.geometry.input.channels;
+        let mut end = 0;
         let clear = |scratch: &mut [f32], gap: Range<usize>| {
             // A gap too short for a row of the input is only padding.
             if gap.len() >= len && gap.start < stale {
@@ -181,7 +188,9 @@ impl<'a> Unpadder<'a> {
 
     /// Lets `work` add to the band's part of `dx`, laid out as [`Padder::input`] is.
     pub fn add(&mut self, band: &Band, work: &mut dyn FnMut(&mut [f32])) {
-        let (g, dx, scratch) = (band.geometry, &mut *self.dx, &mut *self.scratch);
+        let g = band.geometry;
+        let dx = &mut *self.dx;
+        let scratch = &mut *self.scratch;
         if dx.is_empty() {
             return work(dx);
         }

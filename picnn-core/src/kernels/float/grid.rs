@@ -35,7 +35,8 @@ impl<const N: usize> Grid<N> {
 
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S, values: &[f32], at: usize) -> [[S::Vector; N]; N] {
-        let (rows, mut cells) = (self.rows::<S>(values, at), [[simd.zero(); N]; N]);
+        let rows = self.rows::<S>(values, at);
+        let mut cells = [[simd.zero(); N]; N];
         unrolled!(row in N => for column in 0..N {
             // SAFETY: `rows` has checked the last vector.
             let place = unsafe { values.get_unchecked(rows[row]..).get_unchecked(self.span::<S>(column)) };

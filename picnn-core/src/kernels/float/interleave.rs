@@ -20,8 +20,8 @@ fn interleave_with<S: Simd>(simd: S, lines: &[&[f32]; MAX_LANES], interleaved: &
                     block[lane] = simd.get(lines[lane], at, width);
                 }
             }
-            let (block, interleaved) =
-                (transpose(simd, block), &mut interleaved[at * S::LANES..][..width * S::LANES]);
+            let block = transpose(simd, block);
+            let interleaved = &mut interleaved[at * S::LANES..][..width * S::LANES];
             for index in 0..S::LANES {
                 if index < width {
                     simd.store(block[index], &mut interleaved[index * S::LANES..]);

@@ -46,7 +46,8 @@ impl<const N: usize> Patch<N> {
     #[inline(always)]
     #[expect(unsafe_code, reason = "one bounds check serves the whole patch")]
     pub fn load<S: Simd>(&self, simd: S, values: &[f32], at: usize) -> [S::Vector; N] {
-        let (at, mut vectors) = (opaque(at), [simd.zero(); N]);
+        let at = opaque(at);
+        let mut vectors = [simd.zero(); N];
         if at < (values.len() + 1).saturating_sub(self.reach) {
             for n in 0..N {
                 // SAFETY: the vector ends within `at + reach`, which is at most the length.
@@ -73,7 +74,8 @@ impl<const N: usize> Patch<N> {
         weights: &[S::Vector; N],
         mut sums: [[S::Vector; 1]; M],
     ) -> [[S::Vector; 1]; M] {
-        let (places, mut furthest) = (places.map(opaque), 0);
+        let places = places.map(opaque);
+        let mut furthest = 0;
         unrolled!(m in M => furthest = furthest.max(places[m]));
         if furthest < (values.len() + 1).saturating_sub(self.reach) {
             unrolled!(n in N => for m in 0..M {
@@ -84,7 +86,8 @@ impl<const N: usize> Patch<N> {
             return sums;
         }
         core::hint::cold_path();
-        let (patch, weights) = (*self, *weights);
+        let patch = *self;
+        let weights = *weights;
         simd.enter(
             #[inline(always)]
             move || {

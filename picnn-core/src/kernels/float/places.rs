@@ -70,7 +70,8 @@ impl<const M: usize> Places<M> {
         self.check(values);
         unrolled!(m in M => if m < self.count {
             // SAFETY: checked above.
-            let (row, mut sums) = (unsafe { self.row(m, values) }, tile[m]);
+            let row = unsafe { self.row(m, values) };
+            let mut sums = tile[m];
             let whole = N > 1 || row.len() >= S::LANES;
             // All are read before any is written, so that the values in an overlap are added to once.
             for n in 0..N {

@@ -187,7 +187,8 @@ impl<const GROUP: usize, D: Reduction> Product<'_, GROUP, D> {
             move || {
                 let mut sink = sink;
                 let Self { rows, group, depth, repeat: Repeat(count, apart), .. } = *self;
-                let (column, [reach, vector_reach]) = (first * S::LANES, depth.reach());
+                let column = first * S::LANES;
+                let [reach, vector_reach] = depth.reach();
                 // The clamp spares the loop its checks of the width.
                 let [least, most] = if NARROW {
                     [0, S::LANES - 1]
@@ -197,7 +198,9 @@ impl<const GROUP: usize, D: Reduction> Product<'_, GROUP, D> {
                 let width = (self.columns - column).clamp(least, most);
                 let read = if PART { width } else { S::LANES };
                 let furthest = group.into_iter().fold(0, usize::max).saturating_add(rows.last(0));
-                let (mut starts, mut places, mut regular) = ([simd.zero(); N], [0; N], [[0; 2]; M]);
+                let mut starts = [simd.zero(); N];
+                let mut places = [0; N];
+                let mut regular = [[0; 2]; M];
                 for n in 0..N {
                     let place =
                         column + if n + 1 < N { n * S::LANES } else { width.saturating_sub(S::LANES) };
@@ -214,14 +217,16 @@ impl<const GROUP: usize, D: Reduction> Product<'_, GROUP, D> {
                     assert!(furthest.saturating_add(reach) < scalars.len());
                     let vectors =
                         Lines::checked(&self.vectors[round * apart[1]..], places, vector_reach, read);
-                    let (mut cursor, mut left) = (rows.cursor(), rows.count());
+                    let mut cursor = rows.cursor();
+                    let mut left = rows.count();
                     let last = rows.last(1).saturating_add(round * apart[2]);
                     while left > 0 {
                         let (mut at, tiles, offsets) = match cursor.strides(M / GROUP) {
                             (corner, tiles @ 1..) => (corner, tiles, &regular),
                             _ => ([0; 2], 1, &*list(&mut cursor, left, &group, &mut irregular)),
                         };
-                        let (mut lines, mut targets) = ([0; M], [0; M]);
+                        let mut lines = [0; M];
+                        let mut targets = [0; M];
                         unrolled!(m in M => [lines[m], targets[m]] = offsets[m]);
                         for _ in 0..tiles {
                             let [from, to] = [opaque(at[0]), opaque(at[1] + round * apart[2])];

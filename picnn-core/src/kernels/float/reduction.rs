@@ -101,13 +101,15 @@ impl<'a> Table<'a> {
 
     /// Lists the steps of `loops`, in their order unless `paired` lets neighbours be listed first.
     pub fn new(room: &'a mut [f32], loops: Strided, paired: bool) -> Self {
-        let ([outer, middle, inner], reach) = (loops.0, loops.reach());
+        let [outer, middle, inner] = loops.0;
+        let reach = loops.reach();
         assert!(reach[0].max(reach[1]) <= u32::MAX as usize);
         let runs = Strided([Loop::ONCE, outer, middle]);
         let in_pairs = if BY_LANE && paired && inner.steps[0] == 1 { inner.count / 2 } else { 0 };
         let entries = bytemuck::cast_slice_mut::<f32, u32>(room).as_chunks_mut().0;
         let (pairs, rest) = entries.split_at_mut(runs.count() * in_pairs);
-        let (singles, mut run) = (&mut rest[..runs.count() * (inner.count - 2 * in_pairs)], 0);
+        let singles = &mut rest[..runs.count() * (inner.count - 2 * in_pairs)];
+        let mut run = 0;
         runs.each(|first, second| {
             let at = |step| [(first + step * inner.steps[0]) as u32, (second + step * inner.steps[1]) as u32];
             let alone = 2 * in_pairs..inner.count;
@@ -149,7 +151,8 @@ unsafe impl Reduction for Table<'_> {
                 return aside();
             }
             for &[first, second] in self.pairs {
-                let (first, second) = (first as usize, second as usize);
+                let first = first as usize;
+                let second = second as usize;
                 visit([first, first + 1], [second, second + self.within_pair]);
             }
         } else {

@@ -21,7 +21,8 @@ pub fn add_columns<S: Simd>(simd: S, pixels: &[f32], sums: &mut [f32], bundle: u
             #[inline(always)]
             |at, width| {
                 // Four running sums hide the adder's latency.
-                let (mut totals, mut fours) = ([simd.zero(); 4], block.chunks_exact(4 * len));
+                let mut totals = [simd.zero(); 4];
+                let mut fours = block.chunks_exact(4 * len);
                 for four in &mut fours {
                     for (pixel, total) in totals.iter_mut().enumerate() {
                         *total = *total + simd.get(four, pixel * len + at, width);

@@ -159,7 +159,8 @@ pub(crate) fn dots<S: Simd, const M: usize, const N: usize>(
     depth: &impl Reduction,
     term: impl Fn(S::Vector, S::Vector, S::Vector) -> S::Vector + Copy,
 ) -> [[S::Vector; N]; M] {
-    let ([first, second], mut sums) = (depth.reach(), [[simd.zero(); N]; M]);
+    let [first, second] = depth.reach();
+    let mut sums = [[simd.zero(); N]; M];
     let left = Lines::checked(left.0, left.1, first, S::LANES);
     let right = Lines::checked(right.0, right.1, second, S::LANES);
     depth.each(
@@ -190,7 +191,8 @@ pub(crate) fn update<T: Copy, V: Copy, const M: usize, const N: usize>(
     of_column: impl Fn(usize) -> T,
     term: impl Fn(T, T, V) -> V,
 ) {
-    let (mut rows, mut columns) = ([blank; M], [blank; N]);
+    let mut rows = [blank; M];
+    let mut columns = [blank; N];
     if const { M < N } {
         for m in 0..M {
             rows[m] = of_row(m);
@@ -220,7 +222,8 @@ pub(crate) fn add_lanes<S: Simd, const M: usize, const N: usize>(
     simd: S,
     mut sums: [[S::Vector; N]; M],
 ) -> [f32; 32] {
-    let (vectors, mut totals) = (sums.as_flattened_mut(), [0.0; 32]);
+    let vectors = sums.as_flattened_mut();
+    let mut totals = [0.0; 32];
     unrolled!(round in S::LANES.ilog2() as usize => {
         let count = (M * N).div_ceil(1 << round);
         for pair in 0..count.div_ceil(2) {

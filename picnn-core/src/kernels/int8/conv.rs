@@ -28,9 +28,12 @@ pub const fn body_len(g: &Geometry) -> usize {
 /// How many words before its input a convolution's output may start in the same buffer, and never catch
 /// up with what is still to be read.
 pub const fn in_place(g: &Geometry) -> usize {
-    let (line, step) = (g.input.columns * g.input.channels, g.fused_pool * g.stride[0]);
+    let line = g.input.columns * g.input.channels;
+    let step = g.fused_pool * g.stride[0];
     // The gap changes evenly, but for where the windows leave the padding.
-    let (turn, last, mut in_place) = (g.padding[0][0] / step, g.output.rows.saturating_sub(1), 0);
+    let turn = g.padding[0][0] / step;
+    let last = g.output.rows.saturating_sub(1);
+    let mut in_place = 0;
     each!(which in 0..3 => {
         let row = if [turn, turn + 1, last][which] < last { turn + which } else { last };
         let gap = (row + 1).saturating_mul(g.row_len()).saturating_sub((row * step).saturating_sub(g.padding[0][0]) * line);
@@ -97,7 +100,9 @@ pub fn convolve(
         apart(
             #[inline(always)]
             || {
-                let (kernels, patches, pooled) = (*kernels, &*patches, g.fused_pool > 1);
+                let kernels = *kernels;
+                let patches = &*patches;
+                let pooled = g.fused_pool > 1;
                 for map in 0..kernels.maps {
                     tile(&kernels, map, patches, pooled, y);
                 }
@@ -110,13 +115,16 @@ pub fn convolve(
 #[inline(always)]
 fn tile(kernels: &Kernels, map: usize, patches: &[[Quad; M]], pooled: bool, y: &mut [i8]) {
     let (prefix, kernel) = kernels.of(map).split_at(PREFIX);
-    let (sums, multiplier, shift) = (dot::four_patches(prefix[0], kernel, patches), prefix[1], prefix[2]);
+    let sums = dot::four_patches(prefix[0], kernel, patches);
+    let multiplier = prefix[1];
+    let shift = prefix[2];
     let byte = |sum| kernels.head.byte(rescale::requantise(sum, multiplier, shift));
     if pooled {
         return y[map] = byte(sums[0].max(sums[1]).max(sums[2].max(sums[3])));
     }
     // Counted this way it stays a loop, which is a third of the code.
-    let (mut pixel, mut at) = (0, map);
+    let mut pixel = 0;
+    let mut at = map;
     while let Some(to) = y.get_mut(at) {
         (*to, pixel, at) = (byte(sums[pixel % M]), pixel + 1, at + kernels.maps);
     }

@@ -46,11 +46,16 @@ impl<'a> Kernels<'a> {
         apart(
             #[inline(always)]
             || {
-                let (g, head, maps) = (self.g, self.head, self.g.input.channels);
+                let g = self.g;
+                let head = self.head;
+                let maps = self.g.input.channels;
                 let [biases, multipliers, shifts] =
                     self.factors.map(|words| core::array::from_fn::<i32, W, _>(|map| words[first + map]));
-                let (inner, line, mut to) = ([g.inner(0), g.inner(1)], g.input.columns * maps, first);
-                let (x, weights) = (&x[first..], &self.weights[first..]);
+                let inner = [g.inner(0), g.inner(1)];
+                let line = g.input.columns * maps;
+                let mut to = first;
+                let x = &x[first..];
+                let weights = &self.weights[first..];
                 for row in rows {
                     // Places in the padding above and to the left wrap around, and so are outside as the others are.
                     let top = (row * g.stride[0]).wrapping_sub(g.padding[0][0]);
@@ -82,7 +87,9 @@ impl<'a> Kernels<'a> {
         weights: &[i8],
         [top, left]: [usize; 2],
     ) -> [i32; W] {
-        let (g, padding, mut tap) = (self.g, [self.head.input_zero as i8; W], 0);
+        let g = self.g;
+        let padding = [self.head.input_zero as i8; W];
+        let mut tap = 0;
         for row in (0..g.size[0]).map(|down| top.wrapping_add(down)) {
             for column in (0..g.size[1]).map(|across| left.wrapping_add(across)) {
                 let inside = row < g.input.rows && column < g.input.columns;
@@ -109,8 +116,8 @@ fn three_wide<const W: usize>(
     // Far more maps than there can be. It lets the compiler see that one check covers a row.
     let maps = maps & (usize::MAX >> 3);
     for row in 0..rows {
-        let (values, weights) =
-            (&x[row * line..][..2 * maps + W], &weights[row * 3 * maps..][..2 * maps + W]);
+        let values = &x[row * line..][..2 * maps + W];
+        let weights = &weights[row * 3 * maps..][..2 * maps + W];
         for tap in 0..3 {
             multiply_add(&mut sums, &values[tap * maps..], &weights[tap * maps..]);
         }
@@ -120,7 +127,8 @@ fn three_wide<const W: usize>(
 
 #[inline(always)]
 fn multiply_add<const W: usize>(sums: &mut [i32; W], values: &[i8], weights: &[i8]) {
-    let (values, weights) = (&values[..W], &weights[..W]);
+    let values = &values[..W];
+    let weights = &weights[..W];
     #[cfg(dsp)]
     if let Ok(sums) = (&mut sums[..]).try_into() {
         let word = |bytes| bytemuck::pod_read_unaligned(bytemuck::cast_slice(bytes));

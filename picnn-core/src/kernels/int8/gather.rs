@@ -34,7 +34,9 @@ impl<'a> Gather<'a> {
     /// Fills `patches` from the next `M` windows. Past the last, it repeats some.
     #[inline(always)]
     pub fn next(&mut self, x: &[i8], patches: &mut [[Quad; M]]) {
-        let (g, mut corners, mut inside) = (self.g, [[0; 2]; M], true);
+        let g = self.g;
+        let mut corners = [[0; 2]; M];
+        let mut inside = true;
         let mut advance = || {
             let pixel = [self.row, self.column];
             inside &= self.inner[0].contains(&self.row) && self.inner[1].contains(&self.column);
@@ -54,7 +56,8 @@ impl<'a> Gather<'a> {
                 *block = [[top, left], [top, right], [lower, left], [lower, right]];
             }
         }
-        let (line, words) = (g.input.columns * g.input.channels, row_words(g));
+        let line = g.input.columns * g.input.channels;
+        let words = row_words(g);
         let reach = (g.size[0] - 1) * line + 4 * words;
         let mut runs = [x; M];
         for m in 0..M {
@@ -67,7 +70,8 @@ impl<'a> Gather<'a> {
                 _ => return self.at_edge(x, &corners, patches),
             }
         }
-        let (mut at, mut left) = (0, words);
+        let mut at = 0;
+        let mut left = words;
         for quads in patches {
             for m in 0..M {
                 quads[m] =
@@ -79,8 +83,10 @@ impl<'a> Gather<'a> {
 
     #[inline(always)]
     fn at_edge(&self, x: &[i8], corners: &[[usize; 2]; M], patches: &mut [[Quad; M]]) {
-        let (g, padding) = (self.g, [self.zero; 4]);
-        let (line, words) = (g.input.columns * g.input.channels, row_words(g));
+        let g = self.g;
+        let padding = [self.zero; 4];
+        let line = g.input.columns * g.input.channels;
+        let words = row_words(g);
         for (slot, &[mut row, column]) in corners.iter().enumerate() {
             let mut rest = &mut *patches;
             while let Some(quads) = rest.split_off_mut(..words) {

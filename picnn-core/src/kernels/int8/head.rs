@@ -70,7 +70,8 @@ impl Head {
 
     /// Kept out of the kernels, since a ReLU's limits are nearly always those of a byte anyway.
     pub fn limit(&self, bytes: &mut [i8]) {
-        let (low, high) = (self.low as i8, self.high as i8);
+        let low = self.low as i8;
+        let high = self.high as i8;
         if (low, high) != (i8::MIN, i8::MAX) {
             bytes.iter_mut().for_each(|byte| *byte = (*byte).max(low).min(high));
         }

@@ -38,7 +38,8 @@ fn upper_half(a: i32, b: i32) -> i32 {
         return ((i64::from(a) * i64::from(b) + (1 << 31)) >> 32) as i32;
     }
     // An M0 multiplies to 32 bits only, and the library's way to 64 takes twice as long as this.
-    let ([a_high, b_high], [a_low, b_low]) = ([a >> 16, b >> 16], [a & 0xffff, b & 0xffff]);
+    let [a_high, b_high] = [a >> 16, b >> 16];
+    let [a_low, b_low] = [a & 0xffff, b & 0xffff];
     let first = a_high * b_low + ((a_low as u32 * b_low as u32) >> 16) as i32;
     let second = (a_low * b_high).wrapping_add((first & 0xffff) + 0x8000);
     a_high * b_high + (first >> 16) + (second >> 16)

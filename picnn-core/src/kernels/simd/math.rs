@@ -39,7 +39,8 @@ pub(crate) fn exp<S: Simd>(simd: S, x: S::Vector) -> S::Vector {
 
 #[inline(always)]
 pub(crate) fn sigmoid<S: Simd>(simd: S, x: S::Vector) -> S::Vector {
-    let (one, small) = (simd.splat(1.0), exp(simd, simd.zero() - simd.abs(x)));
+    let one = simd.splat(1.0);
+    let small = exp(simd, simd.zero() - simd.abs(x));
     simd.if_above(x, simd.zero(), one, small) / (one + small)
 }
 
@@ -52,9 +53,12 @@ pub(crate) fn tanh<S: Simd>(simd: S, x: S::Vector) -> S::Vector {
 
 #[inline(always)]
 pub(crate) fn atan<S: Simd>(simd: S, x: S::Vector) -> S::Vector {
-    let (zero, one, size) = (simd.zero(), simd.splat(1.0), simd.abs(x));
+    let zero = simd.zero();
+    let one = simd.splat(1.0);
+    let size = simd.abs(x);
     // Turning by 0, 45 or 90 degrees leaves an angle within 22.5, where the series is short.
-    let (low, high) = (simd.splat(SQRT_2 - 1.0), simd.splat(SQRT_2 + 1.0));
+    let low = simd.splat(SQRT_2 - 1.0);
+    let high = simd.splat(SQRT_2 + 1.0);
     let turn = simd.if_above(
         size,
         high,

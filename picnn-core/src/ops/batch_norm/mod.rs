@@ -59,16 +59,19 @@ pub(crate) fn inverse_std(node: &Node, variance: f32) -> f32 {
 
 /// Saves the pass's means and variances. Measuring from the mean of the first few values keeps a small variance from cancelling.
 fn measure(pass: &Pass, saved: &mut [f32], tables: &mut Tables) {
-    let (channels, input, live) = (pass.biases().len(), pass.geometry().input, pass.live(0));
+    let channels = pass.biases().len();
+    let input = pass.geometry().input;
+    let live = pass.live(0);
     let (mean, rest) = saved.split_at_mut(channels);
     mean.fill(0.0);
-    let (x, idle) =
-        (&pass.x[..input.pixels().min(256 / live) * input.channels], pass.node.kernel.bundle() - live);
+    let x = &pass.x[..input.pixels().min(256 / live) * input.channels];
+    let idle = pass.node.kernel.bundle() - live;
     for pass in [&Pass { samples: 1, idle: idle as u8, x, ..*pass }, pass] {
         spread(pass, tables.rows[0], |channel| mean[channel]);
         moments::<true>(pass, pass.x, tables);
         pass.peers.sum(tables.totals);
-        let (sums, count) = (&*tables.totals, tables.totals[2 * channels]);
+        let sums = &*tables.totals;
+        let count = tables.totals[2 * channels];
         for channel in 0..channels {
             let shift = sums[channel] / count;
             mean[channel] += shift;
@@ -79,8 +82,9 @@ fn measure(pass: &Pass, saved: &mut [f32], tables: &mut Tables) {
 }
 
 fn forward(Forward { pass, clamp, y, saved, scratch, .. }: Forward) {
-    let (channels, len, mut tables) =
-        (pass.biases().len(), pass.geometry().input.size(), Tables::new(&pass, scratch));
+    let channels = pass.biases().len();
+    let len = pass.geometry().input.size();
+    let mut tables = Tables::new(&pass, scratch);
     let (mean, variance) = if pass.seed.is_some() && !saved.is_empty() {
         measure(&pass, saved, &mut tables);
         saved.split_at(channels)
@@ -95,7 +99,8 @@ fn forward(Forward { pass, clamp, y, saved, scratch, .. }: Forward) {
     pass.threads.share(0..pass.samples, [y], &mut [], &|samples, [y], _| {
         dispatch!(pass.lanes, simd => for (x, y) in pass.x[samples.start * len..].chunks(len).zip(y.chunks_mut(len)) {
             for (x, y) in x.chunks(rows[0].len()).zip(y.chunks_mut(rows[0].len())) {
-                let ([centre, scale, beta], y) = (rows.map(|row| &row[..x.len()]), &mut y[..x.len()]);
+                let [centre, scale, beta] = rows.map(|row| &row[..x.len()]);
+                let y = &mut y[..x.len()];
                 simd.cover(x.len(), #[inline(always)] |at, width| {
                     let deviation = simd.get(x, at, width) - simd.get(centre, at, width);
                     let normal = simd.mul_add(deviation, simd.get(scale, at, width), simd.get(beta, at, width));
@@ -107,9 +112,11 @@ fn forward(Forward { pass, clamp, y, saved, scratch, .. }: Forward) {
 }
 
 fn backward(Backward { pass, dy, saved, dx, adds, gradient, scratch, .. }: Backward) {
-    let (channels, len, mut tables) =
-        (pass.biases().len(), pass.geometry().input.size(), Tables::new(&pass, scratch));
-    let ((mean, variance), count) = (saved.split_at(channels), saved[2 * channels]);
+    let channels = pass.biases().len();
+    let len = pass.geometry().input.size();
+    let mut tables = Tables::new(&pass, scratch);
+    let (mean, variance) = saved.split_at(channels);
+    let count = saved[2 * channels];
     let inverse_std = |channel: usize| inverse_std(pass.node, variance[channel]);
     spread(&pass, tables.rows[0], |channel| mean[channel]);
     moments::<false>(&pass, dy, &mut tables);
@@ -126,7 +133,8 @@ fn backward(Backward { pass, dy, saved, dx, adds, gradient, scratch, .. }: Backw
         -scale(channel) * totals[channels + channel] * inverse_std(channel) * inverse_std(channel) / count
     });
     spread(&pass, constant, |channel| -scale(channel) * totals[channel] / count);
-    let (row, rows) = (centre.len(), [&*centre, of_dy, of_x, constant]);
+    let row = centre.len();
+    let rows = [&*centre, of_dy, of_x, constant];
     pass.threads.share(0..pass.samples, [dx], &mut [], &|samples, [dx], _| {
         dispatch!(pass.lanes, simd => for (sample, dx) in samples.zip(dx.chunks_exact_mut(len)) {
             let live = live_lanes(simd, &pass, sample);

@@ -8,7 +8,8 @@ use crate::ops::Pass;
 /// Samples are worked through in rows of this many values: whole pixels and, where that is worth it, whole
 /// vectors. A table with a row's factors then serves for every row, and memory is read in order.
 pub(super) const fn row_len(input: Shape, samples: usize, lanes: usize) -> usize {
-    let (pixel, pixels) = (input.channels, input.pixels());
+    let pixel = input.channels;
+    let pixels = input.pixels();
     let whole =
         lanes >> if pixel.trailing_zeros() < lanes.ilog2() { pixel.trailing_zeros() } else { lanes.ilog2() };
     let whole = if pixels.saturating_mul(samples) < 8 * whole { 1 } else { whole };
@@ -58,8 +59,11 @@ pub(super) fn live_lanes<S: Simd>(simd: S, pass: &Pass, sample: usize) -> S::Vec
 /// For each channel Σ u, then for each Σ u (x − centre), then how many values each is of. The centres are
 /// in the first row.
 pub(super) fn moments<const OF_DEVIATION: bool>(pass: &Pass, u: &[f32], tables: &mut Tables) {
-    let (centre, len, parts) = (&*tables.rows[0], u.len() / pass.samples, parts(pass.samples));
-    let (row, sums) = (centre.len(), &mut tables.sums[..2 * centre.len() * parts]);
+    let centre = &*tables.rows[0];
+    let len = u.len() / pass.samples;
+    let parts = parts(pass.samples);
+    let row = centre.len();
+    let sums = &mut tables.sums[..2 * centre.len() * parts];
     pass.threads.share(0..parts, [sums], &mut [], &|some, [sums], _| {
         sums.fill(0.0);
         for (part, sums) in some.zip(sums.chunks_exact_mut(2 * row)) {
@@ -68,7 +72,8 @@ pub(super) fn moments<const OF_DEVIATION: bool>(pass: &Pass, u: &[f32], tables: 
                 let live = live_lanes(simd, pass, sample);
                 for (x, u) in pass.x[sample * len..][..len].chunks(row).zip(u[sample * len..][..len].chunks(row)) {
                     let [centre, u] = [centre, u].map(|values| &values[..x.len()]);
-                    let (firsts, seconds) = (&mut firsts[..x.len()], &mut seconds[..x.len()]);
+                    let firsts = &mut firsts[..x.len()];
+                    let seconds = &mut seconds[..x.len()];
                     simd.cover(x.len(), #[inline(always)] |at, width| {
                         let deviation = simd.get(x, at, width) - simd.get(centre, at, width);
                         let u = if OF_DEVIATION { deviation * live } else { simd.get(u, at, width) };
@@ -79,8 +84,9 @@ pub(super) fn moments<const OF_DEVIATION: bool>(pass: &Pass, u: &[f32], tables: 
             });
         }
     });
-    let (channels, pixel, bundle) =
-        (pass.biases().len(), pass.geometry().input.channels, pass.node.kernel.bundle());
+    let channels = pass.biases().len();
+    let pixel = pass.geometry().input.channels;
+    let bundle = pass.node.kernel.bundle();
     let (first, others) = sums.split_at_mut(2 * row);
     tables.totals.fill(0.0);
     dispatch!(pass.lanes, simd => {

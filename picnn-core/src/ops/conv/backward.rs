@@ -66,7 +66,9 @@ impl Given<'_> {
         if self.geometry.fused_pool == 1 {
             return visit(self, 0);
         }
-        let (dy, saved, taken) = (self.dy, &self.saved[..self.dy.len()], &mut scratch[..self.dy.len()]);
+        let dy = self.dy;
+        let saved = &self.saved[..self.dy.len()];
+        let taken = &mut scratch[..self.dy.len()];
         for offset in self.geometry.quadrants() {
             dispatch_wide!(lanes, simd => simd.cover(dy.len(), #[inline(always)] |at, width| {
                 let through = simd.if_equal(simd.get(saved, at, width), argmax(offset), simd.get(dy, at, width));
@@ -84,21 +86,23 @@ pub(super) fn each_band(
     Piece { pass, dy, saved, dx, adds, maps, gradient, scratch }: Piece,
     kernel: BandKernel,
 ) {
-    let (geometry, patch) = (pass.geometry(), pass.weights().len() / pass.biases().len());
+    let geometry = pass.geometry();
+    let patch = pass.weights().len() / pass.biases().len();
     let (padded_x, scratch) = scratch.split_at_mut(geometry.padded_len(pass.lanes));
     let (padded_dx, scratch) = scratch.split_at_mut(padded_x.len());
     let mut padder = Padder::new(if gradient.is_empty() { &mut [] } else { padded_x });
-    let (mut unpadder, per_group) =
-        (Unpadder::new(pass.lanes, dx, adds, padded_dx), pass.biases().len() / geometry.groups);
+    let mut unpadder = Unpadder::new(pass.lanes, dx, adds, padded_dx);
+    let per_group = pass.biases().len() / geometry.groups;
     for band in geometry.bands(0..pass.samples * geometry.output.rows) {
         let x = if gradient.is_empty() { &[] } else { padder.input(&band, pass.x) };
-        let (dy, saved) = (&dy[band.outputs(0)], saved.get(band.outputs(0)).unwrap_or_default());
+        let dy = &dy[band.outputs(0)];
+        let saved = saved.get(band.outputs(0)).unwrap_or_default();
         unpadder.add(&band, &mut |dx| {
             for group in maps.start / per_group..maps.end.div_ceil(per_group) {
                 let own = maps.start.max(group * per_group)..maps.end.min((group + 1) * per_group);
                 let channel = group * geometry.group_channels();
-                let (x, dx) =
-                    (x.get(channel..).unwrap_or_default(), dx.get_mut(channel..).unwrap_or_default());
+                let x = x.get(channel..).unwrap_or_default();
+                let dx = dx.get_mut(channel..).unwrap_or_default();
                 let gradient = gradient.get_mut((own.start - maps.start) * patch..).unwrap_or_default();
                 let given = Given {
                     geometry,
@@ -117,7 +121,9 @@ pub(super) fn each_band(
 }
 
 fn piece(mut piece: Piece) {
-    let (g, lanes, maps) = (piece.pass.geometry(), piece.pass.lanes, piece.maps.clone());
+    let g = piece.pass.geometry();
+    let lanes = piece.pass.lanes;
+    let maps = piece.maps.clone();
     let pixels = piece.pass.samples * g.output.pixels();
     let is_sparse = crate::MAX_LANES == 1 || lanes == 1 || g.fused_pool > 1 || pixels < 4;
     if is_sparse && by_map_len(g, lanes) == 0 || crate::MAX_LANES == 1 {
@@ -125,7 +131,8 @@ fn piece(mut piece: Piece) {
             dispatch!(lanes, simd => sparse::backward(simd, given, gradient, dx, scratch));
         });
     }
-    let ([by_map, by_patch], room) = (estimate::of_weights(g, lanes), by_map_len(g, lanes));
+    let [by_map, by_patch] = estimate::of_weights(g, lanes);
+    let room = by_map_len(g, lanes);
     let goes_by_map =
         room > 0 && !piece.gradient.is_empty() && by_map + 4.0 * room as f32 / (pixels as f32) < by_patch;
     // Tap by tap, then map by map.
@@ -160,11 +167,13 @@ fn piece(mut piece: Piece) {
 
 #[inline(always)]
 fn weights_by_map<S: Simd>(simd: S, given: &Given, x: &[f32], transposed: &mut [f32]) {
-    let (g, first) = (given.geometry, given.maps.start);
+    let g = given.geometry;
+    let first = given.maps.start;
     let rows = Strided::new(
         g.kernel().map(|axis| Loop::new(axis.count, axis.steps[0], axis.steps[1] * g.output.channels)),
     );
-    let (vectors, columns) = (&given.dy[first..], given.maps.len());
+    let vectors = &given.dy[first..];
+    let columns = given.maps.len();
     let product =
         Product { scalars: x, rows, group: [0], vectors, columns, depth: given.pixels, repeat: Repeat::ONCE };
     product.run::<S, 9>(simd, Plain { values: &mut transposed[first..], adds: true });
@@ -174,22 +183,29 @@ fn weights_by_map<S: Simd>(simd: S, given: &Given, x: &[f32], transposed: &mut [
 /// summed over.
 #[inline(always)]
 fn by_patches<S: Simd>(simd: S, given: &Given, gradient: &mut [f32], dx: Plain) {
-    let (g, maps, pixels) = (given.geometry, given.maps.len(), given.pixels.swapped());
-    let (scalars, columns, patch) = (&given.dy[given.maps.start..], g.run(), g.patch());
+    let g = given.geometry;
+    let maps = given.maps.len();
+    let pixels = given.pixels.swapped();
+    let scalars = &given.dy[given.maps.start..];
+    let columns = g.run();
+    let patch = g.patch();
     let kernels = &given.weights[given.maps.start * patch..];
     // A load that overlaps a recent store in part waits for it, so a tile takes pixels from different rows.
     let apart = if pixels.0[1].count > 1 { pixels.crosswise() } else { pixels };
     let [outer, middle, _] = g.kernel();
-    let ([in_input, in_kernel], runs) = (middle.steps, middle.count);
+    let [in_input, in_kernel] = middle.steps;
+    let runs = middle.count;
     for [input, kernel] in (0..outer.count).map(|row| outer.steps.map(|step| row * step)) {
         if !gradient.is_empty() {
-            let (rows, vectors) = (Strided::line(Loop::new(maps, 1, patch)), &given.x[input..]);
+            let rows = Strided::line(Loop::new(maps, 1, patch));
+            let vectors = &given.x[input..];
             let repeat = Repeat(runs, [0, in_input, in_kernel]);
             let product = Product { scalars, rows, group: [0], vectors, columns, depth: pixels, repeat };
             product.run::<S, 8>(simd, Plain { values: &mut gradient[kernel..], adds: true });
         }
         if !dx.values.is_empty() {
-            let (vectors, depth) = (&kernels[kernel..], Line { count: maps, step: patch });
+            let vectors = &kernels[kernel..];
+            let depth = Line { count: maps, step: patch };
             let repeat = Repeat(runs, [0, in_kernel, in_input]);
             let product = Product { scalars, rows: apart, group: [0], vectors, columns, depth, repeat };
             product.run::<S, 8>(simd, Plain { values: &mut dx.values[input..], ..dx });

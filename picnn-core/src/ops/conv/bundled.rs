@@ -15,12 +15,14 @@ use crate::ops::weighted;
 use crate::ops::{Backward, Forward, KernelPlan, Saved};
 
 pub(super) const fn plan(plain: KernelPlan, job: Job) -> KernelPlan {
-    let (lanes, g) = (job.lanes, plain.geometry);
+    let lanes = job.lanes;
+    let g = plain.geometry;
     // A band stays in the second cache, and is long enough for its weights' gradient to be worth adding up.
     let per_row = g.moves()[0].saturating_mul(g.fused_pool).saturating_add(g.row_len());
     let band = larger(2048 / per_row, 64_usize.div_ceil(larger(g.output.columns, 1)));
     let geometry = g.widened(lanes).with_band(band, job.samples.div_ceil(lanes));
-    let (padded, table) = (geometry.padded_len(lanes), Table::room(g.patch(), lanes));
+    let padded = geometry.padded_len(lanes);
+    let table = Table::room(g.patch(), lanes);
     let quadrant = if g.fused_pool > 1 { geometry.band.saturating_mul(geometry.row_len()) } else { 0 };
     KernelPlan {
         geometry,
@@ -45,7 +47,8 @@ pub(super) fn taps<'a>(g: &Geometry, lanes: usize, room: &'a mut [f32], paired: 
 }
 
 fn forward(mut work: Forward) {
-    let (pass, clamp) = (work.pass, work.clamp);
+    let pass = work.pass;
+    let clamp = work.clamp;
     let g = pass.geometry();
     let taps = taps(g, pass.lanes, work.spare(), true);
     work.in_bands(&|band, x, y, saved| {
@@ -110,20 +113,26 @@ impl Windows<'_> {
     #[inline(always)]
     fn tiles<S: Simd, const M: usize>(&self, simd: S, kernels: &[f32], mut outputs: Outputs) {
         let Self { geometry, pixels, taps, x } = *self;
-        let (maps, pools, quadrants) = (outputs.biases.len(), geometry.fused_pool > 1, geometry.quadrants());
-        let (patch, mut cursor) = (kernels.len() / maps, pixels.cursor());
+        let maps = outputs.biases.len();
+        let pools = geometry.fused_pool > 1;
+        let quadrants = geometry.quadrants();
+        let patch = kernels.len() / maps;
+        let mut cursor = pixels.cursor();
         for _ in 0..pixels.count().div_ceil(if pools { 1 } else { 4 }) {
-            let (places, mut windows) = (if pools { [cursor.step(); 4] } else { cursor.take() }, [0; 4]);
+            let places = if pools { [cursor.step(); 4] } else { cursor.take() };
+            let mut windows = [0; 4];
             for n in 0..4 {
                 windows[n] = if pools { places[0][0] + quadrants[n] } else { places[n][0] };
             }
             for piece in 0..maps.div_ceil(M) {
-                let (map, mut rows, mut sums) = ((piece * M).min(maps - M), [0; M], [[simd.zero(); 4]; M]);
+                let map = (piece * M).min(maps - M);
+                let mut rows = [0; M];
+                let mut sums = [[simd.zero(); 4]; M];
                 for (m, &bias) in outputs.biases[map..][..M].iter().enumerate() {
                     (rows[m], sums[m]) = ((map + m) * patch, [simd.splat(bias); 4]);
                 }
-                let (sums, mut by_window) =
-                    (products(simd, (kernels, rows), (x, windows), &taps, sums), [[simd.zero(); M]; 4]);
+                let sums = products(simd, (kernels, rows), (x, windows), &taps, sums);
+                let mut by_window = [[simd.zero(); M]; 4];
                 unrolled!(n in 4 => unrolled!(m in M => by_window[n][m] = sums[m][n]));
                 let columns = [map * S::LANES, M * S::LANES];
                 if pools {
@@ -140,7 +149,8 @@ impl Windows<'_> {
 fn backward(work: Backward) {
     let maps = work.pass.biases().len();
     weighted::backward(work, maps, |mut piece| {
-        let (g, lanes) = (piece.pass.geometry(), piece.pass.lanes);
+        let g = piece.pass.geometry();
+        let lanes = piece.pass.lanes;
         let room = piece.scratch.split_off_mut(..Table::room(g.patch() / lanes, lanes)).unwrap_or_default();
         let taps = taps(g, lanes, room, false).singles();
         backward::each_band(piece, &mut |given, gradient, dx, scratch| {
@@ -172,7 +182,8 @@ fn weight_tiles<S: Simd, const M: usize, const N: usize>(
     x: &[f32],
     gradient: &mut [f32],
 ) {
-    let (maps, pixels) = (given.maps.clone(), given.pixels.swapped());
+    let maps = given.maps.clone();
+    let pixels = given.pixels.swapped();
     for first in maps.clone().step_by(M) {
         let rows: [_; M] = core::array::from_fn(|m| (first + m).min(maps.end - 1) * S::LANES);
         for some in taps.chunks(N) {
@@ -205,21 +216,21 @@ fn of_inputs<S: Simd>(simd: S, given: &Given, taps: &[[u32; 2]], dx: &mut [f32])
 /// Sums `M` taps of four pixels over the maps, and adds each to the input that the tap read.
 #[inline(always)]
 fn input_tiles<S: Simd, const M: usize>(simd: S, given: &Given, taps: &[[u32; 2]], dx: &mut [f32]) {
-    let (kernels, dy) =
-        (&given.weights[given.maps.start * taps.len()..], &given.dy[given.maps.start * S::LANES..]);
+    let kernels = &given.weights[given.maps.start * taps.len()..];
+    let dy = &given.dy[given.maps.start * S::LANES..];
     let maps = Strided::line(Loop::new(given.maps.len(), taps.len(), S::LANES));
-    let (mut cursor, count) = (given.pixels.cursor(), given.pixels.count());
+    let mut cursor = given.pixels.cursor();
+    let count = given.pixels.count();
     for done in (0..count).step_by(4) {
         let places = cursor.take::<4>();
         let pixels = [places[0][1], places[1][1], places[2][1], places[3][1]];
         for fresh in (0..taps.len()).step_by(M) {
             // The last tile moves back to end with the kernel.
-            let (first, mut rows) = (fresh.min(taps.len() - M), [0; M]);
+            let first = fresh.min(taps.len() - M);
+            let mut rows = [0; M];
             unrolled!(m in M => rows[m] = first + m);
-            let (sums, taps) = (
-                products(simd, (kernels, rows), (dy, pixels), &maps, [[simd.zero(); 4]; M]),
-                &taps[first..][..M],
-            );
+            let sums = products(simd, (kernels, rows), (dy, pixels), &maps, [[simd.zero(); 4]; M]);
+            let taps = &taps[first..][..M];
             unrolled!(n in 4 => if done + n < count {
                 unrolled!(m in M => if first + m >= fresh {
                     simd.add_to(sums[m][n], dx, places[n][0] + taps[m][1] as usize, S::LANES);

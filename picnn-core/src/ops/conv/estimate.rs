@@ -44,7 +44,8 @@ const fn windows(g: &Geometry, samples: usize) -> f32 {
 
 /// The weights' gradient for one stored pixel: with the lanes along the maps, and along the patch.
 pub(super) const fn of_weights(g: &Geometry, lanes: usize) -> [f32; 2] {
-    let (maps, run) = (g.output.channels / g.groups, g.run());
+    let maps = g.output.channels / g.groups;
+    let run = g.run();
     let by_map =
         (g.patch().next_multiple_of(9) * g.fused_pool * g.fused_pool) as f32 * of_row(64, maps, lanes) / 64.0;
     let by_patch = match g.fused_pool {
@@ -58,9 +59,11 @@ pub(super) const fn of_weights(g: &Geometry, lanes: usize) -> [f32; 2] {
 
 /// With the lanes along the maps. Behind a pool, only the gradients that are `kept` cost anything.
 pub(super) const fn direct(g: &Geometry, job: Job, kept: f32) -> Estimate {
-    let (maps, run, pixels) =
-        (g.output.channels / g.groups, g.run(), job.samples as f32 * g.output.pixels() as f32);
-    let (runs, vectors) = ((g.groups * g.patch() / run) as f32, run.div_ceil(job.lanes) as f32);
+    let maps = g.output.channels / g.groups;
+    let run = g.run();
+    let pixels = job.samples as f32 * g.output.pixels() as f32;
+    let runs = (g.groups * g.patch() / run) as f32;
+    let vectors = run.div_ceil(job.lanes) as f32;
     let [by_map, by_patch] = of_weights(g, job.lanes);
     let scattering = if g.fused_pool == 1 {
         of_row(maps, run, job.lanes) + 6.0 * vectors
@@ -76,7 +79,8 @@ pub(super) const fn direct(g: &Geometry, job: Job, kept: f32) -> Estimate {
 
 /// One window's vectors in bundles.
 const fn of_bundled(g: &Geometry) -> f32 {
-    let (maps, patch) = (g.output.channels as f32, g.patch() as f32);
+    let maps = g.output.channels as f32;
+    let patch = g.patch() as f32;
     (maps + 0.5) * (1.1 * patch + 3.0)
 }
 

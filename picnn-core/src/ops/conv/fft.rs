@@ -27,7 +27,9 @@ const fn sides(g: &Geometry) -> [usize; 2] {
 /// Whether the transform is clearly the faster algorithm, and its spectra are not too large to keep. With one
 /// lane it never is the choice, since firmware's weights would have to be copied out of flash.
 pub(super) const fn pays(g: &Geometry, Context { job, training, .. }: Context) -> bool {
-    let ([rows, columns], inputs, maps) = (sides(g), g.input.channels as u64, g.output.channels as u64);
+    let [rows, columns] = sides(g);
+    let inputs = g.input.channels as u64;
+    let maps = g.output.channels as u64;
     if !g.is_plain()
         || job.lanes == 1
         || rows > MAX_SIDE
@@ -37,7 +39,8 @@ pub(super) const fn pays(g: &Geometry, Context { job, training, .. }: Context) -
         return false;
     }
     // In multiply-add slots, fitted to the measurements in docs/performance.md.
-    let (cells, samples) = ((rows * columns) as u64, if job.samples > 64 { 64 } else { job.samples as u64 });
+    let cells = (rows * columns) as u64;
+    let samples = if job.samples > 64 { 64 } else { job.samples as u64 };
     let transform = cells * (4 * cells.ilog2() as u64 + 16);
     let packing = if training { inputs * maps * transform / 2 } else { 0 };
     let spectral = samples.div_ceil(2) * ((inputs + maps) * transform + inputs * maps * cells) + packing;
@@ -50,7 +53,8 @@ pub(super) const fn pays(g: &Geometry, Context { job, training, .. }: Context) -
 }
 
 pub(super) const fn plan(direct: KernelPlan) -> Result<KernelPlan, Misfit> {
-    let (g, [rows, columns]) = (&direct.geometry, sides(&direct.geometry));
+    let g = &direct.geometry;
+    let [rows, columns] = sides(&direct.geometry);
     tri!(count(
         "the padded input's side, for `method = \"fft\"`",
         if rows > columns { rows } else { columns },
@@ -59,7 +63,8 @@ pub(super) const fn plan(direct: KernelPlan) -> Result<KernelPlan, Misfit> {
     if !g.is_plain() {
         return Err(Misfit::NotPlain);
     }
-    let (spectrum, inputs) = (2 * rows * columns, g.input.channels);
+    let spectrum = 2 * rows * columns;
+    let inputs = g.input.channels;
     let packed = spectrum.saturating_mul(inputs).saturating_mul(g.output.channels);
     if packed > MAX_VALUES {
         return Err(Misfit::TooLarge);
@@ -122,7 +127,8 @@ struct Fourier<'a> {
 impl<'a> Fourier<'a> {
     /// Also returns the rest of `scratch`, and the length of a spectrum.
     fn new(g: &Geometry, scratch: &'a mut [f32]) -> (Self, &'a mut [Complex32], usize) {
-        let ([rows, columns], even) = (sides(g), scratch.len() / 2 * 2);
+        let [rows, columns] = sides(g);
+        let even = scratch.len() / 2 * 2;
         let (column, rest) = bytemuck::cast_slice_mut(&mut scratch[..even]).split_at_mut(rows);
         (Self { columns, column }, rest, rows * columns)
     }
@@ -144,7 +150,8 @@ impl<'a> Fourier<'a> {
     /// Adds the map that `spectrum` stands for to one or two samples. The forward transform serves,
     /// since applying it twice only scales a map and turns it half round.
     fn synthesise(&mut self, spectrum: &mut [Complex32], map: Map, pair: &mut [f32]) {
-        let (rows, scale) = (self.column.len(), 1.0 / spectrum.len() as f32);
+        let rows = self.column.len();
+        let scale = 1.0 / spectrum.len() as f32;
         self.transform_columns(spectrum);
         for row in 0..map.shape.rows {
             let line =

@@ -16,7 +16,8 @@ pub(in crate::ops) fn pack(node: &Node, lanes: usize, learned: &[f32], packed: &
     if lanes == 1 {
         return;
     }
-    let (patch, groups) = (node.kernel.geometry.patch(), node.kernel.geometry.groups);
+    let patch = node.kernel.geometry.patch();
+    let groups = node.kernel.geometry.groups;
     let maps = node.kernel.biases / groups;
     let kernels = learned[..node.kernel.weights].chunks(maps * patch);
     for (kernels, panels) in kernels.zip(packed.chunks_mut(node.kernel.packed / groups)) {
@@ -45,8 +46,10 @@ impl<'a> Outputs<'a> {
     /// The part for one of `groups` groups of maps, each map `bundle` values wide.
     pub fn of_group(&mut self, group: usize, groups: usize, bundle: usize) -> Outputs<'_> {
         let maps = self.biases.len() / groups;
-        let (biases, first) = (&self.biases[group * maps..][..maps], group * maps * bundle);
-        let (y, saved) = (&mut self.y[first..], self.saved.get_mut(first..).unwrap_or_default());
+        let biases = &self.biases[group * maps..][..maps];
+        let first = group * maps * bundle;
+        let y = &mut self.y[first..];
+        let saved = self.saved.get_mut(first..).unwrap_or_default();
         Outputs { biases, y, saved, ..*self }
     }
 }
@@ -78,7 +81,8 @@ impl<const GROUP: usize> Sink<GROUP> for Outputs<'_> {
                 for n in 0..N {
                     let in_upper = simd.if_above(b[n], a[n], simd.splat(second), simd.splat(first));
                     let in_lower = simd.if_above(d[n], c[n], simd.splat(fourth), simd.splat(third));
-                    let (lower, upper) = (simd.max(c[n], d[n]), simd.max(a[n], b[n]));
+                    let lower = simd.max(c[n], d[n]);
+                    let upper = simd.max(a[n], b[n]);
                     kept[g * GROUP][n] = simd.if_above(lower, upper, in_lower, in_upper);
                 }
             });
@@ -94,8 +98,10 @@ pub(super) fn instead(work: Forward) {
 
 /// `GROUP` is 4 with a fused pool, else 1.
 pub(super) fn direct<const GROUP: usize>(mut work: Forward) {
-    let (pass, clamp) = (work.pass, work.clamp);
-    let (g, is_wide) = (pass.geometry(), crate::MAX_LANES > 1 && pass.lanes > 1);
+    let pass = work.pass;
+    let clamp = work.clamp;
+    let g = pass.geometry();
+    let is_wide = crate::MAX_LANES > 1 && pass.lanes > 1;
     let kernels = if is_wide { pass.packed } else { pass.weights() };
     let taps =
         Strided::new(g.kernel().map(|axis| Loop::new(axis.count, axis.steps[0], axis.steps[1] * pass.lanes)));
@@ -104,7 +110,8 @@ pub(super) fn direct<const GROUP: usize>(mut work: Forward) {
     work.in_bands(&|band, x, y, saved| {
         let mut outputs = Outputs::new(&pass, clamp, y, saved);
         for (group, kernels) in kernels.chunks(kernels.len() / g.groups).enumerate() {
-            let (x, outputs) = (&x[group * g.group_channels()..], outputs.of_group(group, g.groups, 1));
+            let x = &x[group * g.group_channels()..];
+            let outputs = outputs.of_group(group, g.groups, 1);
             dispatch!(pass.lanes, simd => convolve::<_, GROUP>(simd, kernels, band, (taps, table), x, outputs));
         }
     });
@@ -130,7 +137,8 @@ fn convolve<S: Simd, const GROUP: usize>(
         let group = core::array::from_fn(|member| band.geometry.quadrants()[member]);
         Product { scalars, rows: band.pixels(), group, vectors, columns, depth, repeat: Repeat::ONCE }
     }
-    let (maps, panel) = (outputs.biases.len(), band.geometry.patch() * S::LANES);
+    let maps = outputs.biases.len();
+    let panel = band.geometry.patch() * S::LANES;
     if const { S::LANES == 1 } {
         product::<GROUP, _>(band, [x, kernels], maps, taps).run_packed::<S, 8>(simd, panel, outputs);
     } else if let Some(table) = table {

@@ -80,7 +80,8 @@ pub(super) const fn plan(
     if crate::MAX_LANES > 1 && bundled {
         return Ok(bundled::plan(kernel, job));
     }
-    let (g, lanes) = (&kernel.geometry, job.lanes);
+    let g = &kernel.geometry;
+    let lanes = job.lanes;
     let (table, packed) = match lanes {
         1 => (0, 0),
         _ => (Table::room(g.patch(), lanes), (maps / groups).next_multiple_of(lanes).saturating_mul(groups)),

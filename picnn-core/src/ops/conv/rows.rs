@@ -21,8 +21,8 @@ const fn lengths(g: &Geometry, lanes: usize) -> [usize; 3] {
 }
 
 pub(super) const fn plan(direct: KernelPlan, lanes: usize) -> KernelPlan {
-    let ([inputs, outputs, saved], table) =
-        (lengths(&direct.geometry, lanes), Table::room(direct.geometry.patch(), lanes));
+    let [inputs, outputs, saved] = lengths(&direct.geometry, lanes);
+    let table = Table::room(direct.geometry.patch(), lanes);
     let forward_scratch = inputs.saturating_add(outputs).saturating_add(saved).saturating_add(table);
     let forward_scratch = larger(forward_scratch, direct.forward_scratch);
     let algorithm = Some(super::Algorithm::ByRows);
@@ -34,13 +34,14 @@ fn forward(work: Forward) {
         return super::forward::instead(work);
     }
     let Forward { pass, clamp, y, saved, scratch, .. } = work;
-    let (g, lanes) = (pass.geometry(), pass.lanes);
-    let (wide, [inputs, outputs, argmaxes], count) =
-        (g.widened(lanes), lengths(g, lanes), pass.samples * g.output.rows);
-    let (pixels, len) = (
-        Strided::line(Loop::new(g.output.columns, g.fused_pool * wide.moves()[1], wide.output.channels)),
-        lanes * g.row_len(),
-    );
+    let g = pass.geometry();
+    let lanes = pass.lanes;
+    let wide = g.widened(lanes);
+    let [inputs, outputs, argmaxes] = lengths(g, lanes);
+    let count = pass.samples * g.output.rows;
+    let pixels =
+        Strided::line(Loop::new(g.output.columns, g.fused_pool * wide.moves()[1], wide.output.channels));
+    let len = lanes * g.row_len();
     pass.threads.share_unevenly(
         0..count.div_ceil(lanes),
         &|unit| unit * len,
@@ -50,7 +51,8 @@ fn forward(work: Forward) {
             let (x, scratch) = scratch.split_at_mut(inputs);
             let (interleaved_y, scratch) = scratch.split_at_mut(outputs);
             let (interleaved_saved, room) = scratch.split_at_mut(if saved.is_empty() { 0 } else { argmaxes });
-            let (taps, mut all_saved) = (taps(&wide, lanes, room, true), saved.chunks_mut(len));
+            let taps = taps(&wide, lanes, room, true);
+            let mut all_saved = saved.chunks_mut(len);
             for (unit, y) in units.zip(y.chunks_mut(len)) {
                 interleave_inputs(&pass, unit * lanes..count.min((unit + 1) * lanes), x);
                 let outputs = Outputs::new(&pass, clamp, interleaved_y, interleaved_saved);
@@ -67,10 +69,13 @@ fn forward(work: Forward) {
 
 /// Fills `interleaved` with the padded input of each of these output rows.
 fn interleave_inputs(pass: &Pass, rows: core::ops::Range<usize>, interleaved: &mut [f32]) {
-    let (g, lanes) = (pass.geometry(), pass.lanes);
-    let (len, before) = (g.input.columns * g.input.channels, g.padding[1][0] * g.input.channels);
+    let g = pass.geometry();
+    let lanes = pass.lanes;
+    let len = g.input.columns * g.input.channels;
+    let before = g.padding[1][0] * g.input.channels;
     for (down, interleaved) in interleaved.chunks_exact_mut(g.pitch() * lanes).enumerate() {
-        let (mut sample, mut row) = (rows.start / g.output.rows, rows.start % g.output.rows);
+        let mut sample = rows.start / g.output.rows;
+        let mut row = rows.start % g.output.rows;
         let mut lines: [&[f32]; MAX_LANES] = [&[]; MAX_LANES];
         for line in lines.iter_mut().take(rows.len()) {
             let read = (row * g.fused_pool * g.stride[0] + down).wrapping_sub(g.padding[0][0]);

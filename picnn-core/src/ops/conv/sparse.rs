@@ -25,7 +25,8 @@ pub(super) fn backward<S: Simd>(
     if gradient.is_empty() && dx.is_empty() {
         return;
     }
-    let (pixels, maps) = (given.pixels.count(), given.geometry.output.channels);
+    let pixels = given.pixels.count();
+    let maps = given.geometry.output.channels;
     let (places, list) = bytemuck::cast_slice_mut::<f32, u32>(scratch).split_at_mut(pixels);
     let list = &mut list.as_chunks_mut().0[..pixels];
     let mut next = 0;
@@ -35,8 +36,10 @@ pub(super) fn backward<S: Simd>(
     });
     let vectors = given.runs().count() * given.geometry.run().div_ceil(S::LANES);
     with_patch_size!(vectors, N => simd.enter(#[inline(always)] || for (index, map) in given.maps.clone().enumerate() {
-        let (entries, patch) = (non_zero(given, places, map, maps, list), given.geometry.patch());
-        let (kernel, gradient) = (&given.weights[map * patch..][..patch], gradient.get_mut(index * patch..));
+        let entries = non_zero(given, places, map, maps, list);
+        let patch = given.geometry.patch();
+        let kernel = &given.weights[map * patch..][..patch];
+        let gradient = gradient.get_mut(index * patch..);
         match entries {
             [] => {}
             [entry] => one_entry(simd, given, *entry, kernel, gradient.unwrap_or_default(), dx),
@@ -54,7 +57,9 @@ fn non_zero<'a>(
     maps: usize,
     list: &'a mut [Entry],
 ) -> &'a [Entry] {
-    let (dy, mut count, mut at) = (given.dy, 0, map);
+    let dy = given.dy;
+    let mut count = 0;
+    let mut at = map;
     // Without a pool nothing is saved.
     let (saved, kept) =
         if given.saved.is_empty() { (dy, 0) } else { (&given.saved[..dy.len()], ARGMAX_BIAS - 1) };
@@ -77,7 +82,8 @@ fn one_entry<S: Simd>(
     gradient: &mut [f32],
     dx: &mut [f32],
 ) {
-    let (run, dy) = (given.geometry.run(), f32::from_bits(dy));
+    let run = given.geometry.run();
+    let dy = f32::from_bits(dy);
     given.runs().each(
         #[inline(always)]
         |in_input, in_kernel| {
@@ -129,10 +135,15 @@ fn one_map<S: Simd, const N: usize>(
     dx: &mut [f32],
 ) {
     let [outer, middle, inner] = given.geometry.kernel();
-    let (mut row, mut tap, mut column, mut next) = (0, 0, 0, 0);
+    let mut row = 0;
+    let mut tap = 0;
+    let mut column = 0;
+    let mut next = 0;
     while row < outer.count {
         // Spare vectors have no width.
-        let (mut in_input, mut in_kernel, mut widths) = ([0; N], [0; N], [0; N]);
+        let mut in_input = [0; N];
+        let mut in_kernel = [0; N];
+        let mut widths = [0; N];
         for n in 0..N {
             if row < outer.count {
                 in_input[n] = row * outer.steps[0] + tap * middle.steps[0] + column;
@@ -148,7 +159,8 @@ fn one_map<S: Simd, const N: usize>(
         if !gradient.is_empty() {
             let mut sums = [simd.zero(); N];
             for &[at, dy] in entries {
-                let (x, dy) = (patch.load(simd, given.x, at as usize), simd.splat(f32::from_bits(dy)));
+                let x = patch.load(simd, given.x, at as usize);
+                let dy = simd.splat(f32::from_bits(dy));
                 for n in 0..N {
                     sums[n] = simd.mul_add(dy, x[n], sums[n]);
                 }

@@ -9,7 +9,8 @@ use crate::ops::weighted::of_samples;
 
 /// For each sample and unit, its bias plus Σ x·w, or with `DISTANCE` just Σ (x − w)².
 pub(in crate::ops) fn sum_over_inputs<const DISTANCE: bool>(pass: Pass, y: &mut [f32]) {
-    let (weights, biases) = (pass.weights(), pass.biases());
+    let weights = pass.weights();
+    let biases = pass.biases();
     if pass.samples == 1 {
         pass.threads.share(0..biases.len(), [y], &mut [], &|units, [y], _| {
             let units = Units::<DISTANCE> {
@@ -40,7 +41,8 @@ impl<const DISTANCE: bool> Units<'_, DISTANCE> {
     /// Takes `M` samples and `N` units at a time. A tile that hangs over an edge repeats the last of them.
     #[inline(always)]
     fn tiles<S: Simd, const M: usize, const N: usize>(&self, simd: S, x: &[f32], y: &mut [f32]) {
-        let (units, len) = (self.biases.len(), self.weights.len() / self.biases.len());
+        let units = self.biases.len();
+        let len = self.weights.len() / self.biases.len();
         let samples = x.len() / len;
         for (unit, biases) in (0..units).step_by(N).zip(self.biases.chunks(N)) {
             let rows = core::array::from_fn(|n| (unit + n).min(units - 1) * len);
@@ -48,8 +50,8 @@ impl<const DISTANCE: bool> Units<'_, DISTANCE> {
                 let inputs = core::array::from_fn(|m| (sample + m).min(samples - 1) * len);
                 let totals = add_lanes(simd, self.tile::<S, M, N>(simd, x, inputs, rows, len));
                 for m in 0..M.min(samples - sample) {
-                    let (y, totals) =
-                        (&mut y[(sample + m) * units + unit..][..biases.len()], &totals[m * N..][..N]);
+                    let y = &mut y[(sample + m) * units + unit..][..biases.len()];
+                    let totals = &totals[m * N..][..N];
                     match (y.as_mut_array::<N>(), biases.as_array::<N>()) {
                         (Some(y), Some(biases)) => {
                             *y = core::array::from_fn(|n| Self::output(biases[n], totals[n]))
@@ -75,7 +77,9 @@ impl<const DISTANCE: bool> Units<'_, DISTANCE> {
         rows: [usize; N],
         len: usize,
     ) -> [[S::Vector; N]; M] {
-        let (whole, left, mut sums) = (len / S::LANES, len % S::LANES, [[simd.zero(); N]; M]);
+        let whole = len / S::LANES;
+        let left = len % S::LANES;
+        let mut sums = [[simd.zero(); N]; M];
         macro_rules! along {
             ($depth:expr) => {
                 dots(

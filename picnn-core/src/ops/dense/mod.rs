@@ -32,7 +32,8 @@ pub(super) const fn attributes(units: &mut usize, list: &mut Attributes) {
 }
 
 pub(super) const fn plan(units: usize, context: Context) -> Result<KernelPlan, Misfit> {
-    let (kernel, Job { samples, lanes, training, .. }) = (tri!(by_inputs(units, context)), context.job);
+    let kernel = tri!(by_inputs(units, context));
+    let Job { samples, lanes, training, .. } = context.job;
     let len = context.input.size();
     if MAX_LANES == 1 || lanes == 1 {
         return Ok(kernel);
@@ -41,8 +42,8 @@ pub(super) const fn plan(units: usize, context: Context) -> Result<KernelPlan, M
         let packed = len * units.next_multiple_of(lanes);
         return Ok(KernelPlan { packed, pack: Some(conv::pack), forward: Some(by_units), ..kernel });
     }
-    let (weights, interleaving) =
-        (len as f32 * units as f32, estimate::of_interleaving(lanes) * (len + units) as f32);
+    let weights = len as f32 * units as f32;
+    let interleaving = estimate::of_interleaving(lanes) * (len + units) as f32;
     let interleaved = samples.div_ceil(lanes) as f32 * (1.15 * weights + interleaving);
     let dotted =
         samples.next_multiple_of(4) as f32 * units as f32 * (1.5 * len.div_ceil(lanes) as f32 + 10.0);
@@ -85,9 +86,12 @@ fn by_units(work: Forward) {
 
 #[inline(always)]
 fn some_units<S: Simd, const N: usize>(simd: S, pass: &Pass, y: &mut [f32]) {
-    let (len, vectors) = (pass.x.len(), y.len().div_ceil(S::LANES));
+    let len = pass.x.len();
+    let vectors = y.len().div_ceil(S::LANES);
     for first in (0..vectors).step_by(N) {
-        let (mut panels, mut units, mut sums) = ([0; N], [0; N], [simd.zero(); N]);
+        let mut panels = [0; N];
+        let mut units = [0; N];
+        let mut sums = [simd.zero(); N];
         for n in 0..N {
             let vector = (first + n).min(vectors - 1);
             (panels[n], units[n]) = (vector * len * S::LANES, vector_start(vector, y.len(), S::LANES));
@@ -112,12 +116,15 @@ fn by_samples(work: Forward) {
         return forward(work);
     }
     let Forward { pass, y, scratch, .. } = work;
-    let (lanes, units, len) = (pass.lanes, pass.biases().len(), pass.node.input().size());
+    let lanes = pass.lanes;
+    let units = pass.biases().len();
+    let len = pass.node.input().size();
     let all = 0..pass.samples.div_ceil(lanes);
     pass.threads.share_unevenly(all, &|bundle| bundle * lanes * units, [y], scratch, &|bundles, [y], scratch| {
         let x = &pass.x[bundles.start * lanes * len..][..y.len() / units * len];
         // Unit, then sample.
-        let (columns, stride) = (bundles.len() * lanes, PIECE * lanes);
+        let columns = bundles.len() * lanes;
+        let stride = PIECE * lanes;
         let (sums, interleaved) = scratch.split_at_mut(units * columns);
         sums.chunks_exact_mut(columns).zip(pass.biases()).for_each(|(sums, &bias)| sums.fill(bias));
         for start in (0..len).step_by(PIECE) {

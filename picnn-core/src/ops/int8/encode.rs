@@ -60,8 +60,8 @@ pub(in crate::ops) fn quantise_map(
     scales: &Scales,
     mut put: impl FnMut(usize, i8),
 ) -> [i32; conv::PREFIX] {
-    let (input, largest) =
-        (scales.inputs[0], weights.clone().fold(0.0, |largest: f32, weight| largest.max(weight.abs())));
+    let input = scales.inputs[0];
+    let largest = weights.clone().fold(0.0, |largest: f32, weight| largest.max(weight.abs()));
     // Weights that are tiny beside their bias get a coarser scale, so that the bias fits.
     let scale = Some((largest / 127.0).max(bias.abs() / input.scale / (1 << 28) as f32))
         .filter(|scale| scale.is_normal())

@@ -78,10 +78,12 @@ fn forward<const MAX: bool>(work: Forward) {
 
 /// With `SAVES`, it saves which cell each maximum came from.
 fn pool<const MAX: bool, const SAVES: bool>(Forward { pass, y, saved, .. }: Forward) {
-    let (g, x) = (pass.geometry(), pass.x);
+    let g = pass.geometry();
+    let x = pass.x;
     pass.threads.share(0..pass.samples * g.output.rows, [y, saved], &mut [], &|rows, [y, saved], _| {
         dispatch!(pass.lanes, simd => each_vector(simd, g, rows, #[inline(always)] |to, width, from, cells| {
-            let (mut result, mut choice) = (simd.splat(if MAX { f32::NEG_INFINITY } else { 0.0 }), simd.zero());
+            let mut result = simd.splat(if MAX { f32::NEG_INFINITY } else { 0.0 });
+            let mut choice = simd.zero();
             cells.each(#[inline(always)] |offset, cell| {
                 // The lanes past the pixel do no harm, and a whole vector loads faster.
                 let value = match x.get(from + offset..from + offset + simd.lanes()) {
@@ -107,7 +109,8 @@ fn backward<const MAX: bool>(Backward { pass, dy, saved, dx, adds, .. }: Backwar
         (0..2).any(|axis| g.stride[axis] < g.size[axis] && [g.output.rows, g.output.columns][axis] > 1);
     let tile = !overlap && !g.is_padded() && g.output.pixels() * g.taps() == g.input.pixels();
     pass.threads.share(0..pass.samples, [dx], &mut [], &|samples, [dx], _| {
-        let (dy, saved) = (of_samples(dy, &samples, pass.samples), of_samples(saved, &samples, pass.samples));
+        let dy = of_samples(dy, &samples, pass.samples);
+        let saved = of_samples(saved, &samples, pass.samples);
         let rows = 0..samples.len() * g.output.rows;
         super::begin(dx, adds || tile);
         dispatch!(pass.lanes, simd => each_vector(simd, g, rows, #[inline(always)] |to, width, from, cells| {

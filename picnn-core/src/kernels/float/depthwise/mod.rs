@@ -73,15 +73,20 @@ impl Kernels<'_> {
         y: &mut [f32],
     ) {
         let &Strip { start, pixels, map, width } = strip;
-        let (weights, mut bias) = (taps.weights(simd, self.packed, map), simd.zero());
+        let weights = taps.weights(simd, self.packed, map);
+        let mut bias = simd.zero();
         if let (Some(biases), true) = (self.biases, taps.first) {
             bias = simd.load(&biases[map..]);
         }
-        let (adds, clamp) =
-            (self.adds || !taps.first, if taps.last { self.clamp } else { Activation::UNLIMITED });
-        let (mut cursor, count) = (pixels.cursor(), pixels.count());
+        let adds = self.adds || !taps.first;
+        let clamp = if taps.last { self.clamp } else { Activation::UNLIMITED };
+        let mut cursor = pixels.cursor();
+        let count = pixels.count();
         for done in (0..count).step_by(4) {
-            let (four, mut from, mut to, mut sums) = (cursor.take::<4>(), [0; 4], [0; 4], [[bias]; 4]);
+            let four = cursor.take::<4>();
+            let mut from = [0; 4];
+            let mut to = [0; 4];
+            let mut sums = [[bias]; 4];
             unrolled!(m in 4 => [from[m], to[m]] = [start[0] + four[m][0], start[1] + four[m][1]]);
             if taps.count > 0 {
                 sums = taps.patch.weigh(simd, x, from, &weights, sums);

@@ -45,9 +45,13 @@ impl Region {
     /// The `N` taps from number `first`. `turned` kernels are read from their last tap to their first.
     #[inline(always)]
     fn taps<S: Simd, const N: usize>(&self, g: &Geometry, first: usize, turned: bool) -> Taps<N> {
-        let ([rows, columns], [down, right]) = (&self.taps, g.dilation.map(usize::from));
-        let (maps, left) = (g.input.channels, rows.len() * columns.len() - first);
-        let (mut cells, mut places, count) = ([0; N], [0; N], left.min(N));
+        let [rows, columns] = &self.taps;
+        let [down, right] = g.dilation.map(usize::from);
+        let maps = g.input.channels;
+        let left = rows.len() * columns.len() - first;
+        let mut cells = [0; N];
+        let mut places = [0; N];
+        let count = left.min(N);
         let (mut i, mut j) = if first == 0 { (0, 0) } else { (first / columns.len(), first % columns.len()) };
         for (cell, place) in cells.iter_mut().zip(&mut places).take(count) {
             let tap = (rows.start + i) * g.size[1] + columns.start + j;
@@ -66,12 +70,15 @@ impl Geometry {
         axis: usize,
         mut outputs: Range<usize>,
     ) -> impl Iterator<Item = [Range<usize>; 2]> {
-        let (stride, size, before) = (self.stride[axis], self.size[axis], self.padding[axis][0]);
-        let (end, gap) =
-            (before + [self.input.rows, self.input.columns][axis], usize::from(self.dilation[axis]));
+        let stride = self.stride[axis];
+        let size = self.size[axis];
+        let before = self.padding[axis][0];
+        let end = before + [self.input.rows, self.input.columns][axis];
+        let gap = usize::from(self.dilation[axis]);
         let span = self.span(axis);
         core::iter::from_fn(move || {
-            let (first, corner) = (outputs.next()?, (outputs.start - 1) * stride);
+            let first = outputs.next()?;
+            let corner = (outputs.start - 1) * stride;
             if corner >= before && corner + span <= end {
                 outputs.start = outputs.end.min((end - span) / stride + 1);
                 return Some([first..outputs.start, 0..size]);
@@ -93,7 +100,8 @@ impl Band<'_> {
         mut kernel: impl FnMut(&Taps<N>, &Strip),
     ) {
         let g = self.geometry;
-        let (maps, together) = (g.input.channels, pixels_per_vector(g, S::LANES));
+        let maps = g.input.channels;
+        let together = pixels_per_vector(g, S::LANES);
         self.each_region(
             #[inline(always)]
             |region| {
@@ -101,11 +109,13 @@ impl Band<'_> {
                 for first in (0..(region.taps[0].len() * region.taps[1].len()).max(1)).step_by(N) {
                     let taps = region.taps::<S, N>(g, first, turned);
                     // The pixels that fill no vector are a strip of their own.
-                    let (whole, left) = (across.count / together, across.count % together);
+                    let whole = across.count / together;
+                    let left = across.count % together;
                     let strips = [(whole, 0, together), (left.min(1), whole * together * maps, left)];
                     for (vectors, skipped, pixels) in strips.into_iter().filter(|strip| strip.0 > 0) {
                         let across = Loop::new(vectors, together * across.steps[0], together * maps);
-                        let (len, pixels) = (pixels * maps, Strided::new([samples, lines, across]));
+                        let len = pixels * maps;
+                        let pixels = Strided::new([samples, lines, across]);
                         for map in (0..len).step_by(S::LANES).map(opaque) {
                             let start = [region.start[0] + skipped + map, region.start[1] + skipped + map];
                             kernel(&taps, &Strip { start, pixels, map, width: (len - map).min(S::LANES) });
@@ -118,7 +128,8 @@ impl Band<'_> {
 
     #[inline(always)]
     fn each_region(&self, mut visit: impl FnMut(&Region)) {
-        let (g, line) = (self.geometry, self.geometry.input.columns * self.geometry.input.channels);
+        let g = self.geometry;
+        let line = self.geometry.input.columns * self.geometry.input.channels;
         let cell = |axis: usize, output: usize, tap: usize| {
             (output * g.stride[axis] + tap * usize::from(g.dilation[axis])).saturating_sub(g.padding[axis][0])
         };

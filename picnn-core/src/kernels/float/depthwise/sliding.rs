@@ -27,11 +27,15 @@ pub(super) fn convolve(lanes: usize, kernels: Kernels, band: &Band, x: &[f32], y
 #[inline(always)]
 fn rows<S: Simd, const STRIDE: usize>(simd: S, kernels: Kernels, band: &Band, x: &[f32], y: &mut [f32]) {
     let g = band.geometry;
-    let (maps, len, top) = (g.input.channels, g.input.columns * g.input.channels, g.padding[0][0]);
-    let (mut sample, mut row) = (band.sample, band.row);
+    let maps = g.input.channels;
+    let len = g.input.columns * g.input.channels;
+    let top = g.padding[0][0];
+    let mut sample = band.sample;
+    let mut row = band.row;
     for y in y.chunks_exact_mut(g.row_len()) {
         // A row of padding is stood in for by one of the window's other rows, and weighs nothing.
-        let (mut lines, mut is_real) = ([x; 3], [true; 3]);
+        let mut lines = [x; 3];
+        let mut is_real = [true; 3];
         unrolled!(i in 3 => {
             let read = (row * g.stride[0] + i).saturating_sub(top).min(g.input.rows - 1);
             lines[i] = &x[(sample * g.input.rows + read) * len..][..len];
@@ -67,7 +71,8 @@ fn weights<S: Simd>(
     [map, maps]: [usize; 2],
     is_real: [bool; 3],
 ) -> ([[S::Vector; 3]; 3], S::Vector) {
-    let (mut weights, mut bias) = (Grid::new([maps, 3 * maps]).load(simd, kernels.packed, map), simd.zero());
+    let mut weights = Grid::new([maps, 3 * maps]).load(simd, kernels.packed, map);
+    let mut bias = simd.zero();
     match kernels.biases {
         Some(biases) => bias = simd.load(&biases[map..]),
         None => weights.as_flattened_mut().reverse(),
@@ -97,11 +102,13 @@ impl<S: Simd> Row<'_, S> {
     fn run<const STRIDE: usize>(&self, simd: S, y: &mut [f32], clamp: impl Fn(S::Vector) -> S::Vector) {
         let &Self { lines, weights, bias, maps, map, second } = self;
         let room = (lines[0].len().min(lines[1].len()).min(lines[2].len()) + 1).saturating_sub(S::LANES);
-        let (last_tile, last) = (y.len().strict_sub(M * maps), const { (M - 1) * STRIDE + 2 });
+        let last_tile = y.len().strict_sub(M * maps);
+        let last = const { (M - 1) * STRIDE + 2 };
         assert!(map + S::LANES <= maps && second + STRIDE * last_tile + (last - 2) * maps < room);
         for tile in 0..y.len().div_ceil(M * maps) {
             // The last tile moves back to end with the row.
-            let (to, mut sums) = (opaque(last_tile.min(tile * M * maps)), [bias; M]);
+            let to = opaque(last_tile.min(tile * M * maps));
+            let mut sums = [bias; M];
             let mut at = opaque(second + STRIDE * to);
             let column = |at: usize| {
                 // SAFETY: the inner columns were checked above, and `edge` checks the others.

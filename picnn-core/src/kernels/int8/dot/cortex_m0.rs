@@ -5,7 +5,8 @@
 /// The sums of four patches with one kernel.
 #[inline(always)]
 pub fn four_patches(bias: i32, kernel: &[i32], patches: &[[[i32; 2]; 4]]) -> [i32; 4] {
-    let (mut sums, kernel) = ([bias; 4], kernel[..patches.len()].as_ptr_range());
+    let mut sums = [bias; 4];
+    let kernel = kernel[..patches.len()].as_ptr_range();
     if !kernel.is_empty() {
         // SAFETY: it reads as many elements of each slice as both have, and writes only the registers that it names.
         unsafe {

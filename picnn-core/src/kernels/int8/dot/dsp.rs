@@ -29,7 +29,8 @@ pub fn add(mut sum: i32, a: i32, b: i32) -> i32 {
 /// The whole inner loop, since the compiler spills registers in it and takes half as long again.
 #[inline(always)]
 pub fn four_patches(bias: i32, kernel: &[i32], patches: &[[[i32; 2]; 4]]) -> [i32; 4] {
-    let ([mut a, mut b, mut c, mut d], count) = ([bias; 4], kernel.len().min(patches.len()));
+    let [mut a, mut b, mut c, mut d] = [bias; 4];
+    let count = kernel.len().min(patches.len());
     if count > 0 {
         // SAFETY: it reads `count` elements of each slice, and writes only the registers that it names.
         unsafe {

@@ -41,8 +41,8 @@ impl<'a> Layout<'a> {
                 4 / form.depth * g.fused_pool * g.stride[0],
             ),
         };
-        let (vectors, groups) =
-            ((pixels * g.output.channels).div_ceil(form.lanes), g.output.columns.div_ceil(pixels));
+        let vectors = (pixels * g.output.channels).div_ceil(form.lanes);
+        let groups = g.output.columns.div_ceil(pixels);
         let most = least(
             BAND_WINDOWS.div_ceil(groups * g.fused_pool * g.fused_pool),
             BAND_BYTES.div_ceil(g.pitch() * value_bytes),
@@ -68,8 +68,8 @@ impl<'a> Layout<'a> {
 
     /// Narrow panels count for more, since they load each input for fewer products.
     const fn cost(&self) -> usize {
-        let (widest, each) =
-            (self.widest(), self.g.fused_pool * self.g.fused_pool * self.words() + self.form.finish);
+        let widest = self.widest();
+        let each = self.g.fused_pool * self.g.fused_pool * self.words() + self.form.finish;
         let panels = self.vectors / widest + (self.vectors % widest).count_ones() as usize;
         (2 * self.vectors + panels)
             * each
@@ -85,7 +85,9 @@ impl<'a> Layout<'a> {
     /// what its spare lanes write is overwritten.
     #[inline(always)]
     pub fn panels(&self) -> impl Iterator<Item = (usize, usize)> {
-        let (mut end, widest, lanes) = (self.vectors, self.widest(), self.form.lanes);
+        let mut end = self.vectors;
+        let widest = self.widest();
+        let lanes = self.form.lanes;
         core::iter::from_fn(move || {
             let vectors = 1 << (end | widest).trailing_zeros();
             end = end.checked_sub(vectors)?;
@@ -109,8 +111,8 @@ impl<'a> Layout<'a> {
 
     /// The words for the panels, then for a band's [`Places`](super::tile::Places): starts, targets and taps.
     pub const fn packed(&self) -> [usize; 4] {
-        let (windows, taps) =
-            (self.windows(self.band), if matches!(self.mode, Mode::Dense) { 0 } else { self.words() });
+        let windows = self.windows(self.band);
+        let taps = if matches!(self.mode, Mode::Dense) { 0 } else { self.words() };
         [self.vectors * self.form.lanes / 4 * self.lane_bytes(), windows, windows, taps]
     }
 
@@ -148,7 +150,8 @@ impl<'a> Layout<'a> {
     /// vectors and the groups that hang over their ends.
     #[inline(always)]
     pub const fn scratch(&self) -> [usize; 3] {
-        let (g, Form { lanes, depth, .. }) = (self.g, self.form);
+        let g = self.g;
+        let Form { lanes, depth, .. } = self.form;
         let (spare_rows, interleaved) = match self.mode {
             Mode::Dense => (0, 0),
             Mode::Conv => (1, 0),

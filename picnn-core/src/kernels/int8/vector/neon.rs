@@ -72,7 +72,8 @@ impl Dot for Wide<Neon> {
     #[inline(always)]
     fn shared(self, word: &[i8; 4]) -> [int8x16_t; 2] {
         // Read apart, each pair is loaded straight into every lane.
-        let (first, second) = (cast(word.as_chunks::<2>().0[0]), cast(word.as_chunks::<2>().0[1]));
+        let first = cast(word.as_chunks::<2>().0[0]);
+        let second = cast(word.as_chunks::<2>().0[1]);
         // SAFETY: `self` proves NEON.
         unsafe { [vreinterpretq_s8_s16(vdupq_n_s16(first)), vreinterpretq_s8_s16(vdupq_n_s16(second))] }
     }
@@ -121,8 +122,8 @@ impl Dot for Wide<Neon> {
             return *sums =
                 core::array::from_fn(|at| self.add::<EACH>(sums[at], operands[at].0, operands[at].1));
         }
-        let ([mut a, mut b, mut c, mut d], [(wa, xa), (wb, xb), (wc, xc), (wd, xd)]) =
-            (sums.map(int32x4_t::from), operands);
+        let [mut a, mut b, mut c, mut d] = sums.map(int32x4_t::from);
+        let [(wa, xa), (wb, xb), (wc, xc), (wd, xd)] = operands;
         // SAFETY: `self` proves NEON, and it touches only the registers that it names.
         unsafe {
             asm!(

@@ -22,7 +22,8 @@ pub fn pack(lanes: usize, g: &Geometry, mode: Mode, body: &[i32], packed: &mut [
 
 /// Lists a band's windows, those of a fused pool together, and a kernel's words.
 fn list_places(layout: &Layout, starts: &mut [u32], targets: &mut [u32], taps: &mut [u32]) {
-    let (g, size) = (layout.g, layout.value_bytes());
+    let g = layout.g;
+    let size = layout.value_bytes();
     // The bytes to the next window and to the next tap, each down and across.
     let (moves, steps) = if layout.mode == Mode::Depthwise {
         let down = |rows: usize| rows / layout.interleave_step() * layout.interleaved_pitch();
@@ -35,11 +36,10 @@ fn list_places(layout: &Layout, starts: &mut [u32], targets: &mut [u32], taps: &
     }
     for (window, (start, target)) in starts.iter_mut().zip(targets).enumerate() {
         // The last group is repeated, to fill its tile.
-        let (group, quadrant) = (
-            (window / g.fused_pool.pow(2)).min(layout.band * layout.groups - 1),
-            window % g.fused_pool.pow(2),
-        );
-        let (row, column) = (group / layout.groups, group % layout.groups * layout.pixels);
+        let group = (window / g.fused_pool.pow(2)).min(layout.band * layout.groups - 1);
+        let quadrant = window % g.fused_pool.pow(2);
+        let row = group / layout.groups;
+        let column = group % layout.groups * layout.pixels;
         *start = ((g.fused_pool * row + quadrant / 2) * moves[0]
             + (g.fused_pool * column + quadrant % 2) * moves[1]) as u32;
         *target = (row * g.row_len() + column * g.output.channels) as u32;
@@ -48,12 +48,15 @@ fn list_places(layout: &Layout, starts: &mut [u32], targets: &mut [u32], taps: &
 
 /// `offset` is what staging adds to each input.
 fn write(layout: &Layout, halved: bool, offset: i32, body: &[i32], packed: &mut [i8]) {
-    let (maps, size, depth) = (layout.g.output.channels, layout.word_bytes(), layout.form.depth);
+    let maps = layout.g.output.channels;
+    let size = layout.word_bytes();
+    let depth = layout.form.depth;
     for (first, vectors) in layout.panels() {
         let lanes = vectors * layout.form.lanes;
         let (prefixes, kernels) = packed[first * layout.lane_bytes()..].split_at_mut(4 * PREFIX * lanes);
         for lane in 0..lanes.min(layout.pixels * maps - first) {
-            let (mut sum, mut at) = (0_i32, lane * size);
+            let mut sum = 0_i32;
+            let mut at = lane * size;
             let put = |values: [i8; 4]| {
                 sum = sum.wrapping_add(values[..depth].iter().map(|&value| i32::from(value)).sum());
                 match (size, depth) {
@@ -64,7 +67,8 @@ fn write(layout: &Layout, halved: bool, offset: i32, body: &[i32], packed: &mut 
                 }
                 at += lanes * size;
             };
-            let (pixel, map) = ((first + lane) / maps, (first + lane) % maps);
+            let pixel = (first + lane) / maps;
+            let map = (first + lane) % maps;
             let mut prefix = match layout.mode {
                 Mode::Depthwise => read_down(layout, body, map, put),
                 _ => read_across(layout, body, pixel, map, put),
@@ -94,7 +98,8 @@ fn read_across(
     map: usize,
     mut put: impl FnMut([i8; 4]),
 ) -> [i32; PREFIX] {
-    let (g, words) = (layout.g, &body[map * conv::map_len(layout.g)..][..conv::map_len(layout.g)]);
+    let g = layout.g;
+    let words = &body[map * conv::map_len(layout.g)..][..conv::map_len(layout.g)];
     for row in words[PREFIX..].chunks_exact(conv::row_words(g)) {
         let row = &cast_slice::<_, i8>(row)[..g.size[1] * g.input.channels];
         for word in 0..layout.kernel[1] {
@@ -111,7 +116,8 @@ fn read_across(
 
 /// The same for a depthwise kernel.
 fn read_down(layout: &Layout, body: &[i32], map: usize, mut put: impl FnMut([i8; 4])) -> [i32; PREFIX] {
-    let ([rows, columns], maps) = (layout.g.size, layout.g.input.channels);
+    let [rows, columns] = layout.g.size;
+    let maps = layout.g.input.channels;
     let weights = cast_slice::<_, i8>(&body[PREFIX * maps..]);
     for top in (0..rows).step_by(layout.form.depth) {
         for column in 0..columns {

@@ -22,8 +22,10 @@ fn copy<D: Dot>(dot: D, from: &[i8], count: usize, to: &mut [i8]) {
     if D::FORM.depth == 4 && !D::UNSIGNED && count > 128 {
         return to[..count].copy_from_slice(&from[..count]);
     }
-    let (each, size) = (D::LANES * D::FORM.depth, 4 * D::LANES);
-    let (vectors, whole) = (count.div_ceil(each), count.div_ceil(each).min(from.len() / each));
+    let each = D::LANES * D::FORM.depth;
+    let size = 4 * D::LANES;
+    let vectors = count.div_ceil(each);
+    let whole = count.div_ceil(each).min(from.len() / each);
     for (from, to) in from[..whole * each].chunks_exact(each).zip(to[..whole * size].chunks_exact_mut(size)) {
         dot.set().store(convert(dot, from), to);
     }
@@ -51,13 +53,16 @@ pub fn stage<D: Dot>(dot: D, g: &Geometry, zero: i8, x: &[i8], rows: Range<usize
     dot.enter(
         #[inline(always)]
         || {
-            let (line, pitch, size) = (g.input.columns * g.input.channels, g.pitch(), 4 / D::FORM.depth);
+            let line = g.input.columns * g.input.channels;
+            let pitch = g.pitch();
+            let size = 4 / D::FORM.depth;
             if !g.is_padded() {
                 return copy(dot, &x[rows.start * line..], rows.len() * line, to);
             }
-            let (zeros, left) =
-                (convert(dot, &[zero; 4 * crate::MAX_LANES]), g.padding[1][0] * g.input.channels);
-            let (mut done, all) = (0, rows.len() * pitch);
+            let zeros = convert(dot, &[zero; 4 * crate::MAX_LANES]);
+            let left = g.padding[1][0] * g.input.channels;
+            let mut done = 0;
+            let all = rows.len() * pitch;
             for row in rows.start.max(g.padding[0][0])..rows.end.min(g.padding[0][0] + g.input.rows) {
                 let start = (row - rows.start) * pitch + left;
                 fill(dot, zeros, start - done, &mut to[done * size..]);
@@ -76,7 +81,9 @@ pub fn interleave<D: Dot>(dot: D, layout: &Layout, rows: usize, staged: &[i8], i
     dot.enter(
         #[inline(always)]
         || {
-            let (set, size, pitch) = (dot.set(), 4 * D::LANES, layout.g.pitch() * layout.value_bytes());
+            let set = dot.set();
+            let size = 4 * D::LANES;
+            let pitch = layout.g.pitch() * layout.value_bytes();
             for row in 0..layout.interleaved_rows(rows) {
                 let to = &mut interleaved[row * layout.interleaved_pitch()..][..layout.interleaved_pitch()];
                 let len = to.len() / D::FORM.depth;

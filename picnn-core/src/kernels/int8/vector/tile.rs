@@ -61,14 +61,16 @@ impl<D: Dot, const N: usize> Tiles<'_, D, N> {
         input: &[i8],
         output: &mut [i8],
     ) {
-        let (size, written) = (4 * D::LANES, N * D::LANES);
-        let (read, kernels) =
-            (if EACH { N * size } else { 4 }, &self.kernels[..places.taps.len() * N * size]);
+        let size = 4 * D::LANES;
+        let written = N * D::LANES;
+        let read = if EACH { N * size } else { 4 };
+        let kernels = &self.kernels[..places.taps.len() * N * size];
         assert!(places.reach[0] + read <= input.len() && places.reach[1] + written <= output.len());
         for (starts, targets) in
             places.starts.as_chunks::<M>().0.iter().zip(places.targets.as_chunks::<M>().0)
         {
-            let (mut sums, mut windows) = ([self.biases; M], [input.as_ptr(); M]);
+            let mut sums = [self.biases; M];
+            let mut windows = [input.as_ptr(); M];
             for m in 0..M {
                 windows[m] = windows[m].wrapping_add(starts[m] as usize);
             }

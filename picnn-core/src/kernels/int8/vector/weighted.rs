@@ -49,13 +49,14 @@ pub fn forward<D: Dot>(
     for (x, y) in x.chunks_exact(g.input.size()).zip(y.chunks_exact_mut(wanted.len() * g.row_len())) {
         let mut top = wanted.start;
         while top < wanted.end {
-            let (rows, start) = (layout.band.min(wanted.end - top), top * g.fused_pool * g.stride[0]);
+            let rows = layout.band.min(wanted.end - top);
+            let start = top * g.fused_pool * g.stride[0];
             stage(dot, g, head.input_zero as i8, x, start..start + g.rows_read(rows), staged);
             if mode == Mode::Depthwise {
                 interleave(dot, &layout, rows, staged, interleaved);
             }
-            let (y, places) =
-                (&mut y[(top - wanted.start) * g.row_len()..], places.first(layout.windows(rows)));
+            let y = &mut y[(top - wanted.start) * g.row_len()..];
+            let places = places.first(layout.windows(rows));
             // Spare lanes write past the band's end, which the last band has no room for.
             let fits = places.furthest_target() + layout.vectors * D::LANES <= y.len();
             for (lane, vectors) in layout.panels() {
@@ -128,7 +129,8 @@ impl<'a> Panel<'a> {
             #[inline(always)]
             || {
                 let ([biases, multipliers, shifts], kernels) = self.parts::<D, N>(dot);
-                let (zero, pooled) = (self.head.sum_zero, self.pooled);
+                let zero = self.head.sum_zero;
+                let pooled = self.pooled;
                 let factors = Factors::new(dot.set(), multipliers, shifts, zero);
                 Tiles { biases, kernels, factors, pooled }.run::<M, EACH>(
                     dot,

@@ -165,7 +165,9 @@ fn add_runs<D: Dot>(
     dot.enter(
         #[inline(always)]
         || {
-            let (set, zeros, run) = (dot.set(), [head.input_zero, body[0]], ADDED * D::LANES);
+            let set = dot.set();
+            let zeros = [head.input_zero, body[0]];
+            let run = ADDED * D::LANES;
             let factors = [
                 factor(set, &body[1..], 0),
                 factor(set, &body[3..], 0),
@@ -228,7 +230,8 @@ pub fn look_up(words: &[i32], y: &mut [i8]) {
                 let parts = [load(table), load(&table[64..]), load(&table[128..]), load(&table[192..])];
                 let (runs, rest) = cast_slice_mut::<_, u8>(y).as_chunks_mut::<64>();
                 for run in runs {
-                    let (bytes, index) = (load(run), load(run) & 127);
+                    let bytes = load(run);
+                    let index = load(run) & 127;
                     let [negative, positive] = [
                         parts[0].concat_swizzle_dyn(parts[1], index),
                         parts[2].concat_swizzle_dyn(parts[3], index),

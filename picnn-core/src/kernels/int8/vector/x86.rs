@@ -48,7 +48,9 @@ impl Set for Avx512 {
     fn high_product(self, a: i32x16<Self>, b: i32x16<Self>) -> i32x16<Self> {
         // SAFETY: `self` proves AVX-512.
         unsafe {
-            let (a, b, half) = (a.into(), b.into(), _mm512_set1_epi64(1 << 30));
+            let a = a.into();
+            let b = b.into();
+            let half = _mm512_set1_epi64(1 << 30);
             let even = _mm512_add_epi64(_mm512_mul_epi32(a, b), half);
             let odd =
                 _mm512_add_epi64(_mm512_mul_epi32(_mm512_srli_epi64(a, 32), _mm512_srli_epi64(b, 32)), half);
@@ -140,7 +142,9 @@ impl Set for Avx2 {
     fn high_product(self, a: i32x8<Self>, b: i32x8<Self>) -> i32x8<Self> {
         // SAFETY: `self` proves AVX2.
         unsafe {
-            let (a, b, half) = (a.into(), b.into(), _mm256_set1_epi64x(1 << 30));
+            let a = a.into();
+            let b = b.into();
+            let half = _mm256_set1_epi64x(1 << 30);
             let even = _mm256_add_epi64(_mm256_mul_epi32(a, b), half);
             let odd =
                 _mm256_add_epi64(_mm256_mul_epi32(_mm256_srli_epi64(a, 32), _mm256_srli_epi64(b, 32)), half);

@@ -30,20 +30,25 @@ fn piece<const OUT: usize, const IN: usize>(
 ) where
     Block<OUT, IN>: Rules<OUT, IN>,
 {
-    let (g, blocks, lanes) = (pass.geometry(), blocks(pass.geometry(), OUT, pass.samples), pass.lanes);
+    let g = pass.geometry();
+    let blocks = blocks(pass.geometry(), OUT, pass.samples);
+    let lanes = pass.lanes;
     let [of_inputs, of_maps] = [g.input, g.output].map(|shape| Cells::new(shape.channels, IN * IN, lanes));
     let (padded_x, scratch) = scratch.split_at_mut(blocks.padded_len(lanes));
     let (padded_dx, scratch) = scratch.split_at_mut(padded_x.len());
     // The weights' gradient, still as cells: cell, map, input channel.
     let per_cell = (maps.len() + 1) * of_inputs.room;
     let (grown, scratch) = scratch.split_at_mut(IN * IN * per_cell);
-    let (wants_dx, mut padder) = (!dx.is_empty(), Padder::new(padded_x));
+    let wants_dx = !dx.is_empty();
+    let mut padder = Padder::new(padded_x);
     let mut unpadder = Unpadder::new(lanes, dx, adds, padded_dx);
 
     for (index, band) in blocks.bands(0..pass.samples * blocks.output.rows).enumerate() {
-        let (count, at) = (band.pixels().count(), start_of_row(g, &blocks, band.rows().start));
+        let count = band.pixels().count();
+        let at = start_of_row(g, &blocks, band.rows().start);
         let (inputs, gradients) = scratch.split_at_mut(count * of_inputs.block);
-        let (dy, saved) = (&dy[at..], saved.get(at..).unwrap_or_default());
+        let dy = &dy[at..];
+        let saved = saved.get(at..).unwrap_or_default();
         dispatch_wide!(lanes, simd => each_output(simd, g, &band, of_maps, #[inline(always)] |spot| {
             let cells = transform!(simd, gather(simd, g, &spot, dy, saved), Block::<OUT, IN>::output_back);
             of_maps.grid().put::<_, false>(simd, gradients, spot.cell, cells);
@@ -75,7 +80,8 @@ fn piece<const OUT: usize, const IN: usize>(
     }
     unpadder.finish();
 
-    let (channels, cells) = (of_inputs.channels, Grid::new([IN * per_cell, per_cell]));
+    let channels = of_inputs.channels;
+    let cells = Grid::new([IN * per_cell, per_cell]);
     dispatch_wide!(lanes, simd => for (map, kernel) in gradient.chunks_mut(9 * channels).enumerate() {
         for channel in (0..channels).step_by(lanes) {
             let cells = cells.load(simd, grown, map * of_inputs.room + channel);
@@ -96,11 +102,13 @@ fn gather<S: Simd, const OUT: usize>(
     dy: &[f32],
     saved: &[f32],
 ) -> [[S::Vector; OUT]; OUT] {
-    let (mut block, quadrants) = ([[simd.zero(); OUT]; OUT], g.quadrants());
+    let mut block = [[simd.zero(); OUT]; OUT];
+    let quadrants = g.quadrants();
     let place = |row: usize, column: usize| pixel + row * g.row_len() + column * g.output.channels + map;
     if g.fused_pool > 1 {
         unrolled!(row in OUT / 2 => unrolled!(column in OUT / 2 => if row < room[0] && column < room[1] {
-            let (dy, taken) = (simd.get(dy, place(row, column), width), simd.get(saved, place(row, column), width));
+            let dy = simd.get(dy, place(row, column), width);
+            let taken = simd.get(saved, place(row, column), width);
             for n in 0..4 {
                 block[2 * row + n / 2][2 * column + n % 2] = simd.if_equal(taken, argmax(quadrants[n]), dy);
             }

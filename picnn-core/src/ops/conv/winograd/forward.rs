@@ -18,14 +18,19 @@ where
         return instead(work);
     }
     let Forward { pass, clamp, y, saved, scratch, .. } = work;
-    let (g, blocks, lanes) = (pass.geometry(), blocks(pass.geometry(), OUT, pass.samples), pass.lanes);
+    let g = pass.geometry();
+    let blocks = blocks(pass.geometry(), OUT, pass.samples);
+    let lanes = pass.lanes;
     let [of_inputs, of_maps] = [g.input, g.output].map(|shape| Cells::new(shape.channels, IN * IN, lanes));
-    let (all, start) = (0..pass.samples * blocks.output.rows, |row| start_of_row(g, &blocks, row));
+    let all = 0..pass.samples * blocks.output.rows;
+    let start = |row| start_of_row(g, &blocks, row);
     pass.threads.share_unevenly(all, &start, [y, saved], scratch, &|rows, [y, saved], scratch| {
         let (padded, scratch) = scratch.split_at_mut(blocks.padded_len(lanes));
-        let (first, mut padder) = (start(rows.start), Padder::new(padded));
+        let first = start(rows.start);
+        let mut padder = Padder::new(padded);
         for band in blocks.bands(rows) {
-            let (count, at) = (band.pixels().count(), start(band.rows().start) - first);
+            let count = band.pixels().count();
+            let at = start(band.rows().start) - first;
             let (inputs, sums) = scratch.split_at_mut(count * of_inputs.block);
             transform_inputs::<OUT, IN>(lanes, &band, padder.input(&band, pass.x), (of_inputs, inputs));
             weigh(lanes, [IN * IN, count], pass.packed, (of_inputs, inputs), (of_maps, sums));
@@ -57,14 +62,16 @@ fn finish<S: Simd, const OUT: usize>(
     let place = |row: usize, column: usize| pixel + row * g.row_len() + column * g.output.channels;
     if g.fused_pool > 1 {
         unrolled!(row in OUT / 2 => unrolled!(column in OUT / 2 => if row < room[0] && column < room[1] {
-            let ([upper, lower], left) = ([block[2 * row], block[2 * row + 1]], 2 * column);
+            let [upper, lower] = [block[2 * row], block[2 * row + 1]];
+            let left = 2 * column;
             let window = [[upper[left]], [upper[left + 1]], [lower[left]], [lower[left + 1]]];
             Sink::<4>::finish(outputs, simd, Places::new([place(row, column); 4], [map, width]), window);
         }));
     } else {
         // What lies beyond an edge is stored first, and then overwritten by the last pixel within it.
         unrolled!(row in OUT => if row < room[0] {
-            let (mut places, mut sums) = ([0; OUT], [[bias]; OUT]);
+            let mut places = [0; OUT];
+            let mut sums = [[bias]; OUT];
             unrolled!(column in OUT => {
                 places[OUT - 1 - column] = place(row, column.min(room[1] - 1));
                 sums[OUT - 1 - column] = [block[row][column]];

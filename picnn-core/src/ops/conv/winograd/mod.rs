@@ -29,8 +29,9 @@ const BAND: usize = 32;
 /// The window that moves from block to block, `side` outputs at a time. It pads so that the last block is
 /// whole, and always a little, since the copy has room for vectors that overhang.
 const fn blocks(g: &Geometry, side: usize, samples: usize) -> Geometry {
-    let (rows, columns, mut padding) =
-        (g.output.rows * g.fused_pool, g.output.columns * g.fused_pool, g.padding);
+    let rows = g.output.rows * g.fused_pool;
+    let columns = g.output.columns * g.fused_pool;
+    let mut padding = g.padding;
     padding[0][1] += rows.next_multiple_of(side) - rows;
     padding[1][1] += columns.next_multiple_of(side) - columns + !g.is_padded() as usize;
     let output = Shape::new(rows.div_ceil(side), columns.div_ceil(side), g.output.channels);
@@ -65,11 +66,14 @@ pub(super) const fn estimate(g: &Geometry, side: usize, job: Job) -> Option<Esti
     if !fits || job.lanes == 1 || 2 * g.input.channels < job.lanes {
         return None;
     }
-    let (blocks, lanes) = (blocks(g, side, job.samples), job.lanes as f32);
-    let (cells, [inputs, maps]) = (blocks.taps() as f32, [g.input.channels, g.output.channels]);
+    let blocks = blocks(g, side, job.samples);
+    let lanes = job.lanes as f32;
+    let cells = blocks.taps() as f32;
+    let [inputs, maps] = [g.input.channels, g.output.channels];
     let in_band = blocks.band * blocks.output.columns;
     let bands = (blocks.output.rows * job.samples) as f32 / blocks.band as f32;
-    let (rows, count) = (bands * in_band.next_multiple_of(tile_rows(in_band)) as f32, bands * in_band as f32);
+    let rows = bands * in_band.next_multiple_of(tile_rows(in_band)) as f32;
+    let count = bands * in_band as f32;
     let vectors = [inputs.div_ceil(job.lanes) as f32, maps.div_ceil(job.lanes) as f32];
     let transforms =
         [count * cells * (side + 2) as f32 * vectors[0], count * cells * (side + 2) as f32 * vectors[1]];
@@ -88,15 +92,15 @@ pub(super) const fn estimate(g: &Geometry, side: usize, job: Job) -> Option<Esti
 
 /// Without `backward`, the gradients are computed directly.
 pub(super) const fn plan(direct: KernelPlan, side: usize, job: Job, backward: bool) -> KernelPlan {
-    let (g, blocks, lanes) = (&direct.geometry, blocks(&direct.geometry, side, job.samples), job.lanes);
-    let (inputs, maps) = (
-        Cells::new(g.input.channels, blocks.taps(), lanes),
-        Cells::new(g.output.channels, blocks.taps(), lanes),
-    );
+    let g = &direct.geometry;
+    let blocks = blocks(&direct.geometry, side, job.samples);
+    let lanes = job.lanes;
+    let inputs = Cells::new(g.input.channels, blocks.taps(), lanes);
+    let maps = Cells::new(g.output.channels, blocks.taps(), lanes);
     let transformed = (blocks.band * blocks.output.columns).saturating_mul(inputs.block + maps.block);
     let forward_scratch = blocks.padded_len(lanes).saturating_add(transformed);
-    let (by_map, by_input) =
-        (panels_len(blocks.taps(), inputs, maps), panels_len(blocks.taps(), maps, inputs));
+    let by_map = panels_len(blocks.taps(), inputs, maps);
+    let by_input = panels_len(blocks.taps(), maps, inputs);
     let backward_scratch = forward_scratch.saturating_add(blocks.padded_len(lanes)).saturating_add(by_input);
     let kernel = KernelPlan {
         packed: by_map.saturating_add(if backward { by_input } else { 0 }),
@@ -153,7 +157,10 @@ fn weigh(
 #[inline(always)]
 fn each_input<S: Simd>(_: S, band: &Band, cells: Cells, mut visit: impl FnMut(usize, usize)) {
     let blocks = band.pixels();
-    let (mut cursor, mut corner, mut block, mut channel) = (blocks.cursor(), 0, 0, 0);
+    let mut cursor = blocks.cursor();
+    let mut corner = 0;
+    let mut block = 0;
+    let mut channel = 0;
     // One flat loop: given a short inner one, the compiler sets up a pointer for each cell of each block.
     for _ in 0..blocks.count() * cells.room / S::LANES {
         if channel == 0 {
@@ -201,14 +208,20 @@ fn start_of_row(g: &Geometry, blocks: &Geometry, row: usize) -> usize {
 
 #[inline(always)]
 fn each_output<S: Simd>(_: S, g: &Geometry, band: &Band, cells: Cells, mut visit: impl FnMut(Spot)) {
-    let (blocks, maps) = (band.geometry, cells.channels);
-    let (side, mut row) = (blocks.stride[0] / g.fused_pool, band.rows().start % blocks.output.rows);
-    let (mut line, mut block) = (0, 0);
+    let blocks = band.geometry;
+    let maps = cells.channels;
+    let side = blocks.stride[0] / g.fused_pool;
+    let mut row = band.rows().start % blocks.output.rows;
+    let mut line = 0;
+    let mut block = 0;
     for _ in band.rows() {
-        let (below, mut column, mut map) = (g.output.rows - row * side, 0, 0);
+        let below = g.output.rows - row * side;
+        let mut column = 0;
+        let mut map = 0;
         // One flat loop, as for the inputs.
         while column < g.output.columns {
-            let (width, room) = ((maps - map).min(S::LANES), [below, g.output.columns - column]);
+            let width = (maps - map).min(S::LANES);
+            let room = [below, g.output.columns - column];
             visit(Spot { pixel: line + column * maps, cell: block + map, map, width, room });
             (column, block, map) = if map + S::LANES < maps {
                 (column, block, map + S::LANES)

@@ -22,8 +22,10 @@ pub(super) fn pack<const OUT: usize, const IN: usize>(
 ) where
     Block<OUT, IN>: Rules<OUT, IN>,
 {
-    let (channels, kernels) = (node.input().channels, &learned[..node.kernel.weights]);
-    let (tap, cell) = (channels * lanes, (channels + 1) * lanes);
+    let channels = node.input().channels;
+    let kernels = &learned[..node.kernel.weights];
+    let tap = channels * lanes;
+    let cell = (channels + 1) * lanes;
     for (kernels, panel) in
         kernels.chunks(9 * tap).zip(packed.chunks_mut(IN * IN * cell)).filter(|_| lanes > 1)
     {
@@ -54,7 +56,8 @@ pub(super) fn pack_both<const OUT: usize, const IN: usize>(
     pack::<OUT, IN>(node, lanes, learned, packed);
     let [inputs, maps] =
         [node.input(), node.output()].map(|shape| Cells::new(shape.channels, IN * IN, lanes));
-    let (channels, cell) = (inputs.channels, (maps.channels + 1) * lanes);
+    let channels = inputs.channels;
+    let cell = (maps.channels + 1) * lanes;
     let panels = packed[panels_len(IN * IN, inputs, maps)..].chunks_mut(IN * IN * cell);
     for (channel, panel) in (0..channels).step_by(lanes).zip(panels).filter(|_| lanes > 1) {
         dispatch_wide!(lanes, simd => for (map, kernel) in learned.chunks(9 * channels).take(maps.channels).enumerate() {

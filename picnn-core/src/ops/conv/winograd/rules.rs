@@ -23,7 +23,8 @@ pub(super) fn both_ways<S: Simd, const FROM: usize, const TO: usize>(
     cells: [[S::Vector; FROM]; FROM],
     rule: impl Fn(S, [S::Vector; FROM]) -> [S::Vector; TO],
 ) -> [[S::Vector; TO]; TO] {
-    let (mut halfway, mut done) = ([[simd.zero(); FROM]; TO], [[simd.zero(); TO]; TO]);
+    let mut halfway = [[simd.zero(); FROM]; TO];
+    let mut done = [[simd.zero(); TO]; TO];
     unrolled!(row in FROM => {
         let line = rule(simd, cells[row]);
         for column in 0..TO {
@@ -131,7 +132,8 @@ impl Rules<4, 6> for Block<4, 6> {
 
     #[inline(always)]
     fn output<S: Simd>(simd: S, [a, b, c, d, e, f]: [S::Vector; 6]) -> [S::Vector; 4] {
-        let (even, odd) = ([b + c, d + e], [b - c, d - e]);
+        let even = [b + c, d + e];
+        let odd = [b - c, d - e];
         [
             a + even[0] + even[1],
             plus(simd, odd[0] * simd.splat(P), Q, odd[1]),
@@ -142,7 +144,9 @@ impl Rules<4, 6> for Block<4, 6> {
 
     #[inline(always)]
     fn input_back<S: Simd>(simd: S, [a, b, c, d, e, f]: [S::Vector; 6]) -> [S::Vector; 6] {
-        let (even, odd, both) = ([b + c, d + e], [b - c, d - e], simd.splat(-PP - QQ));
+        let even = [b + c, d + e];
+        let odd = [b - c, d - e];
+        let both = simd.splat(-PP - QQ);
         [
             a,
             plus(simd, plus(simd, f, -Q, odd[0]), -P, odd[1]),
@@ -155,7 +159,8 @@ impl Rules<4, 6> for Block<4, 6> {
 
     #[inline(always)]
     fn kernel_back<S: Simd>(simd: S, [a, b, c, d, e, f]: [S::Vector; 6]) -> [S::Vector; 3] {
-        let (even, odd) = ([b + c, d + e], [b - c, d - e]);
+        let even = [b + c, d + e];
+        let odd = [b - c, d - e];
         [
             plus(simd, plus(simd, a, AT_P, even[0]), AT_Q, even[1]),
             plus(simd, odd[0] * simd.splat(AT_P * P), AT_Q * Q, odd[1]),
