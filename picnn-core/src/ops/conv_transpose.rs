@@ -40,8 +40,10 @@ pub(super) const fn plan(
         let strided = input.sides()[axis].saturating_mul(window.stride[axis]);
         padding[axis] = window.padding_along(axis, strided);
         let whole = (strided - window.stride[axis]).saturating_add(window.span(axis));
-        let cut = if matches!(window.padding, Padding::Same) { strided } else { whole.saturating_sub(padding[axis][0] + padding[axis][1]) };
-        sides[axis] = cut.saturating_add(output_padding[axis]);
+        sides[axis] = match window.padding {
+            Padding::Same => strided.saturating_add(output_padding[axis]),
+            _ => whole.saturating_add(output_padding[axis]).saturating_sub(padding[axis][0] + padding[axis][1]),
+        };
         if sides[axis] == 0 {
             return Err(Misfit::Option { option: "padding", expected: "less than the output that it is cut from" });
         }
