@@ -27,12 +27,12 @@ impl<'a> Layers<'a> {
         }
     }
 
-    /// Bytes that follow their count, and are padded to whole words.
+    /// Bytes that follow their count, and are padded with zeros to whole words.
     const fn take_counted(&mut self) -> Option<&'a [u8]> {
         let Some(count) = self.take_bytes(4) else { return None };
         let len = word(count, 0) as usize;
         match (self.take_bytes(len), self.take_bytes(len.wrapping_neg() % 4)) {
-            (bytes, Some(_)) => bytes,
+            (bytes, Some([] | [0] | [0, 0] | [0, 0, 0])) => bytes,
             _ => None,
         }
     }
