@@ -269,18 +269,26 @@ const fn largest_unplaced(steps: &[Step]) -> usize {
 }
 
 /// The lowest place from `start` where `slot` meets no placed buffer that is alive with it.
+///
+/// Buffers that adjoin in the arena mostly belong to steps that are near each other. So the search goes outwards
+/// from the last step that was in the way, and ends once it has seen every step since.
 const fn lowest_gap(steps: &[Step], slot: Slot, mut start: usize) -> usize {
-    let mut moved = true;
-    while moved {
-        moved = false;
-        each!(index in neighbours(steps, [slot.born, slot.dies]) => {
-            each!(role in 0..Role::COUNT => {
-                let other = &steps[index].slots[role];
-                let together = other.start != Slot::UNPLACED && other.born <= slot.dies && slot.born <= other.dies;
-                if together && other.start < start + slot.len && start < other.start + other.len {
-                    (start, moved) = (other.start + other.len, true);
-                }
-            });
+    let near = neighbours(steps, [slot.born, slot.dies]);
+    let count = near.end - near.start;
+    let mut centre = 0;
+    let mut seen = 0;
+    while seen < count {
+        let around = centre + if seen % 2 == 0 { seen / 2 } else { count - 1 - seen / 2 };
+        let index = if around < count { around } else { around - count };
+        seen += 1;
+        each!(role in 0..Role::COUNT => {
+            let other = &steps[near.start + index].slots[role];
+            let together = other.start != Slot::UNPLACED && other.born <= slot.dies && slot.born <= other.dies;
+            if together && other.start < start + slot.len && start < other.start + other.len {
+                start = other.start + other.len;
+                centre = index;
+                seen = 0;
+            }
         });
     }
     start
