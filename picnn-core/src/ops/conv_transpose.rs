@@ -3,11 +3,10 @@
 use bytemuck::cast_slice_mut;
 
 use super::int8::{Record, quantise_map};
-use super::{Attributes, Backward, Context, Forward, KernelPlan, Node, Scales, Signature, Weights};
+use super::weighted::{self, Piece};
+use super::{Attributes, Backward, Context, Forward, KernelPlan, Node, Scales, Signature, Weights, conv};
 use crate::error::{Misfit, count, each, tri};
-use crate::kernels::float::sums::add_columns;
 use crate::kernels::int8::conv::PREFIX;
-use crate::kernels::simd::dispatch;
 use crate::kernels::{Geometry, MAX_SIDE, transposed};
 use crate::{Affine, MAX_VALUES, Padding, Shape, Window};
 
@@ -28,7 +27,7 @@ pub(super) const fn plan(
     maps: usize,
     window: Window,
     output_padding: [usize; 2],
-    Context { input, .. }: Context,
+    Context { input, job, .. }: Context,
 ) -> Result<KernelPlan, Misfit> {
     let mut sides = [0; 2];
     let mut padding = [[0; 2]; 2];
@@ -52,16 +51,24 @@ pub(super) const fn plan(
     let Window { size, stride, dilation, .. } = window;
     let geometry = Geometry { size, stride, dilation, padding, ..Geometry::pointwise(input, output) };
     let plan = KernelPlan::new(input, output).with_weights(geometry.patch()).with_kernels(forward, backward);
-    Ok(KernelPlan { geometry, macs: (plan.weights as u64).saturating_mul(input.pixels() as u64), ..plan })
+    let packs = job.lanes > 1;
+    Ok(KernelPlan {
+        geometry,
+        macs: (plan.weights as u64).saturating_mul(input.pixels() as u64),
+        packed: if packs { maps.next_multiple_of(job.lanes).saturating_mul(geometry.patch()) } else { 0 },
+        pack: if packs { Some(conv::pack) } else { None },
+        ..plan
+    })
 }
 
 fn forward(work: Forward) {
     let pass = work.pass;
+    let kernels = if pass.lanes > 1 { pass.packed } else { pass.weights() };
     work.by_rows(&|sample, rows, y| {
         transposed::floats(
             pass.lanes,
             pass.geometry(),
-            [pass.weights(), pass.biases()],
+            [kernels, pass.biases()],
             rows,
             pass.input(sample),
             y,
@@ -69,17 +76,22 @@ fn forward(work: Forward) {
     });
 }
 
-fn backward(Backward { pass, dy, dx, adds, gradient, .. }: Backward) {
+fn backward(work: Backward) {
+    let maps = work.pass.geometry().output.channels;
+    weighted::backward(work, maps, piece);
+}
+
+fn piece(Piece { pass, dy, dx, adds, maps, gradient, .. }: Piece) {
     let g = pass.geometry();
-    let (of_weights, of_biases) = gradient.split_at_mut(pass.weights().len());
-    if pass.node.layer.bias {
-        dispatch!(pass.lanes, simd => add_columns(simd, dy, of_biases, 1));
+    let samples = dy.chunks_exact(g.output.size());
+    if !gradient.is_empty() {
+        for (sample, dy) in samples.clone().enumerate() {
+            transposed::add_weights_gradient(pass.lanes, g, maps.clone(), pass.input(sample), dy, gradient);
+        }
     }
     super::begin(dx, adds);
-    let mut dx = dx.chunks_exact_mut(g.input.size());
-    for (sample, dy) in dy.chunks_exact(g.output.size()).enumerate() {
-        let gradients = [&mut *of_weights, dx.next().unwrap_or_default()];
-        transposed::add_gradients(pass.lanes, g, pass.weights(), pass.input(sample), dy, gradients);
+    for (dx, dy) in dx.chunks_exact_mut(g.input.size()).zip(samples) {
+        transposed::add_input_gradient(pass.lanes, g, pass.weights(), dy, dx);
     }
 }
 
@@ -105,7 +117,8 @@ pub(super) fn write_int8(node: &Node, floats: &[f32], scales: &Scales, body: &mu
 }
 
 fn forward_int8(mut work: Forward) {
+    let lanes = work.pass.lanes;
     let g = work.pass.geometry();
     let Record { head, body, .. } = Record::of(&work.pass);
-    work.each_sample(|x, y, _| transposed::bytes(g, &head, body, 0..g.output.rows, x, y));
+    work.each_sample(|x, y, _| transposed::bytes(lanes, g, &head, body, 0..g.output.rows, x, y));
 }
