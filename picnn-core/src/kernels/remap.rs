@@ -1,4 +1,4 @@
-//! Copying a tensor so that each axis is cut, padded, shuffled or stretched by itself.
+//! Copying a tensor so that each axis is cut, padded or stretched by itself.
 
 use core::ops::Range;
 
@@ -11,8 +11,6 @@ pub enum IndexMap {
     Shift { by: isize, fill: Fill },
     /// Cell `i` takes cell `start + i * step`.
     Stride { start: usize, step: isize },
-    /// The first cell of each of so many groups, then the second of each, and so on.
-    Shuffle { groups: usize },
     /// The nearest cell.
     Nearest(Alignment),
 }
@@ -31,7 +29,6 @@ impl IndexMap {
                 (at, Fill::Reflect) => (last - (last - at.abs()).abs()) as usize,
             },
             Self::Stride { start, step } => start.wrapping_add_signed(index as isize * step),
-            Self::Shuffle { groups } => index % groups * (from / groups) + index / groups,
             Self::Nearest(alignment) => nearest(alignment, index, from, to),
         })
     }
@@ -80,6 +77,7 @@ impl Remap {
     /// Fills `y` with these `rows` of the output.
     pub fn copy<T: Copy>(&self, rows: Range<usize>, x: &[T], constant: T, y: &mut [T]) {
         self.each_run(rows, |to, from, len| match from {
+            Some(from) if len == 1 => y[to] = x[from],
             Some(from) => y[to..][..len].copy_from_slice(&x[from..][..len]),
             None => y[to..][..len].fill(constant),
         });

@@ -49,6 +49,7 @@ pub(crate) mod int8;
 mod job;
 mod node;
 mod pass;
+mod permute;
 mod registry;
 mod remap;
 mod signature;

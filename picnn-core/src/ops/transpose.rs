@@ -3,7 +3,8 @@
 use core::ops::Range;
 
 pub(super) use super::int8::no_body as write_int8;
-use super::{Attributes, Backward, Context, Forward, KernelPlan, Node, Signature};
+use super::permute::{self, Permutation};
+use super::{Attributes, Context, KernelPlan, Node, Signature};
 use crate::error::Misfit;
 use crate::kernels::strided::{Loop, Strided};
 use crate::{Axes, Axis, Kind, Shape};
@@ -22,38 +23,22 @@ pub(super) const fn plan(order: [Axis; 3], Context { input, .. }: Context) -> Re
         });
     }
     let output = Shape::new(input.side(order[0]), input.side(order[1]), input.side(order[2]));
-    Ok(KernelPlan::new(input, output).with_kernels(forward, backward))
-}
-
-/// Calls `visit` with each value's place in the input, and its place among these `rows` of the output.
-#[inline(always)]
-fn each_value(node: &Node, rows: Range<usize>, mut visit: impl FnMut(usize, usize)) {
-    let Kind::Transpose { order } = node.layer.kind else { unreachable!("this is a transpose") };
-    let part = Shape { rows: rows.len(), ..node.output() };
-    let loops = Axis::ALL
-        .map(|axis| Loop::new(part.side(axis), node.input().stride(order[axis as usize]), part.stride(axis)));
-    let start = rows.start * loops[0].steps[0];
-    Strided::new(loops).each(|from, to| visit(start + from, to));
-}
-
-fn forward(work: Forward) {
-    let pass = work.pass;
-    work.by_rows(&|sample, rows, y| {
-        let x = pass.input(sample);
-        each_value(pass.node, rows, |from, to| y[to] = x[from]);
-    });
-}
-
-fn backward(work: Backward) {
-    let node = work.pass.node;
-    work.by_samples(&|_, dy, dx| each_value(node, 0..node.output().rows, |from, to| dx[from] += dy[to]));
+    Ok(permute::plan::<Transpose>(input, output))
 }
 
 pub(super) const fn plan_int8(shapes: KernelPlan, _: Context) -> Result<KernelPlan, Misfit> {
-    Ok(shapes.with_body(0, forward_int8))
+    Ok(permute::plan_int8::<Transpose>(shapes))
 }
 
-fn forward_int8(mut work: Forward) {
-    let node = work.pass.node;
-    work.each_sample(|x, y, _| each_value(node, 0..node.output().rows, |from, to| y[to] = x[from]));
+struct Transpose;
+
+impl Permutation for Transpose {
+    fn loops(node: &Node, rows: Range<usize>) -> (usize, Strided) {
+        let Kind::Transpose { order } = node.layer.kind else { unreachable!("this is a transpose") };
+        let part = Shape { rows: rows.len(), ..node.output() };
+        let loops = Axis::ALL.map(|axis| {
+            Loop::new(part.side(axis), node.input().stride(order[axis as usize]), part.stride(axis))
+        });
+        (rows.start * loops[0].steps[0], Strided::new(loops))
+    }
 }
