@@ -45,14 +45,21 @@ impl Bilinear {
     }
 
     /// Fills `y` with these `rows` of the output, rounded as by LiteRT's reference kernel.
-    pub fn bytes(&self, rows: Range<usize>, x: &[i8], y: &mut [i8]) {
-        self.each_pixel(rows, Self::fixed_neighbours, |to, corners| {
-            for (channel, y) in y[to..][..self.input.channels].iter_mut().enumerate() {
-                let sum: i64 =
-                    corners.iter().map(|&(from, weight)| i64::from(x[from + channel]) * weight).sum();
-                *y = ((sum + sum.signum() * ONE * ONE / 2) / (ONE * ONE)) as i8;
+    pub fn bytes(&self, lanes: usize, rows: Range<usize>, x: &[i8], y: &mut [i8]) {
+        // The four weights sum to this, so a sum has room in 32 bits.
+        const WHOLE: i32 = (ONE * ONE) as i32;
+        let channels = self.input.channels;
+        dispatch!(lanes, _simd => self.each_pixel(rows, Self::fixed_neighbours, #[inline(always)] |to, corners| {
+            let corners = corners.map(|(from, weight)| (&x[from..][..channels], weight));
+            let y = &mut y[to..][..channels];
+            for channel in 0..channels {
+                let mut sum = 0_i32;
+                for (pixel, weight) in corners {
+                    sum = sum.wrapping_add(weight.wrapping_mul(pixel[channel].into()));
+                }
+                y[channel] = (sum.wrapping_add(if sum < 0 { -WHOLE / 2 } else { WHOLE / 2 }) / WHOLE) as i8;
             }
-        });
+        }));
     }
 
     /// Calls `visit` with where each pixel starts among `rows`, and where its four corners do in the input.
@@ -98,13 +105,14 @@ impl Bilinear {
         [(before, 1.0 - past), ((before + 1).min(from - 1), past)]
     }
 
-    fn fixed_neighbours(&self, index: usize, [from, to]: [usize; 2]) -> Neighbours<i64> {
+    fn fixed_neighbours(&self, index: usize, [from, to]: [usize; 2]) -> Neighbours<i32> {
         let ends = usize::from(self.alignment == Alignment::Corners && to > 1);
         let [span, cells] = [from, to].map(|len| (len - ends) as i64);
         let spacing = (ONE * span + cells / 2) / cells;
         let offset = if self.alignment == Alignment::HalfPixel { spacing / 2 - ONE / 2 } else { 0 };
         let place = (index as i64 * spacing + offset).max(0);
         let cell = |place: i64| ((place / ONE) as usize).min(from - 1);
-        [(cell(place), ONE - place % ONE), (cell(place + ONE - 1), place % ONE)]
+        let past = (place % ONE) as i32;
+        [(cell(place), ONE as i32 - past), (cell(place + ONE - 1), past)]
     }
 }

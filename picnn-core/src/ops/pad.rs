@@ -8,6 +8,7 @@ use crate::kernels::larger;
 use crate::kernels::remap::IndexMap;
 use crate::{Axis, Fill, Kind};
 
+/// In int8 it keeps its input's scale, so its value is held to that scale's range.
 pub(super) const SIGNATURE: Signature = Signature::MOVES;
 
 pub(super) const fn attributes(

@@ -65,14 +65,16 @@ pub(super) fn write_int8(_: &Node, slopes: &[f32], scales: &Scales, body: &mut [
 fn forward_int8(mut work: Forward) {
     let Record { head, body, .. } = Record::of(&work.pass);
     let (factors, slopes) = body.split_at(FACTORS);
+    let factors: [i32; FACTORS] = core::array::from_fn(|at| factors[at]);
     let lanes = work.pass.lanes;
     work.each_sample(|x, y, _| {
         dispatch!(lanes, _simd => for (x, y) in x.chunks_exact(slopes.len()).zip(y.chunks_exact_mut(slopes.len())) {
             for ((&x, y), &slope) in x.iter().zip(y).zip(slopes) {
-                *y = head.byte(match i32::from(x).wrapping_sub(head.input_zero) {
-                    above @ 0.. => rescale::requantise(above, factors[0], factors[1]),
-                    below => rescale::requantise(below.wrapping_mul(slope), factors[2], factors[3]),
-                });
+                // Both sides are found, so that the loop has no branch and becomes vector code.
+                let x = i32::from(x).wrapping_sub(head.input_zero);
+                let above = rescale::requantise(x, factors[0], factors[1]);
+                let below = rescale::requantise(x.wrapping_mul(slope), factors[2], factors[3]);
+                *y = head.byte(if x < 0 { below } else { above });
             }
         });
     });

@@ -82,5 +82,6 @@ pub(super) fn write_int8(node: &Node, floats: &[f32], scales: &Scales, body: &mu
 
 fn forward_int8(mut work: Forward) {
     let bilinear = bilinear(work.pass.node);
-    work.each_sample(|x, y, _| bilinear.bytes(0..bilinear.output.rows, x, y));
+    let lanes = work.pass.lanes;
+    work.each_sample(|x, y, _| bilinear.bytes(lanes, 0..bilinear.output.rows, x, y));
 }

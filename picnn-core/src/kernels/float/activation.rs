@@ -21,9 +21,37 @@ fn hard_sigmoid<S: Simd>(simd: S, x: S::Vector) -> S::Vector {
     simd.clamp(simd.mul_add(x, simd.splat(1.0 / 6.0), simd.splat(0.5)), [0.0, 1.0])
 }
 
-/// The share of a standard normal distribution that lies below `x`.
-fn normal_share(x: f32) -> f32 {
-    0.5 + 0.5 * libm::erff(x * FRAC_1_SQRT_2)
+/// The share of a standard normal distribution that lies below `x`. The tail is Numerical Recipes' Chebyshev fit
+/// to erfc, whose relative error is under 1.2e-7.
+#[inline(always)]
+fn normal_share<S: Simd>(simd: S, x: S::Vector) -> S::Vector {
+    const FIT: [f32; 10] = [
+        0.170_872_77,
+        -0.822_152_23,
+        1.488_515_9,
+        -1.135_204,
+        0.278_868_07,
+        -0.186_288_06,
+        0.096_784_18,
+        0.374_091_96,
+        1.000_023_7,
+        -1.265_512_2,
+    ];
+    let one = simd.splat(1.0);
+    let half = simd.splat(0.5);
+    let z = simd.abs(x) * simd.splat(FRAC_1_SQRT_2);
+    let t = one / simd.mul_add(z, half, one);
+    let tail = half * t * math::exp(simd, math::polynomial(simd, t, FIT) - z * z);
+    simd.if_above(x, simd.zero(), one - tail, tail)
+}
+
+/// max(x, 0) + ln(1 + u) for u = exp(−|x|). That logarithm is 2 atanh(t) for t = u / (2 + u), at most a third.
+#[inline(always)]
+fn softplus<S: Simd>(simd: S, x: S::Vector) -> S::Vector {
+    const SERIES: [f32; 7] = [2.0 / 13.0, 2.0 / 11.0, 2.0 / 9.0, 2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0, 2.0];
+    let u = math::exp(simd, simd.zero() - simd.abs(x));
+    let t = u / (simd.splat(2.0) + u);
+    simd.mul_add(math::polynomial(simd, t * t, SERIES), t, simd.max(simd.zero(), x))
 }
 
 /// A softmax spans each run of `len` values.
@@ -47,10 +75,8 @@ pub fn apply<S: Simd>(simd: S, activation: Activation, leak: f32, y: &mut [f32],
             update!(simd, y, |x| simd.if_above(x, zero, x, math::exp(simd, x) - simd.splat(1.0)))
         }
         Activation::Abs => update!(simd, y, |x| simd.abs(x)),
-        Activation::Gelu => y.iter_mut().for_each(|x| *x *= normal_share(*x)),
-        Activation::Softplus => {
-            y.iter_mut().for_each(|x| *x = x.max(0.0) + libm::log1pf(math::exp(Scalar, -x.abs())))
-        }
+        Activation::Gelu => update!(simd, y, |x| x * normal_share(simd, x)),
+        Activation::Softplus => update!(simd, y, |x| softplus(simd, x)),
         Activation::Sqrt => y.iter_mut().for_each(|x| *x = libm::sqrtf(*x)),
         Activation::Log => y.iter_mut().for_each(|x| *x = libm::logf(*x)),
         Activation::Softmax => {
@@ -120,8 +146,10 @@ pub fn backward<S: Simd>(
         Activation::Gelu => {
             // 1 / √(2π)
             const PEAK: f32 = 0.398_942_3;
-            let derivative = |x: f32| normal_share(x) + x * PEAK * math::exp(Scalar, -0.5 * x * x);
-            dy.iter_mut().zip(kept).for_each(|(d, &x)| *d *= derivative(x));
+            update!(simd, dy, |d, x in kept| {
+                let density = simd.splat(PEAK) * math::exp(simd, simd.splat(-0.5) * x * x);
+                d * simd.mul_add(x, density, normal_share(simd, x))
+            });
         }
         Activation::Softplus => update!(simd, dy, |d, y in kept| d * (one - math::exp(simd, zero - y))),
         Activation::Sqrt => update!(simd, dy, |d, y in kept| d / (y + y)),

@@ -6,7 +6,11 @@ use super::Simd;
 
 /// The polynomial with these coefficients, highest power first.
 #[inline(always)]
-fn polynomial<S: Simd, const N: usize>(simd: S, x: S::Vector, coefficients: [f32; N]) -> S::Vector {
+pub(crate) fn polynomial<S: Simd, const N: usize>(
+    simd: S,
+    x: S::Vector,
+    coefficients: [f32; N],
+) -> S::Vector {
     let mut sum = simd.splat(coefficients[0]);
     for &coefficient in &coefficients[1..] {
         sum = simd.mul_add(sum, x, simd.splat(coefficient));
