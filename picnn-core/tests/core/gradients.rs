@@ -17,10 +17,6 @@ fn check(layers: &[Layer], cost: Cost, spoil: impl Fn(&mut [f32])) -> GradientCh
         .unwrap()
 }
 
-fn defined_everywhere() -> impl Iterator<Item = Activation> {
-    Activation::ALL.into_iter().filter(|activation| !matches!(activation, Activation::Sqrt | Activation::Log))
-}
-
 #[test]
 fn every_layer_with_every_activation() {
     let layers = [
@@ -48,6 +44,16 @@ fn every_layer_with_every_activation() {
         let network = [Layer::conv(3, 2), Layer::conv(3, 1), layer.activation(activation), Layer::dense(3)];
         let result = check(&network, Cost::Mse, |_| ());
         assert!(result.passed(), "{layer:?} with {activation:?}: {result:?}");
+    }
+}
+
+#[test]
+fn square_roots_and_logarithms_of_positive_values() {
+    for activation in [Activation::Sqrt, Activation::Log] {
+        let network =
+            [Layer::conv(3, 2).sigmoid(), Layer::avg_pool(2).activation(activation), Layer::dense(3)];
+        let result = check(&network, Cost::Mse, |_| ());
+        assert!(result.passed(), "{activation:?}: {result:?}");
     }
 }
 

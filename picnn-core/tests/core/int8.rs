@@ -5,41 +5,36 @@ use picnn_core::*;
 
 use crate::support::*;
 
-/// The layers' int8 twins with their θ, and the last one's scales.
+/// The layers' int8 twins with their θ, and the last one's output scale.
 fn quantise(
     input: Shape,
     layers: &[Layer],
     floats: &[f32],
     x: &[f32],
     scaling: Scaling,
-) -> (Vec<Layer>, Vec<f32>, Vec<Scales<'static>>) {
+) -> (Vec<Layer>, Vec<f32>, Affine) {
     let int8: Vec<_> = layers.iter().map(|&layer| Layer { int8: true, ..layer }).collect();
     let (old, new) = (plan(input, layers, Job::infer()), plan(input, &int8, Job::infer()));
     let range = |values: &[f32]| {
         values.iter().fold([0.0_f32; 2], |[least, most], &value| [least.min(value), most.max(value)])
     };
-    let (mut theta, mut outputs, mut all) =
-        (vec![0.0; new.parameters()], vec![Affine::spanning(range(x))], vec![]);
+    let mut theta = vec![0.0; new.parameters()];
+    let mut outputs = vec![Affine::spanning(range(x))];
     for (index, layer) in int8.iter().enumerate() {
         let ranges = [Activation::None, layer.activation].map(|activation| {
             let so_far = [&layers[..index], &[layers[index].activation(activation)]].concat();
             let so_far = plan(input, &so_far, Job::infer().samples(x.len() / input.size()));
             range(&predict(&so_far, &floats[..so_far.parameters()], x))
         });
-        let scales = Scales::choose(
-            layer,
-            layer.sources(index + 1).map(|source| outputs[source]).collect::<Vec<_>>().leak(),
-            ranges[0],
-            ranges[1],
-        );
+        let inputs: Vec<_> = layer.sources(index + 1).map(|source| outputs[source]).collect();
+        let scales = Scales::choose(layer, &inputs, ranges[0], ranges[1]);
         let own = old.steps()[index];
         new.steps()[index]
             .quantise(&floats[own.weights().start..own.biases().end], &scales, scaling, &mut theta)
             .unwrap();
         outputs.push(scales.output);
-        all.push(scales);
     }
-    (int8, theta, all)
+    (int8, theta, outputs[layers.len()])
 }
 
 #[test]
@@ -59,7 +54,7 @@ fn every_instruction_set_gives_the_same_bytes_near_the_floats() {
         }
         let float = plan(input, &layers, Job::infer().samples(samples));
         let (floats, x) = (weights(&float, random), values(random, samples * input.size()));
-        let (int8, theta, scales) = quantise(input, &layers, &floats, &x, Scaling::NONE);
+        let (int8, theta, output) = quantise(input, &layers, &floats, &x, Scaling::NONE);
         let [first, rest @ ..] = &levels()
             .into_iter()
             .map(|lanes| predict(&plan(input, &int8, float.job().lanes(lanes)), &theta, &x))
@@ -73,7 +68,7 @@ fn every_instruction_set_gives_the_same_bytes_near_the_floats() {
             .zip(predict(&float, &floats, &x))
             .map(|(found, expected)| (found - expected).powi(2))
             .sum();
-        let steps = (squares / first.len() as f32).sqrt() / scales[scales.len() - 1].output.scale;
+        let steps = (squares / first.len() as f32).sqrt() / output.scale;
         // One layer adds about a step of error. Several may magnify it, as when a softmax feeds another layer.
         assert!(layers.len() > 1 || first.len() < 8 || steps < 2.5, "{steps} steps off: {input} {layers:?}");
         (close, count) = (close + usize::from(steps < 4.0), count + 1);

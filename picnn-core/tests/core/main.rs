@@ -1,12 +1,16 @@
 //! The core through its public interface.
 
+mod absurd;
 mod algorithms;
 mod api;
 mod costs;
 mod dropout;
 mod files;
+mod forks;
 mod gradients;
+mod graphs;
 mod int8;
+mod int8_forks;
 mod kernels;
 mod planning;
 mod reference;

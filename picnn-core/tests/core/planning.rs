@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use picnn_core::*;
 
+use crate::reference::Tape;
 use crate::support::*;
 
 const DIGIT: Shape = Shape::new(28, 28, 1);
@@ -21,6 +22,79 @@ fn a_const_plan_knows_its_sizes() {
     assert_eq!(PLAN.steps()[3].weights(), 30..30 + 507 * 50);
     // The input and the pooled maps: the convolution's own 2,028 outputs are never stored.
     assert_eq!(PLAN.arena_len(), 784 + 507);
+}
+
+#[test]
+fn a_const_plan_may_fork() {
+    const LAYERS: [Layer; 11] = [
+        Layer::conv(4, 3).stride(2).same().activation(Activation::HardSwish),
+        Layer::mean(&[Axis::Rows, Axis::Columns]),
+        Layer::cell_dense(4).activation(Activation::HardSigmoid),
+        Layer::multiply(1),
+        Layer::conv_transpose(3, 2).stride(2),
+        Layer::upsample(2, Interpolation::Bilinear).from(1),
+        Layer::concat(&[5, 0]),
+        Layer::shuffle(2),
+        Layer::softmax_along(&[Axis::Channels]),
+        Layer::arg_max(Axis::Channels),
+        Layer::outputs(&[9, 10]),
+    ];
+    const PLAN: FixedPlan<11> = FixedPlan::new(Shape::new(6, 4, 1), &LAYERS, Job::train());
+    let late = plan(PLAN.input(), &LAYERS, PLAN.job());
+    let random = &mut Rng::with_seed(1);
+    let theta = weights(&late, random);
+    let x = values(random, 24);
+    let mut arena = [f32::NAN; PLAN.arena_len()];
+    let mut runner = Runner::new(&PLAN, &theta, &mut arena).unwrap();
+    assert_eq!(runner.predict(&x[..]).unwrap(), predict(&late, &theta, &x));
+}
+
+/// Blocks of eight layers, with skips within each, to the block before and to the very first.
+fn long_graph(len: usize) -> Vec<Layer> {
+    let block = |start: usize| {
+        [
+            Layer::conv(2 + start / 8 % 5, 1).activation(Activation::Silu),
+            Layer::concat(&[start, start.min(8)]),
+            Layer::conv(4, 3).same().tanh(),
+            Layer::global_avg_pool().sigmoid(),
+            Layer::multiply(start + 3),
+            Layer::add(start),
+            Layer::shuffle(2),
+            Layer::maximum(start.saturating_sub(8)).tanh(),
+        ]
+    };
+    (0..len).step_by(8).flat_map(block).collect()
+}
+
+#[test]
+fn the_longest_graphs_plan_and_run() {
+    let input = Shape::new(3, 3, 4);
+    let random = &mut Rng::with_seed(1);
+    for len in [1024, MAX_LAYERS] {
+        let [inference, training] = [Job::infer(), Job::train()].map(|job| {
+            let start = std::time::Instant::now();
+            let plan = plan(input, &long_graph(len), job);
+            println!("{len} layers, {job:?}: planned in {:?}", start.elapsed());
+            plan
+        });
+        assert!(inference.work_len() < 1000, "{}", inference.work_len());
+        let theta = weights(&training, random);
+        let x = values(random, input.size());
+        let (tape, y) = Tape::run(&inference, &theta, &x);
+        let expected: Vec<_> = y.iter().map(|&var| tape.values[var]).collect();
+        assert_close(&predict(&inference, &theta, &x), &expected, 1e-4, &len);
+        let gradient = learn(&training, &theta, &x, &x, Cost::Mse).1;
+        assert!(gradient.iter().all(|derivative| derivative.is_finite()));
+    }
+    let too_long = long_graph(MAX_LAYERS + 8);
+    assert_eq!(try_plan(input, &too_long, Job::infer()).err(), Some(Error::LayerCount(MAX_LAYERS + 8)));
+}
+
+#[test]
+fn output_padding_counts_before_the_padding_is_cut() {
+    let window = Window { stride: [3; 2], padding: Padding::Cells([[2; 2]; 2]), ..Window::sliding([3; 2]) };
+    let layer = Layer::new(Kind::ConvTranspose { maps: 1, window, output_padding: [2; 2] });
+    assert_eq!(plan(Shape::new(1, 2, 1), &[layer], Job::infer()).output(), Shape::new(1, 4, 1));
 }
 
 #[test]

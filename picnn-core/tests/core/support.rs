@@ -1,5 +1,7 @@
 //! Random networks, and short ways to run one.
 
+use std::cell::Cell;
+
 use fastrand::Rng;
 use picnn_core::*;
 
@@ -27,8 +29,10 @@ pub fn weights(plan: &VecPlan, random: &mut Rng) -> Vec<f32> {
     let mut theta = vec![0.0; plan.parameters()];
     plan.initialise(random.u64(..), &mut theta).unwrap();
     for step in plan.steps() {
-        let scaling = if step.statistics().is_empty() { 0..0 } else { step.weights() };
-        for index in step.biases().chain(step.statistics()).chain(scaling) {
+        let is_uniform =
+            matches!(step.layer().kind.weights(), Weights::Scales | Weights::Slopes | Weights::Values);
+        let uniform = if is_uniform { step.weights() } else { 0..0 };
+        for index in step.biases().chain(step.statistics()).chain(uniform) {
             theta[index] += random.f32() * 0.4 - 0.2;
         }
     }
@@ -40,7 +44,13 @@ pub fn arena(plan: &VecPlan) -> Vec<f32> {
     vec![f32::NAN; plan.arena_len()]
 }
 
+thread_local! {
+    /// How often this thread has shared work with another.
+    pub static JOINS: Cell<usize> = const { Cell::new(0) };
+}
+
 fn join(first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
+    JOINS.set(JOINS.get() + 1);
     std::thread::scope(|scope| {
         scope.spawn(first);
         second();
@@ -77,7 +87,7 @@ pub fn assert_close(found: &[f32], expected: &[f64], tolerance: f64, what: &dyn 
 }
 
 /// Counts on both sides of every vector's and tile's edge.
-fn width(random: &mut Rng) -> usize {
+pub fn width(random: &mut Rng) -> usize {
     random.choice([1, 2, 3, 4, 5, 7, 8, 9, 12, 13, 15, 16, 17, 24, 25, 31, 32, 33, 49, 65]).unwrap()
 }
 
@@ -114,17 +124,19 @@ fn random_layer(random: &mut Rng, input: Shape, number: usize) -> Layer {
         layer = layer.groups(random.choice([2, 3, 4, input.channels]).unwrap());
     }
     layer.leak = random.choice([Layer::USUAL_LEAK, 0.3]).unwrap();
-    if random.usize(..4) > 0 {
-        layer.activation(*random.choice(&Activation::ALL[..9]).unwrap())
-    } else {
-        layer
-    }
+    if random.usize(..4) > 0 { layer.activation(random_activation(random)) } else { layer }
 }
 
-fn adds_equals(plan: &VecPlan, step: &Step, number: usize) -> bool {
-    let shape =
-        |source: usize| source.checked_sub(1).map_or(plan.input(), |index| plan.steps()[index].output());
-    step.layer().sources(number).all(|source| shape(source) == step.input())
+/// The activations that take any input. The square root and the logarithm need a positive one.
+pub fn defined_everywhere() -> impl Iterator<Item = Activation> {
+    Activation::ALL.into_iter().filter(|activation| !matches!(activation, Activation::Sqrt | Activation::Log))
+}
+
+/// A third of the time it is one that kernels apply themselves.
+pub fn random_activation(random: &mut Rng) -> Activation {
+    let clamps = [Activation::None, Activation::Relu, Activation::Relu6];
+    let choices = if random.usize(..3) == 0 { clamps.to_vec() } else { defined_everywhere().collect() };
+    random.choice(choices).unwrap()
 }
 
 /// A small network that fits together and has weights.
@@ -138,9 +150,7 @@ pub fn random_network(random: &mut Rng) -> (Shape, Vec<Layer>) {
             if matches!(longer[layers.len()].kind, Kind::Conv { .. }) && random.bool() {
                 longer.push(if random.bool() { Layer::max_pool(2) } else { Layer::max_pool(2).tanh() });
             }
-            if let Ok(plan) = try_plan(input, &longer, Job::infer())
-                && plan.steps().iter().zip(1..).all(|(step, number)| adds_equals(&plan, step, number))
-            {
+            if let Ok(plan) = try_plan(input, &longer, Job::infer()) {
                 (layers, shape) = (longer, plan.output());
             }
         }
