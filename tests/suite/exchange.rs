@@ -14,7 +14,7 @@ fn cases() -> Vec<(PathBuf, Vec<f32>, f32)> {
     text.lines().map(read).map(|(name, outputs, step)| (folder.join(name), outputs, step)).collect()
 }
 
-fn sample(model: &Model) -> Vec<f32> {
+pub fn sample(model: &Model) -> Vec<f32> {
     (0..model.input().size()).map(|index| (index * 37 % 101) as f32 / 101.0).collect()
 }
 
@@ -186,7 +186,7 @@ fn external_weights_are_read_only_from_beside_the_model() {
 fn damaged_files_never_panic() {
     let mut random = fastrand::Rng::with_seed(1);
     let rounds = std::env::var("PICNN_ROUNDS").map_or(300, |rounds| rounds.parse().unwrap());
-    for (path, ..) in cases() {
+    for path in cases().into_iter().map(|(path, ..)| path).chain(crate::operators::files()) {
         let read = if path.extension().unwrap() == "onnx" { Model::from_onnx } else { Model::from_tflite };
         let whole = std::fs::read(&path).unwrap();
         assert!(read(&whole[..whole.len() / 2]).is_err(), "half of {path:?} was read");
@@ -209,4 +209,25 @@ fn other_frameworks_own_files_get_the_lines_that_convert_them() {
     {
         assert!(Model::load(Path::new(name)).unwrap_err().to_string().contains(call));
     }
+}
+
+#[test]
+fn forked_networks_come_back_from_onnx_with_their_shapes() {
+    let mut wrong = vec![];
+    for entry in std::fs::read_dir(in_repository("tests/fixtures/graphs")).unwrap() {
+        let path = entry.unwrap().path();
+        let model = Network::load(&path).unwrap().build(1).unwrap();
+        match Model::from_onnx(&model.to_onnx().unwrap()) {
+            Ok(back) => {
+                assert_gives(&back, &model.predict(&sample(&model)[..]).unwrap(), 0.0, &path);
+                assert_eq!(
+                    (back.input(), back.output_shapes()),
+                    (model.input(), model.output_shapes()),
+                    "{path:?}"
+                );
+            }
+            Err(error) => wrong.push(format!("{path:?}: {error}")),
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

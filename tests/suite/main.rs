@@ -6,6 +6,7 @@ mod exchange;
 mod litert;
 mod old_files;
 mod old_run;
+mod operators;
 mod pytorch;
 
 use std::path::{Path, PathBuf};

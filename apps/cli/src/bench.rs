@@ -20,6 +20,8 @@ pub struct Bench {
     /// A model, a network file, or one of paper, figure1, lenet, convnet, colour and mobile
     #[arg(value_name = "MODEL|NET")]
     source: PathBuf,
+    #[command(flatten)]
+    sides: source::OpenSides,
     /// Samples in each training step, and in each call of batch prediction
     #[arg(long, value_name = "N", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..))]
     batch: u32,
@@ -107,7 +109,7 @@ impl Bench {
     }
 
     pub fn run(self, out: &mut Output) -> Result<()> {
-        let model = source::model_or_network(&self.source)?;
+        let model = source::model_or_network(&self.source, &self.sides)?;
         let sample = random_values(model.input().size())?;
         let mut outputs = filled(model.outputs(), || 0.0)?;
         // An int8 model is given bytes, as a camera would give it.

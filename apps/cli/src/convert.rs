@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::claim::Claim;
 use crate::guard::{check_model_output, has_extension};
 use crate::output::Output;
+use crate::source::OpenSides;
 
 #[derive(clap::Args)]
 pub struct Convert {
@@ -30,6 +31,11 @@ pub struct Convert {
     /// What each channel was then divided by
     #[arg(long, requires = "pixels", value_delimiter = ',')]
     std: Vec<f32>,
+    /// An imported model learned from pictures with blue first, as OpenCV reads them; list --mean and --std so
+    #[arg(long)]
+    bgr: bool,
+    #[command(flatten)]
+    sides: OpenSides,
     /// Take --pixels even if that does not suit the range of an int8 model's input
     #[arg(long, requires = "pixels")]
     force: bool,
@@ -50,10 +56,13 @@ impl Convert {
         );
         check_model_output(&self.to, std::iter::empty())?;
         let _claim = Claim::on(&self.to)?;
-        let mut model = Model::load(&self.from)?;
+        let mut model = self.sides.import().bgr(self.bgr).load(&self.from)?;
         if !self.pixels.is_empty() {
             let set = if self.force { Model::force_picture_scaling } else { Model::set_picture_scaling };
-            let scaling = self.scaling(model.input().channels)?;
+            let mut scaling = self.scaling(model.input().channels)?;
+            if self.bgr {
+                scaling.reverse();
+            }
             set(&mut model, &scaling).context("--pixels")?;
         }
         if !self.classes.is_empty() {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use picnn_std::core::{Job, Step};
-use picnn_std::{Model, Network, describe};
+use picnn_std::{Network, describe};
 use serde_json::json;
 
 use crate::output::{Output, count, table};
@@ -15,6 +15,8 @@ pub struct Info {
     /// A model, a network file, or one of paper, figure1, lenet, convnet, colour and mobile
     #[arg(value_name = "MODEL|NET")]
     source: PathBuf,
+    #[command(flatten)]
+    sides: source::OpenSides,
     /// Write its network file instead, to edit and train
     #[arg(long, conflicts_with = "json")]
     toml: bool,
@@ -43,12 +45,12 @@ struct Outline {
 }
 
 impl Outline {
-    fn of(source: &Path) -> Result<Self> {
+    fn of(source: &Path, sides: &source::OpenSides) -> Result<Self> {
         if source::is_network(source) {
             let network = source::network(source)?;
             return Ok(Self { file_size: network.file_size()?, classes: vec![], network });
         }
-        let model = Model::load(source)?;
+        let model = sides.import().load(source)?;
         let network = model.network().clone();
         Ok(Self { network, classes: model.class_names().to_vec(), file_size: model.file_size() })
     }
@@ -56,7 +58,7 @@ impl Outline {
 
 impl Info {
     pub fn run(self, out: &mut Output) -> Result<()> {
-        let Outline { network, classes, file_size } = Outline::of(&self.source)?;
+        let Outline { network, classes, file_size } = Outline::of(&self.source, &self.sides)?;
         if self.toml {
             return out.result((), || network.to_string().trim_end().to_owned());
         }
@@ -65,7 +67,8 @@ impl Info {
         let parameters = plan.steps().iter().map(Step::parameters).sum::<usize>();
         let flash_bytes = file_size as u64;
         let infer_bytes = bytes(plan.arena_len());
-        let train_bytes = train_bytes(network)?;
+        // An imported int8 graph may have no head that could be made float.
+        let train_bytes = if is_int8 { train_bytes(network).ok() } else { Some(train_bytes(network)?) };
         let sizes = |shape: picnn_std::Shape| [shape.rows, shape.columns, shape.channels];
         let layer = |step: &Step| json!({ "type": step.layer().kind.name(), "output": sizes(step.output()), "parameters": step.parameters(), "macs": step.macs() });
         let json = json!({
@@ -103,12 +106,14 @@ impl Info {
                 count(plan.macs()),
             ]);
             let memory = [
-                ("flash for the model", flash_bytes),
-                ("RAM to infer", infer_bytes),
+                ("flash for the model", Some(flash_bytes)),
+                ("RAM to infer", Some(infer_bytes)),
                 (if is_int8 { "RAM to train a new head" } else { "RAM to train" }, train_bytes),
             ];
-            let memory =
-                table(&memory.map(|(what, bytes)| vec![what.into(), format!("{} bytes", count(bytes))]), 1);
+            let row = |(what, bytes): (&str, Option<u64>)| {
+                Some(vec![what.into(), format!("{} bytes", count(bytes?))])
+            };
+            let memory = table(&memory.into_iter().filter_map(row).collect::<Vec<_>>(), 1);
             let classes = if classes.is_empty() {
                 String::new()
             } else {

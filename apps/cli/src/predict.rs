@@ -32,6 +32,9 @@ struct Line<'a> {
     label: Option<&'a str>,
     confidence: Option<f32>,
     scores: &'a [f32],
+    /// Left out where there is only one, which `scores` has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outputs: Option<Vec<&'a [f32]>>,
     inverted: bool,
     centred: bool,
 }
@@ -98,12 +101,19 @@ impl Predict {
             return write_csv(out, [source].into_iter().chain(answer).chain(numbers()));
         }
         let Adaptation { inverted, centred, .. } = data.adaptation(index);
-        let line = Line { source: &source, label: label.as_deref(), confidence, scores, inverted, centred };
+        let outputs = Some(each_output(model, scores)).filter(|outputs| outputs.len() > 1);
+        let line =
+            Line { source: &source, label: label.as_deref(), confidence, scores, outputs, inverted, centred };
         out.result(line, || match label.as_ref().zip(confidence) {
             Some((label, confidence)) => format!("{source}: {label} ({})", percent(confidence)),
             None => format!("{source}: {}", numbers().collect::<Vec<_>>().join(" ")),
         })
     }
+}
+
+/// A model's outputs lie end to end.
+fn each_output<'a>(model: &Model, mut scores: &'a [f32]) -> Vec<&'a [f32]> {
+    model.output_shapes().iter().filter_map(|shape| scores.split_off(..shape.size())).collect()
 }
 
 fn write_csv(out: &mut Output, cells: impl Iterator<Item = String>) -> Result<()> {

@@ -39,16 +39,26 @@ pub enum Pictures {
     StrokesOnDark,
     /// The same, dark on light.
     StrokesOnLight,
+    /// An imported file said how to scale them. picnn-std gives such a model floats as they are.
+    Declared,
 }
 
 impl Pictures {
     /// Every kind. A model file stores the index, so new ones go last.
-    pub const ALL: [Self; 6] =
-        [Self::No, Self::Mixed, Self::OnDark, Self::OnLight, Self::StrokesOnDark, Self::StrokesOnLight];
+    pub const ALL: [Self; 7] = [
+        Self::No,
+        Self::Mixed,
+        Self::OnDark,
+        Self::OnLight,
+        Self::StrokesOnDark,
+        Self::StrokesOnLight,
+        Self::Declared,
+    ];
 
     /// Its name in an XML file.
     pub const fn name(self) -> &'static str {
-        ["no", "mixed", "on_dark", "on_light", "strokes_on_dark", "strokes_on_light"][self as usize]
+        ["no", "mixed", "on_dark", "on_light", "strokes_on_dark", "strokes_on_light", "declared"]
+            [self as usize]
     }
 }
 

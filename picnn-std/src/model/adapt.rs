@@ -34,7 +34,11 @@ impl Model {
     /// A sample of a picture of any size, which is only stretched to the [shape](Model::picture_shape) it needs.
     pub fn prepare_as_is(&self, picture: &DynamicImage) -> Result<Pixels> {
         self.check_takes_pictures()?;
-        Ok(prepare_pixels(picture, self.picture_shape())?)
+        let mut pixels = prepare_pixels(picture, self.picture_shape())?;
+        if let Pixels::Floats(floats) = &mut pixels {
+            self.scale_float_pixels(floats);
+        }
+        Ok(pixels)
     }
 
     /// Its input's shape or, if that is flat, the square picture with as many values.

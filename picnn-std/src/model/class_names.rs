@@ -27,7 +27,7 @@ impl Model {
     }
 }
 
-fn names_in(text: &str) -> Vec<&str> {
+pub(super) fn names_in(text: &str) -> Vec<&str> {
     let mut lines: Vec<&str> = text.split(['\n', '\r']).map(bare).filter(|line| !line.is_empty()).collect();
     // A model has at least two classes, so a lone line is a list.
     if let [list] = lines[..] {
@@ -59,7 +59,7 @@ fn by_number<'a>(lines: &[&'a str]) -> Option<Vec<&'a str>> {
 }
 
 /// As many names as there are `classes`, where a background class makes the difference.
-fn fit(mut names: Vec<&str>, classes: usize) -> Result<Vec<&str>> {
+pub(super) fn fit(mut names: Vec<&str>, classes: usize) -> Result<Vec<&str>> {
     let is_background = |name: &str| BACKGROUND.contains(&name.trim_matches('_').to_lowercase().as_str());
     let has_background = names.first().is_some_and(|first| is_background(first));
     match names.len() {

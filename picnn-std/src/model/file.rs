@@ -7,26 +7,38 @@ use std::path::Path;
 use picnn_core::{Contents, FileError, Job, ModelFile, Pictures, Scaling};
 
 use super::format::Format;
-use super::{Labels, Model};
+use super::{Import, Labels, Model};
 use crate::memory::{copy_of, with_capacity, zeros};
 use crate::{Error, Network, Result, save};
 
-impl Model {
-    /// Reads a `.picnn` file, or with the features of those names an `.xml`, `.onnx` or `.tflite` one.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+impl Import {
+    /// Reads a file as [`Model::load`] does.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Model> {
         let path = path.as_ref();
         let model = match Format::of(path).map_err(|error| error.in_file(path))? {
-            Format::Picnn => Self::from_bytes(&read_model(path)?),
+            Format::Picnn | Format::Xml if self.bgr => Err(Error::mismatch(
+                "the order of colours is changed only while a model is imported",
+                "convert the .onnx or .tflite file that it came from",
+            )),
+            Format::Picnn => Model::from_bytes(&read_model(path)?),
             #[cfg(feature = "xml")]
-            Format::Xml => Self::from_xml(&crate::read::text(path, 1 << 30)?),
+            Format::Xml => Model::from_xml(&crate::read::text(path, 1 << 30)?),
             #[cfg(feature = "onnx")]
-            Format::Onnx => Self::from_onnx_in(&crate::read::bytes(path, 1 << 28)?, path.parent()),
+            Format::Onnx => self.read_onnx_in(&crate::read::bytes(path, 1 << 28)?, path.parent()),
             #[cfg(feature = "tflite")]
-            Format::Tflite => Self::from_tflite(&crate::read::bytes(path, 1 << 28)?),
+            Format::Tflite => self.read_tflite(&crate::read::bytes(path, 1 << 28)?),
             #[allow(unreachable_patterns, reason = "with every feature there is no other")]
             other => Err(other.unavailable()),
         };
         model.map_err(|error| error.in_file(path))
+    }
+}
+
+impl Model {
+    /// Reads a `.picnn` file, or with the features of those names an `.xml`, `.onnx` or `.tflite` one.
+    /// [`Import`] has options for the last two.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Import::new().load(path)
     }
 
     /// Writes it as a `.picnn` file, or as XML or ONNX if `path` ends so. A file that is there already is
@@ -71,6 +83,7 @@ impl Model {
             pictures: file.pictures(),
             classes: file.class_names().map(Into::into).collect(),
             columns: file.column_names().map(Into::into).collect(),
+            planar_rows: false,
         };
         let names = (1..).zip(file.layer_names()).filter(|(_, name)| !name.is_empty());
         let names = names.map(|(number, name)| (number, name.into())).collect();

@@ -31,7 +31,7 @@ impl Model {
             let problem = format!("the data has the column {theirs:?} where the model expects {own:?}");
             return Err(Error::mismatch(problem, "read it with `Reader::expecting_columns`"));
         }
-        let data = data.clone().reshape(own)?;
+        let data = self.interleaved(data)?.reshape(own)?;
         if data.is_from_pictures() { self.adapt(&data) } else { Ok(data) }
     }
 

@@ -8,6 +8,7 @@ mod evaluate;
 mod exchange;
 mod file;
 mod format;
+mod import;
 mod matching;
 mod normalise;
 mod parts;
@@ -24,6 +25,7 @@ mod xml;
 use std::sync::OnceLock;
 
 pub use evaluate::Evaluation;
+pub use import::Import;
 pub use normalise::Normalise;
 use picnn_core::{Job, Pictures, Scaling};
 pub use predict::Guess;
@@ -54,6 +56,8 @@ struct Labels {
     pictures: Pictures,
     classes: Vec<String>,
     columns: Vec<String>,
+    /// See [`Model::takes_planar_rows`]. No file keeps it.
+    planar_rows: bool,
 }
 
 impl Model {

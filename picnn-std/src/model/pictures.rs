@@ -48,7 +48,7 @@ impl Model {
     /// What its pictures had behind their subjects, if they agreed.
     pub(super) fn ground(&self) -> Option<Ground> {
         match self.labels.pictures {
-            Pictures::No | Pictures::Mixed => None,
+            Pictures::No | Pictures::Mixed | Pictures::Declared => None,
             Pictures::OnDark | Pictures::StrokesOnDark => Some(Ground::Dark),
             Pictures::OnLight | Pictures::StrokesOnLight => Some(Ground::Light),
         }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use picnn_core::{Job, Runner, class_of};
+use picnn_core::{Job, Runner, Scaling, class_of};
 use rayon::prelude::*;
 
 use super::Model;
@@ -58,6 +58,7 @@ impl Engine {
     fn run<R>(
         &self,
         model: &Model,
+        scaling: Scaling,
         task: impl FnOnce(&mut Runner) -> Result<R, picnn_core::Error>,
     ) -> Result<R> {
         // Taken, not borrowed: while this thread waits for a piece, rayon may give it another prediction.
@@ -66,8 +67,7 @@ impl Engine {
             work = zeros(self.plan.work_len())?;
         }
         let runner = Runner::sharing(&self.plan, &model.theta, &self.packed, &mut work);
-        let result =
-            runner.and_then(|runner| task(&mut runner.scaling(model.scaling()).joining(threads::join)));
+        let result = runner.and_then(|runner| task(&mut runner.scaling(scaling).joining(threads::join)));
         WORK.set(work);
         Ok(result?)
     }
@@ -76,13 +76,14 @@ impl Engine {
     fn run_group(
         &self,
         model: &Model,
+        scaling: Scaling,
         part: &Part,
         first: usize,
         cost: Option<Cost>,
         outputs: &mut [f32],
     ) -> Result<f64> {
         let samples = first..first + outputs.len() / model.outputs();
-        self.run(model, |runner| {
+        self.run(model, scaling, |runner| {
             let batch = runner.load(samples.clone().map(|i| part.sample(i)))?;
             let (total, found) = match cost {
                 Some(cost) => batch.test(samples.filter_map(|i| part.target(i)), cost)?,
@@ -114,7 +115,7 @@ impl Model {
     fn with_outputs<R: Send>(&self, sample: Sample, read: impl FnOnce(&[f32]) -> R + Send) -> Result<R> {
         let (model, engine) = self.compiled()?;
         threads::together(engine.plan.job().threads, engine.plan.macs(), || {
-            engine.run(model, |runner| runner.predict(sample).map(read))
+            engine.run(model, model.scaling_of(sample), |runner| runner.predict(sample).map(read))
         })
     }
 
@@ -196,7 +197,14 @@ impl Model {
                 let outputs = &mut outputs[..at_once.min(part.len() - first) * width];
                 let groups = outputs.par_chunks_mut(group * width).enumerate();
                 let costs = groups.map(|(number, outputs)| {
-                    engine.run_group(model, &part, first + number * group, cost, outputs)
+                    engine.run_group(
+                        model,
+                        model.scaling_for(data),
+                        &part,
+                        first + number * group,
+                        cost,
+                        outputs,
+                    )
                 });
                 total += costs.collect::<Result<Vec<f64>>>()?.iter().sum::<f64>();
                 for outputs in outputs.chunks_exact(width) {

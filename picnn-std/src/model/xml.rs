@@ -126,7 +126,11 @@ impl Model {
         };
         let [classes, columns] =
             [class, column].map(|list| list.into_iter().map(|entry| entry.name).collect());
-        Self::assemble(network, theta, Labels { scaling: scaling.to_vec(), pictures, classes, columns })
+        Self::assemble(
+            network,
+            theta,
+            Labels { scaling: scaling.to_vec(), pictures, classes, columns, planar_rows: false },
+        )
     }
 
     /// The whole model as XML, exact to the bit.

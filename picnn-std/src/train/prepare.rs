@@ -28,6 +28,7 @@ impl Prepared {
     ) -> Result<Self> {
         // The model will take pictures like these, whatever it took before.
         let data = model.match_data(&data.clone().as_is())?;
+        model.settle_scaling(&data);
         model.set_class_names(model.names_for(&data)?)?;
         Error::require(!data.is_empty(), "the number of samples", 0, "at least 1")?;
         let (mut training, mut validation) = match earlier {

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import operator_fixtures
 import torch
 from dense_fixtures import dense_cases
 from from_keras import convert, networks
@@ -43,6 +44,7 @@ def main() -> None:
         cases.append((name, in_onnx_runtime(path, given)[0].tolist(), 0))
     cases.extend(dense_cases(FOLDER))
     (FOLDER / "expected.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
+    operator_fixtures.main()
 
 
 if __name__ == "__main__":

@@ -36,38 +36,54 @@ def in_picnn(model: Path, samples: Array) -> Array:
         )
 
 
-def in_onnx_runtime(model: Path, samples: Array) -> Array:
+def onnx_runtime_outputs(model: Path, samples: Array) -> list[list[Array]]:
+    """Each sample's outputs, flat."""
     import onnxruntime
 
     onnxruntime.set_default_logger_severity(3)
     session = onnxruntime.InferenceSession(model)
     name = session.get_inputs()[0].name
-    return np.array([session.run(None, {name: sample[None]})[0].ravel() for sample in samples])
+    return [[output.ravel() for output in session.run(None, {name: sample[None]})] for sample in samples]
 
 
-def in_litert(model: Path, samples: Array) -> tuple[Array, Array, float]:
-    """The samples as the model saw them, the reference kernels' real outputs, and an output's step."""
+def in_onnx_runtime(model: Path, samples: Array) -> Array:
+    """Each sample's outputs, end to end."""
+    return np.array([np.concatenate(outputs) for outputs in onnx_runtime_outputs(model, samples)])
+
+
+def litert_outputs(model: Path, samples: Array) -> tuple[Array, list[list[Array]], float]:
+    """The samples as the model saw them, each one's real outputs, and the least step of those."""
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
     runner = Interpreter(str(model), experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
     runner.allocate_tensors()
-    (first,), (last,) = runner.get_input_details(), runner.get_output_details()
+    (first,) = runner.get_input_details()
     scale, zero = first["quantization"]
     given = samples
     if scale:
         limits = np.iinfo(first["dtype"])
         given = np.clip(np.round(samples / scale) + zero, limits.min, limits.max)
         samples = (given - zero) * scale
+
+    def real(end: Any) -> Array:
+        step, zero = end["quantization"]
+        return (runner.get_tensor(end["index"]).ravel().astype(np.float64) - zero) * (step or 1)
+
     outputs = []
     for sample in given:
         runner.set_tensor(first["index"], sample[None].astype(first["dtype"]))
         runner.invoke()
-        outputs.append(runner.get_tensor(last["index"]).ravel().astype(np.float64))
-    step, zero = last["quantization"]
-    real = (np.array(outputs) - zero) * (step or 1)
-    if (end := runner._get_ops_details()[-1])["op_name"] == "DEQUANTIZE":
-        step = runner.get_tensor_details()[end["inputs"][0]]["quantization"][0]
-    return samples, real, step
+        outputs.append([real(end) for end in runner.get_output_details()])
+    operators = runner._get_ops_details()
+    feeds = {one["outputs"][0]: one["inputs"][0] for one in operators if one["op_name"] == "DEQUANTIZE"}
+    ends = [feeds.get(end["index"], end["index"]) for end in runner.get_output_details()]
+    return samples, outputs, min(runner.get_tensor_details()[end]["quantization"][0] for end in ends)
+
+
+def in_litert(model: Path, samples: Array) -> tuple[Array, Array, float]:
+    """The same, with each sample's outputs end to end."""
+    samples, outputs, step = litert_outputs(model, samples)
+    return samples, np.array([np.concatenate(one) for one in outputs]), step
 
 
 def error(found: Array, expected: Array) -> float:

@@ -7,7 +7,7 @@ use anyhow::Result;
 use picnn_std::Dataset;
 
 pub use self::notes::{announce, describe, list_classes, prepare_inputs};
-pub use self::options::DataOptions;
+pub use self::options::{DataOptions, parse_shape};
 
 /// The sample of MNIST that is built in: its training part and its test part.
 pub fn sample_digits() -> Result<(Dataset, Dataset)> {

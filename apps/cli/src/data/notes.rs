@@ -44,7 +44,12 @@ pub fn prepare_inputs(model: &Model, data: &Dataset) -> Result<Dataset> {
     let ground = if model.learned_on_dark() { "light on dark" } else { "dark on light" };
     note_adapted(&data, |done| done.centred, "found and centred the ink of", "centred strokes");
     note_adapted(&data, |done| done.inverted && !done.centred, "inverted", ground);
-    if model.takes_pictures() && !data.is_bytes() && !data.is_from_pictures() && is_within_one(&data)? {
+    if model.takes_pictures()
+        && !model.scales_only_pixels()
+        && !data.is_bytes()
+        && !data.is_from_pictures()
+        && is_within_one(&data)?
+    {
         note(format_args!(
             "warning: the values of {} are all within 1, and the model learned from pixels of 0 to 255",
             data.origin(0)

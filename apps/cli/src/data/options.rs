@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use picnn_std::data::MatchLabels;
-use picnn_std::{Model, Reader, Shape};
+use picnn_std::{Import, Model, Reader, Shape};
+
+use crate::source;
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Reading data")]
@@ -21,7 +23,7 @@ pub struct DataOptions {
     /// Columns to leave out, by name or by number from 1, with commas between them
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',', aliases = ["ignore-columns", "drop-column"])]
     ignore_column: Vec<String>,
-    /// A sample's shape, such as 28x28 or 64x64x3; pictures are resized to it
+    /// A sample's shape, such as 28x28 or 64x64x3; pictures are resized to it, and a model's open sides take it
     #[arg(long, value_name = "ROWSxCOLUMNSxCHANNELS", value_parser = parse_shape)]
     shape: Option<Shape>,
     /// Whether a table starts with a row of names
@@ -59,7 +61,7 @@ enum MatchBy {
     Order,
 }
 
-fn parse_shape(text: &str) -> Result<Shape> {
+pub fn parse_shape(text: &str) -> Result<Shape> {
     match text
         .split(['x', 'X', ','])
         .map(|size| size.trim().parse())
@@ -122,9 +124,14 @@ impl DataOptions {
         self.labels.is_some() || self.label_column.is_some()
     }
 
+    /// Reads models for samples of the shape that was given.
+    pub fn import(&self) -> Import {
+        source::import(self.shape)
+    }
+
     /// Loads a model to run on the data. With `--regression`, its outputs stand for no classes.
     pub fn load_model(&self, path: &Path) -> Result<Model> {
-        let mut model = Model::load(path)?;
+        let mut model = self.import().load(path)?;
         if self.regression {
             model.clear_class_names();
         }
@@ -133,7 +140,10 @@ impl DataOptions {
 
     /// A reader of data like that which `model` learned from.
     pub fn reader_for(&self, model: &Model) -> Reader {
-        let reader = self.reader().expecting(model.input()).expecting_columns(model.column_names());
+        // Planar rows must still be flat when the model gets them.
+        let reader =
+            if model.takes_planar_rows() { self.reader() } else { self.reader().expecting(model.input()) };
+        let reader = reader.expecting_columns(model.column_names());
         reader.regression(self.regression || !model.classifies())
     }
 }

@@ -103,3 +103,47 @@ fn a_ruined_model_is_saved_only_by_force() {
     assert!(!scratch.path("int8.picnn").exists());
     assert_within(&scratch.result(&format!("{line} --force")), "deviation", 0.15..);
 }
+
+#[test]
+fn shape_fixes_open_sides_and_each_output_is_listed() {
+    let scratch = Scratch::new();
+    scratch.write("open.onnx", include_bytes!("../../../../tests/fixtures/exchange/operators/open.onnx"));
+    scratch.write("moves.onnx", include_bytes!("../../../../tests/fixtures/exchange/operators/moves.onnx"));
+    scratch.write("row.csv", ["0.5"; 72].join(","));
+    for line in [
+        "info open.onnx",
+        "bench open.onnx --repeat 1",
+        "convert open.onnx a.picnn",
+        "predict open.onnx row.csv",
+    ] {
+        scratch.refused(line, "--shape");
+        scratch.ok(&format!("{line} --shape 6x4x3"));
+    }
+    assert_eq!(scratch.result("info a.picnn")["input"], serde_json::json!([6, 4, 3]));
+    assert!(scratch.result("predict a.picnn row.csv")["outputs"].is_null());
+    let outputs = scratch.result("predict moves.onnx row.csv")["outputs"].take();
+    let sizes: Vec<_> = outputs.as_array().unwrap().iter().map(|one| one.as_array().unwrap().len()).collect();
+    assert_eq!(sizes[..3], [96, 48, 96]);
+}
+
+#[test]
+fn bgr_takes_its_means_with_blue_first() {
+    let scratch = Scratch::new();
+    scratch.write("block.onnx", include_bytes!("../../../../tests/fixtures/exchange/operators/block.onnx"));
+    scratch.write("rgb.csv", ["10.5,100,200"; 24].join(","));
+    scratch.write("bgr.csv", ["200,100,10.5"; 24].join(","));
+    scratch.ok("convert block.onnx own.picnn --pixels 0,1 --mean 0.1,0.5,0.9");
+    scratch.ok("convert block.onnx changed.picnn --pixels 0,1 --mean 0.1,0.5,0.9 --bgr");
+    let score = |line| scratch.result(line)["scores"][0].as_f64().unwrap();
+    assert!((score("predict own.picnn bgr.csv") - score("predict changed.picnn rgb.csv")).abs() < 1e-5);
+    scratch.refused("convert own.picnn again.picnn --bgr", ".onnx or .tflite");
+}
+
+#[test]
+fn an_int8_graph_of_many_outputs_is_described_and_timed() {
+    let scratch = Scratch::new();
+    scratch
+        .write("a.tflite", include_bytes!("../../../../tests/fixtures/exchange/operators/moves-int8.tflite"));
+    assert_within(&scratch.result("info a.tflite"), "infer_bytes", 1.0..);
+    assert_within(&scratch.result("bench a.tflite --seconds 0.01"), "infer_us", 0.0..);
+}

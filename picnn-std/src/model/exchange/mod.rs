@@ -1,80 +1,44 @@
-//! Other frameworks' model files. Each importer reads its operators into one [`graph::Graph`].
+//! Other frameworks' model files.
+//!
+//! A reader decodes its format into a [`graph::Graph`] of framework-neutral operators. The [`passes`] tidy that
+//! graph, [`lower`] turns it into a [`draft`] of picnn's layers, and the draft merges those that can be one.
 
-mod flow;
+// Each format has a few operators that the other lacks.
+#![cfg_attr(not(all(feature = "onnx", feature = "tflite")), allow(dead_code))]
+
+mod draft;
 mod graph;
 mod layout;
+mod lower;
+mod metadata;
 #[cfg(feature = "onnx")]
 mod onnx;
-mod padding;
+mod op;
+mod passes;
+mod problem;
 mod tensor;
 #[cfg(feature = "tflite")]
 mod tflite;
+mod value;
 
-use std::collections::BTreeSet;
-
+use self::graph::Graph;
+use self::metadata::Metadata;
 #[cfg(feature = "onnx")]
 pub(super) use self::onnx::is_onnx;
-use crate::Error;
+use self::problem::{Problem, refusal, require, unsupported};
+use super::Import;
+use crate::{Model, Result};
 
-/// Why an operator cannot be imported.
-enum Problem {
-    /// What it has that picnn lacks, or that is wrong.
-    Unsupported(String),
-    /// An error that is no fault of the file's, such as a lack of memory.
-    Failed(Error),
-}
-
-impl From<String> for Problem {
-    fn from(what: String) -> Self {
-        Self::Unsupported(what)
-    }
-}
-
-impl From<&str> for Problem {
-    fn from(what: &str) -> Self {
-        Self::Unsupported(what.into())
-    }
-}
-
-impl From<Error> for Problem {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Core(misfit) => Self::Unsupported(misfit.to_string().replacen("layer 1 ", "", 1)),
-            error => Self::Failed(error),
-        }
-    }
-}
-
-impl Problem {
-    /// Puts the `place` where it was found before its words.
-    fn after(self, place: impl std::fmt::Display) -> Self {
-        match self {
-            Self::Unsupported(what) => Self::Unsupported(format!("{place} {what}")),
-            failed => failed,
-        }
-    }
-}
-
-/// Refuses with `problem` unless all is `well`.
-fn require(well: bool, problem: impl std::fmt::Display) -> Result<(), Problem> {
-    if well { Ok(()) } else { Err(problem.to_string().into()) }
-}
-
-/// Refuses a model that has any of these, and names each once.
-fn refuse(problems: impl IntoIterator<Item = Problem>) -> Result<(), Error> {
-    let mut all = BTreeSet::new();
-    for problem in problems {
-        match problem {
-            Problem::Unsupported(what) => all.insert(what),
-            Problem::Failed(error) => return Err(error),
-        };
-    }
-    if all.is_empty() { Ok(()) } else { Err(Error::Unsupported(all.into_iter().collect())) }
-}
-
-fn unsupported(problem: Problem) -> Error {
-    match problem {
-        Problem::Unsupported(what) => Error::Unsupported(vec![what]),
-        Problem::Failed(error) => error,
+impl Import {
+    fn convert(&self, mut graph: Graph, metadata: Metadata) -> Result<Model> {
+        passes::run(&mut graph);
+        let input = layout::choose(&graph, self)?;
+        let draft = lower::lower(&graph, &input)?;
+        // The constants make room for θ.
+        drop(graph);
+        let mut model = draft.into_model(metadata.pixel_scaling.is_none()).map_err(unsupported)?;
+        model.labels.planar_rows = input.has_planar_rows;
+        metadata.apply(&mut model, self.bgr)?;
+        Ok(model)
     }
 }

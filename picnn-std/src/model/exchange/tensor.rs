@@ -6,7 +6,9 @@ use super::{Problem, require};
 use crate::memory::{collect, copy_of, with_capacity};
 
 /// The most values in a tensor that is not a layer's weights.
-pub const MOST_VALUES: usize = 1 << 25;
+pub const MOST_VALUES: usize = 1 << 26;
+
+pub const MOST_AXES: usize = 8;
 
 /// Clones share their values.
 #[derive(Clone)]
@@ -23,6 +25,42 @@ pub fn size(dims: &[usize]) -> usize {
 /// A dimension that a file gives.
 pub fn dimension(size: impl TryInto<u32> + std::fmt::Display + Copy) -> Result<usize, Problem> {
     size.try_into().map(|size| size as usize).map_err(|_| format!("a size of {size}").into())
+}
+
+pub fn dimensions(sizes: &[i64]) -> Result<Vec<usize>, Problem> {
+    require(sizes.len() <= 2 * MOST_AXES, format_args!("a list of {} sizes", sizes.len()))?;
+    sizes.iter().map(|&size| dimension(size)).collect()
+}
+
+/// Refuses a shape that is too large to be anything but weights.
+pub fn check_size(dims: &[usize]) -> Result<(), Problem> {
+    let fits = dims.len() <= MOST_AXES && dims.iter().all(|&side| side <= MOST_VALUES);
+    require(fits && size(dims) <= MOST_VALUES, format_args!("a tensor of shape {dims:?}"))
+}
+
+/// `dims`, with axes of size 1 before them to make up `rank`.
+pub fn with_rank(dims: &[usize], rank: usize) -> Vec<usize> {
+    [&vec![1; rank.saturating_sub(dims.len())], dims].concat()
+}
+
+/// The shape that two tensors are repeated to, by NumPy's rule.
+pub fn common_dims(first: &[usize], second: &[usize]) -> Result<Vec<usize>, Problem> {
+    let rank = first.len().max(second.len());
+    let side = |sides| match sides {
+        (1, side) | (side, 1) => Ok(side),
+        (side, other) if side == other => Ok(side),
+        _ => Err(format!("tensors of shapes {first:?} and {second:?}")),
+    };
+    let dims = with_rank(first, rank).into_iter().zip(with_rank(second, rank)).map(side);
+    Ok(dims.collect::<Result<_, _>>()?)
+}
+
+/// Refuses an `order` that does not name each axis once.
+pub fn check_order(order: &[usize], rank: usize) -> Result<(), Problem> {
+    require(
+        order.len() == rank && (0..rank).all(|axis| order.contains(&axis)),
+        format_args!("the axes {order:?} for a tensor of rank {rank}"),
+    )
 }
 
 /// An axis, which counts from the end if it is negative.
@@ -48,13 +86,17 @@ impl<T: Copy> Tensor<T> {
         Self::list(values).reshaped(dims)
     }
 
+    pub fn scalar(value: T) -> Self {
+        Self { dims: vec![], values: Rc::new(vec![value]) }
+    }
+
     pub fn list(values: Vec<T>) -> Self {
         Self { dims: vec![values.len()], values: Rc::new(values) }
     }
 
     pub fn reshaped(&self, dims: Vec<usize>) -> Result<Self, Problem> {
         require(
-            dims.len() <= 8 && size(&dims) == self.values.len(),
+            dims.len() <= MOST_AXES && size(&dims) == self.values.len(),
             format_args!("a tensor of shape {dims:?} with {} values", self.values.len()),
         )?;
         Ok(Self { dims, values: self.values.clone() })
@@ -71,11 +113,7 @@ impl<T: Copy> Tensor<T> {
 
     /// Axis n of the result is axis `order[n]` of this.
     pub fn transposed(&self, order: &[usize]) -> Result<Self, Problem> {
-        let rank = self.dims.len();
-        require(
-            order.len() == rank && (0..rank).all(|axis| order.contains(&axis)),
-            format_args!("the axes {order:?} for a tensor of rank {rank}"),
-        )?;
+        check_order(order, self.dims.len())?;
         let dims = order.iter().map(|&axis| self.dims[axis]).collect();
         if order.is_sorted() {
             return Ok(self.clone());
@@ -85,7 +123,7 @@ impl<T: Copy> Tensor<T> {
 
     /// Repeated to fill `dims`, by NumPy's rule.
     pub fn broadcast(&self, dims: &[usize]) -> Result<Self, Problem> {
-        let own = [&vec![1; dims.len().saturating_sub(self.dims.len())][..], &self.dims].concat();
+        let own = with_rank(&self.dims, dims.len());
         let fits =
             own.len() == dims.len() && own.iter().zip(dims).all(|(&own, &wanted)| own == 1 || own == wanted);
         require(fits, format_args!("a constant of shape {:?} beside values of shape {dims:?}", self.dims))?;
@@ -93,6 +131,49 @@ impl<T: Copy> Tensor<T> {
             dims.to_vec(),
             (0..own.len()).map(|axis| if own[axis] == 1 { 0 } else { size(&own[axis + 1..]) }).collect(),
         )
+    }
+
+    /// Those of its slices along `axis` that have these indices, which are all within it.
+    pub fn take(
+        &self,
+        axis: usize,
+        indices: impl ExactSizeIterator<Item = usize> + Clone,
+    ) -> Result<Self, Problem> {
+        let run = size(&self.dims[axis + 1..]);
+        let mut dims = self.dims.clone();
+        dims[axis] = indices.len();
+        check_size(&dims)?;
+        let mut values = with_capacity(size(&dims))?;
+        for block in self.values.chunks(size(&self.dims[axis..]).max(1)) {
+            indices.clone().for_each(|index| values.extend_from_slice(&block[index * run..][..run]));
+        }
+        Self::new(dims, values)
+    }
+
+    /// The `parts` side by side along `axis`, which makes a tensor of these `dims`.
+    pub fn concat(parts: &[Self], axis: usize, dims: Vec<usize>) -> Result<Self, Problem> {
+        let mut values = with_capacity(size(&dims))?;
+        for block in 0..size(&dims[..axis]).min(size(&dims)) {
+            for part in parts {
+                let run = size(&part.dims[axis..]);
+                values.extend_from_slice(&part.values[block * run..][..run]);
+            }
+        }
+        Self::new(dims, values)
+    }
+
+    /// `combine` of each value and its partner in `other`, once both are broadcast.
+    pub fn zip<U: Copy, V: Copy>(
+        &self,
+        other: &Tensor<U>,
+        mut combine: impl FnMut(T, U) -> V,
+    ) -> Result<Tensor<V>, Problem> {
+        let dims = common_dims(&self.dims, &other.dims)?;
+        check_size(&dims)?;
+        let first = self.broadcast(&dims)?.values;
+        let second = other.broadcast(&dims)?.values;
+        let values = first.iter().zip(second.iter()).map(|(&a, &b)| combine(a, b));
+        Tensor::new(dims, collect(first.len(), values)?)
     }
 
     /// The tensor whose axes take these steps through this one's values.

@@ -69,6 +69,11 @@ impl Model {
                 "quantise the float model that it came from",
             ));
         }
+        if self.scales_only_pixels() {
+            let mut settled = self.try_clone()?;
+            settled.settle_scaling(data);
+            return settled.quantize_closest(data);
+        }
         Error::require(!data.is_empty(), "the number of samples", 0, "at least 1")?;
         let chosen: Vec<u32> = (0..data.len().min(CALIBRATION_SAMPLES) as u32).collect();
         let samples = self.match_shape(data)?.shuffled(0).select(&chosen).clip_outliers()?;

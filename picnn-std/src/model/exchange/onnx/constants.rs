@@ -4,44 +4,56 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::node::Value;
+use half::f16;
+
 use super::proto;
-use crate::memory::{collect, copy_of, with_capacity};
-use crate::model::exchange::tensor::{Tensor, decode, dimension, size};
+use crate::memory::{collect, with_capacity};
+use crate::model::exchange::tensor::{Tensor, decode, dimensions, size};
+use crate::model::exchange::value::Value;
 use crate::model::exchange::{Problem, require};
 
 /// `folder` is the model's, which is the only place that external data may be in.
 pub fn read(tensor: &proto::Tensor, folder: Option<&Path>) -> Result<Value, Problem> {
-    let dims = tensor.dims.iter().map(|&size| dimension(size)).collect::<Result<Vec<_>, _>>()?;
-    let width = match tensor.data_type {
-        proto::FLOAT | proto::INT32 => 4,
-        proto::INT64 => 8,
-        proto::BOOL => 1,
-        other => {
-            return Err(
-                format!("a tensor of data type {other}, which is not float, int32, int64 or bool").into()
-            );
+    let int32s = &tensor.int32s;
+    let half = |bits| f16::from_bits(bits).to_f32();
+    match tensor.data_type {
+        proto::FLOAT => {
+            numbers(tensor, folder, &tensor.floats, |own| own, |value: f32| value).map(Value::Real)
         }
-    };
-    require(size(&dims) <= picnn_core::MAX_VALUES, format_args!("a tensor of shape {dims:?}"))?;
-    let outside = (tensor.location == proto::EXTERNAL)
-        .then(|| external(tensor, folder, size(&dims) as u64 * width))
-        .transpose()?;
-    let raw = outside.as_deref().unwrap_or(&tensor.raw);
-    require(
-        raw.is_empty() || raw.len() as u64 == size(&dims) as u64 * width,
-        format_args!("a tensor of shape {dims:?} with {} bytes", raw.len()),
-    )?;
-    let whole = |values: Vec<i64>| Tensor::new(dims.clone(), values).map(Value::Whole);
-    match (tensor.data_type, raw.is_empty()) {
-        (proto::FLOAT, true) => Tensor::new(dims, copy_of(&tensor.floats)?).map(Value::Real),
-        (proto::FLOAT, false) => Tensor::new(dims, decode(raw, f32::from_bits)?).map(Value::Real),
-        (proto::INT64, true) => whole(copy_of(&tensor.int64s)?),
-        (proto::INT64, false) => whole(decode(raw, i64::from_le_bytes)?),
-        (_, true) => whole(collect(tensor.int32s.len(), tensor.int32s.iter().map(|&value| value.into()))?),
-        (proto::INT32, false) => whole(decode::<i32, _>(raw, i64::from)?),
-        (_, false) => whole(decode::<u8, _>(raw, i64::from)?),
+        proto::FLOAT16 => numbers(tensor, folder, int32s, |own| own as u16, half).map(Value::Real),
+        proto::DOUBLE => {
+            numbers(tensor, folder, &tensor.doubles, |own| own, |value: f64| value as f32).map(Value::Real)
+        }
+        proto::INT64 => {
+            numbers(tensor, folder, &tensor.int64s, |own| own, |value: i64| value).map(Value::Whole)
+        }
+        proto::INT32 => numbers(tensor, folder, int32s, |own| own, i64::from).map(Value::Whole),
+        proto::INT8 => numbers(tensor, folder, int32s, |own| own as i8, i64::from).map(Value::Whole),
+        proto::UINT8 | proto::BOOL => {
+            numbers(tensor, folder, int32s, |own| own as u8, i64::from).map(Value::Whole)
+        }
+        other => Err(format!("constants of data type {other}").into()),
     }
+}
+
+/// They are raw bytes, or else are `listed` in a field of a wider type.
+fn numbers<Listed: Copy, Stored: bytemuck::Pod, T: Copy>(
+    tensor: &proto::Tensor,
+    folder: Option<&Path>,
+    listed: &[Listed],
+    narrow: impl Fn(Listed) -> Stored,
+    convert: impl Fn(Stored) -> T,
+) -> Result<Tensor<T>, Problem> {
+    let dims = dimensions(&tensor.dims)?;
+    require(size(&dims) <= picnn_core::MAX_VALUES, format_args!("a tensor of shape {dims:?}"))?;
+    let len = size(&dims) as u64 * size_of::<Stored>() as u64;
+    let outside = (tensor.location == proto::EXTERNAL).then(|| external(tensor, folder, len)).transpose()?;
+    let raw = outside.as_deref().unwrap_or(&tensor.raw);
+    if raw.is_empty() {
+        return Tensor::new(dims, collect(listed.len(), listed.iter().map(|&value| convert(narrow(value))))?);
+    }
+    require(raw.len() as u64 == len, format_args!("a tensor of shape {dims:?} with {} bytes", raw.len()))?;
+    Tensor::new(dims, decode(raw, convert)?)
 }
 
 fn external(tensor: &proto::Tensor, folder: Option<&Path>, len: u64) -> Result<Vec<u8>, Problem> {

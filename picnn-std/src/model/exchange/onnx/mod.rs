@@ -5,8 +5,9 @@ mod export;
 mod import;
 mod node;
 mod operators;
+mod properties;
 mod proto;
-mod shapes;
+mod quantised;
 mod windows;
 
 pub use import::is_onnx;

@@ -1,217 +1,313 @@
-//! The operators that picnn has, and the layers that they become.
+//! Decodes each operator's attributes.
 
 use std::path::Path;
 
-use super::node::{Node, Value};
-use super::{constants, proto, shapes, windows};
-use crate::memory::{collect, copy_of, zeros};
-use crate::model::exchange::flow::Flow;
-use crate::model::exchange::graph::Graph;
-use crate::model::exchange::tensor::{Tensor, axis, size};
+use super::node::Node;
+use super::quantised::Types;
+use super::{constants, proto};
+use crate::Activation;
+use crate::memory::copy_of;
+use crate::model::exchange::graph::{Decoded, Graph, Id, ending_in, unknown};
+use crate::model::exchange::op::{Binary, Blocks, Channels, Function, Number, Op, Over, PadMode, Reduction};
+use crate::model::exchange::tensor::{Tensor, dimension};
+use crate::model::exchange::value::Value;
 use crate::model::exchange::{Problem, require};
-use crate::model::parts::Part;
-use crate::{Activation, Kind, Layer};
 
-/// Each operator, then its attributes. One with `=` may have only that value.
-const KNOWN: &[&str] = &[
-    "Add",
-    "Atan",
-    "AveragePool auto_pad ceil_mode count_include_pad dilations=1 kernel_shape pads strides",
-    "BatchNormalization epsilon momentum spatial=1 training_mode=0",
-    "Cast round_mode saturate to",
-    "Clip max min",
-    "Concat axis",
-    "Constant value value_float value_floats value_int value_ints",
-    "ConstantOfShape value",
-    "Conv auto_pad dilations group kernel_shape pads strides",
-    "Div",
-    "Dropout ratio seed",
-    "Flatten axis",
-    "Gather axis=0",
-    "Gemm alpha beta transA=0 transB",
-    "GlobalAveragePool",
-    "GlobalMaxPool",
-    "Identity",
-    "LeakyRelu alpha",
-    "LogSoftmax axis",
-    "MatMul",
-    "MaxPool auto_pad ceil_mode dilations=1 kernel_shape pads storage_order strides",
-    "Mul",
-    "Pad mode=constant pads value",
-    "ReduceMax axes keepdims noop_with_empty_axes=0",
-    "ReduceMean axes keepdims noop_with_empty_axes=0",
-    "Relu",
-    "Reshape allowzero",
-    "Shape end start",
-    "Sigmoid",
-    "Slice axes ends starts",
-    "Softmax axis",
-    "Squeeze axes",
-    "Sub",
-    "Sum",
-    "Tanh",
-    "Transpose perm",
-    "Unsqueeze axes",
-];
-
-/// What is plainly unsupported about a node, whatever its inputs.
-pub fn check(node: &proto::Node) -> Vec<Problem> {
-    let entry =
-        KNOWN.iter().map(|entry| entry.split(' ')).find(|entry| entry.clone().next() == Some(&node.operator));
-    let (Some(entry), "" | "ai.onnx") = (entry, node.domain.as_str()) else {
-        return vec![[node.domain.as_str(), node.operator.as_str()].join(".").trim_start_matches('.').into()];
-    };
-    let check = |attribute: &proto::Attribute| {
-        let rule = entry
-            .clone()
-            .skip(1)
-            .map(|rule| rule.split_once('=').unwrap_or((rule, "")))
-            .find(|(name, _)| *name == attribute.name);
-        let mut values: Vec<_> = attribute.ints.iter().chain(&attribute.int).map(i64::to_string).collect();
-        values.extend(
-            (!attribute.text.is_empty()).then(|| String::from_utf8_lossy(&attribute.text).into_owned()),
-        );
-        let allowed =
-            rule.is_some_and(|(_, only)| only.is_empty() || values.iter().all(|value| value == only));
-        (!allowed)
-            .then(|| format!("{} with {} = {}", node.operator, attribute.name, values.join(", ")).into())
-    };
-    node.attributes.iter().filter_map(check).collect()
-}
-
-pub fn convert(node: &Node, graph: &mut Graph, folder: Option<&Path>) -> Result<Value, Problem> {
-    let operator = node.proto.operator.as_str();
-    let computed = node.inputs.iter().flatten().any(|input| matches!(**input, Value::Flow(_)));
-    let flow = match operator {
-        "Constant" => return constant(node, folder),
-        "Conv" => windows::conv(node, graph)?,
-        "MaxPool" | "AveragePool" => windows::pool(node, graph)?,
-        "Pad" => windows::pad(node)?,
-        "GlobalAveragePool" | "GlobalMaxPool" | "ReduceMean" | "ReduceMax" => reduce(node, graph)?,
-        "Gemm" | "MatMul" => dense(node, graph)?,
-        "BatchNormalization" => batch_norm(node, graph)?,
-        "Add" | "Sum" | "Sub" | "Mul" | "Div" if computed => arithmetic(node, graph)?,
-        "Concat" if computed => {
-            let same = node.proto.inputs.iter().all(|input| *input == node.proto.inputs[0])
-                && node.int("axis", 0) == 1;
-            require(same, "computed inputs")?;
-            graph.spread(node.flow(0)?, node.inputs.len())?
+impl Node<'_> {
+    /// Its output, if it only states a constant or says how one is quantised.
+    pub fn constant(
+        &self,
+        graph: &Graph,
+        types: &mut Types,
+        folder: Option<&Path>,
+    ) -> Result<Option<Value>, Problem> {
+        if self.operator != "Constant" {
+            return self.quantised_constant(graph, types);
         }
-        "Relu" | "LeakyRelu" | "Clip" | "Tanh" | "Sigmoid" | "Atan" | "Softmax" | "LogSoftmax" => {
-            graph.activate(node.flow(0)?, activation(node)?)?
-        }
-        "Dropout" if node.optional(2).is_some() && *node.whole(2)?.values != [0] => {
-            return Err("training_mode".into());
-        }
-        _ => return shapes::convert(node),
-    };
-    Ok(Value::Flow(flow))
-}
-
-fn constant(node: &Node, folder: Option<&Path>) -> Result<Value, Problem> {
-    let attribute = node.proto.attributes.first().ok_or("no value")?;
-    Ok(match attribute.name.as_str() {
-        "value_float" => Value::Real(Tensor::new(vec![], vec![attribute.float.unwrap_or(0.0)])?),
-        "value_floats" => Value::Real(Tensor::list(copy_of(&attribute.floats)?)),
-        "value_int" => Value::Whole(Tensor::new(vec![], vec![attribute.int.unwrap_or(0)])?),
-        "value_ints" => Value::Whole(Tensor::list(copy_of(&attribute.ints)?)),
-        _ => constants::read(attribute.tensor.as_ref().ok_or("no value")?, folder)?,
-    })
-}
-
-fn activation(node: &Node) -> Result<Layer, Problem> {
-    let (mut layer, dims) = (Layer::new(Kind::Activation), node.input(0)?.dims());
-    layer.activation = match node.proto.operator.as_str() {
-        "Relu" => Activation::Relu,
-        "Tanh" => Activation::Tanh,
-        "Sigmoid" => Activation::Sigmoid,
-        "Atan" => Activation::Arctan,
-        "LeakyRelu" if node.float("alpha", 0.01) == 0.0 => Activation::Relu,
-        "LeakyRelu" => {
-            layer.leak = node.float("alpha", 0.01);
-            Activation::LeakyRelu
-        }
-        "Clip" => match (node.number("min", 1, f32::MIN)?, node.number("max", 2, f32::MAX)?) {
-            (0.0, 6.0) => Activation::Relu6,
-            (0.0, f32::MAX..) => Activation::Relu,
-            (..=f32::MIN, f32::MAX..) => Activation::None,
-            (min, max) => return Err(format!("min = {min:e} and max = {max:e}").into()),
-        },
-        softmax => {
-            // Before opset 13 it covers all the axes from this one on.
-            let first = axis(node.int("axis", if node.opset < 13 { 1 } else { -1 }), dims.len())?;
-            let covered = if node.opset < 13 { size(&dims[first..]) } else { dims[first] };
-            require(
-                first > 0 && covered == size(dims),
-                format_args!("axis = {first}, which is not all of a sample's values"),
-            )?;
-            if softmax == "Softmax" { Activation::Softmax } else { Activation::LogSoftmax }
-        }
-    };
-    Ok(layer)
-}
-
-fn reduce(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
-    let (flow, operator) = (node.flow(0)?, &node.proto.operator);
-    let rank = flow.places.dims.len();
-    let axes = match node.list("axes", 1)? {
-        _ if operator.starts_with("Global") => (2..rank).collect(),
-        Some(axes @ [_, ..]) => axes.iter().map(|&one| axis(one, rank)).collect::<Result<Vec<_>, _>>()?,
-        _ => (0..rank).collect(),
-    };
-    graph.reduce(flow, &axes, node.int("keepdims", 1) != 0, operator.contains("Max"))
-}
-
-fn dense(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
-    let by_unit = node.real(1)?.transposed(if node.int("transB", 0) == 0 { &[1, 0] } else { &[0, 1] })?;
-    let units = by_unit.dims[0];
-    let times = |tensor: Tensor<f32>, name| {
-        let factor = node.float(name, 1.0);
-        let mut values = tensor.into_values()?;
-        values.iter_mut().for_each(|value| *value *= factor);
-        Ok::<_, Problem>(values)
-    };
-    require(size(&by_unit.dims) > 0, "no weights")?;
-    let biases = if node.optional(2).is_some() {
-        times(node.real(2)?.broadcast(&[1, units])?, "beta")?
-    } else {
-        zeros(units)?
-    };
-    let layer = Layer { bias: node.optional(2).is_some(), ..Layer::dense(units) };
-    graph.dense(node.flow(0)?, Part::new(layer, times(by_unit, "alpha")?, biases))
-}
-
-fn batch_norm(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
-    // Before opset 14 it is further outputs, used or not, that ask for the batch's own statistics.
-    require(node.proto.outputs.iter().skip(1).all(String::is_empty), "the outputs of training mode")?;
-    let flow = &graph.flatten(node.flow(0)?)?;
-    let list = |index: usize| {
-        let (list, mut dims) = (node.real(index)?.clone(), vec![1; flow.places.dims.len().max(2) - 1]);
-        dims[0] = list.values.len();
-        require(dims[0] == graph.channels(flow), "statistics that are not one for each map")?;
-        graph.by_channel(flow, &list.reshaped(dims)?)
-    };
-    let lists = [list(1)?, list(2)?, list(3)?, list(4)?];
-    graph.batch_norm(flow, node.float("epsilon", 1e-5), lists)
-}
-
-fn arithmetic(node: &Node, graph: &mut Graph) -> Result<Flow, Problem> {
-    require(node.inputs.len() == 2, "other than two inputs")?;
-    let (flow, constant, rule): (_, _, fn(f32) -> [f32; 2]) =
-        match (node.proto.operator.as_str(), node.input(0)?, node.input(1)?) {
-            ("Add" | "Sum", Value::Flow(first), Value::Flow(second)) => {
-                return graph.add(first, second, Activation::None);
+        let attribute = self.proto.attributes.first().ok_or("no value")?;
+        Ok(Some(match attribute.name.as_str() {
+            "value_float" => attribute.float.unwrap_or(0.0).into(),
+            "value_floats" => Value::Real(Tensor::list(copy_of(&attribute.floats)?)),
+            "value_int" => Value::Whole(Tensor::scalar(attribute.int.unwrap_or(0))),
+            "value_ints" => Value::Whole(Tensor::list(copy_of(&attribute.ints)?)),
+            name => {
+                let tensor = attribute.tensor.as_ref().ok_or_else(|| format!("a {name:.100}"))?;
+                types.note(self.output, tensor.data_type);
+                constants::read(tensor, folder)?
             }
-            ("Add" | "Sum", Value::Flow(flow), Value::Real(c))
-            | ("Add" | "Sum", Value::Real(c), Value::Flow(flow)) => (flow, c, |c| [1.0, c]),
-            ("Mul", Value::Flow(flow), Value::Real(c)) | ("Mul", Value::Real(c), Value::Flow(flow)) => {
-                (flow, c, |c| [c, 0.0])
+        }))
+    }
+
+    pub fn decode(&self, graph: &mut Graph) -> Result<Decoded, Problem> {
+        if let Some(last) = self.steps(graph)? {
+            return Ok(ending_in(last));
+        }
+        let x = self.optional(0);
+        let op = match self.operator {
+            "Conv" => self.conv()?,
+            "ConvTranspose" => return self.conv_transpose(graph),
+            "MaxPool" => self.pool(true)?,
+            "AveragePool" => self.pool(false)?,
+            "Resize" | "Upsample" => return self.resize(graph),
+            "MatMul" => Op::MatMul { transposed: [false; 2] },
+            "Gemm" => return self.gemm(graph),
+            "BatchNormalization" => {
+                self.only("spatial", 1)?;
+                self.only("training_mode", 0)?;
+                // Before opset 14 it is further outputs, used or not, that ask for the batch's own statistics.
+                require(
+                    self.proto.outputs[1..].iter().all(String::is_empty),
+                    "the outputs of training mode",
+                )?;
+                Op::BatchNorm { epsilon: self.float("epsilon", 1e-5) }
             }
-            ("Sub", Value::Flow(flow), Value::Real(c)) => (flow, c, |c| [1.0, -c]),
-            ("Sub", Value::Real(c), Value::Flow(flow)) => (flow, c, |c| [-1.0, c]),
-            ("Div", Value::Flow(flow), Value::Real(c)) => (flow, c, |c| [1.0 / c, 0.0]),
-            _ => return Err("a computed second input".into()),
+            "InstanceNormalization" => Op::InstanceNorm { epsilon: self.float("epsilon", 1e-5) },
+            "LayerNormalization" => {
+                Op::LayerNorm { from_axis: self.int("axis", -1), epsilon: self.float("epsilon", 1e-5) }
+            }
+
+            "Relu" => Op::Activate(Activation::Relu),
+            "LeakyRelu" => Op::LeakyRelu(self.float("alpha", 0.01)),
+            "PRelu" => Op::PRelu,
+            "Clip" => {
+                return Ok((Op::Clip, vec![x, self.number("min", 1, graph), self.number("max", 2, graph)]));
+            }
+            "Tanh" => Op::Activate(Activation::Tanh),
+            "Sigmoid" => Op::Activate(Activation::Sigmoid),
+            "Atan" => Op::Activate(Activation::Arctan),
+            "HardSigmoid" => Op::Activate(Activation::HardSigmoid),
+            "HardSwish" => Op::Activate(Activation::HardSwish),
+            "Elu" => Op::Activate(Activation::Elu),
+            "Gelu" => Op::Activate(Activation::Gelu),
+            "Softplus" => Op::Activate(Activation::Softplus),
+            "Exp" => Op::Activate(Activation::Exp),
+            "Log" => Op::Activate(Activation::Log),
+            "Abs" => Op::Activate(Activation::Abs),
+            "Sqrt" => Op::Activate(Activation::Sqrt),
+            "Erf" => Op::Function(Function::Erf),
+            "Floor" => Op::Function(Function::Floor),
+            "Ceil" => Op::Function(Function::Ceil),
+            "Round" => Op::Function(Function::Round),
+            "Sin" => Op::Function(Function::Sin),
+            "Cos" => Op::Function(Function::Cos),
+            "Softmax" | "LogSoftmax" => {
+                let over = if self.opset < 13 {
+                    Over::From(self.int("axis", 1))
+                } else {
+                    Over::Axis(self.int("axis", -1))
+                };
+                Op::Softmax { over, is_log: self.operator == "LogSoftmax" }
+            }
+
+            "Add" => Op::Binary(Binary::Add),
+            "Sub" => Op::Binary(Binary::Subtract),
+            "Mul" => Op::Binary(Binary::Multiply),
+            "Div" => Op::Binary(Binary::Divide),
+            "Pow" => Op::Binary(Binary::Power),
+            "Mod" => self.only("fmod", 0).map(|()| Op::Binary(Binary::Modulo))?,
+            "Equal" => Op::Binary(Binary::Equal),
+            "Less" => Op::Binary(Binary::Less),
+            "Greater" => Op::Binary(Binary::Greater),
+            "Where" => Op::Select,
+
+            "GlobalAveragePool" => {
+                Op::Reduce { reduction: Reduction::Mean, usual: Over::From(2), keeps_axes: true }
+            }
+            "GlobalMaxPool" => {
+                Op::Reduce { reduction: Reduction::Max, usual: Over::From(2), keeps_axes: true }
+            }
+            "ReduceMean" => return self.reduce(Reduction::Mean, self.input(0)?, graph),
+            "ReduceSum" => return self.reduce(Reduction::Sum, self.input(0)?, graph),
+            "ReduceMax" => return self.reduce(Reduction::Max, self.input(0)?, graph),
+            "ReduceMin" => return self.reduce(Reduction::Min, self.input(0)?, graph),
+            "ReduceProd" => return self.reduce(Reduction::Product, self.input(0)?, graph),
+            "ArgMax" | "ArgMin" => {
+                self.only("select_last_index", 0)?;
+                let x = if self.operator == "ArgMin" { Some(graph.negate(self.input(0)?)) } else { x };
+                let axis = graph.constant(&[self.int("axis", 0)][..]);
+                return Ok((Op::ArgMax { keeps_axis: self.int("keepdims", 1) != 0 }, vec![x, Some(axis)]));
+            }
+
+            "Identity" => Op::Identity,
+            "Dropout" => {
+                require(
+                    self.optional(2).is_none() || self.given(2, graph)?.number()? == 0.0,
+                    "training_mode",
+                )?;
+                return Ok((Op::Identity, vec![x]));
+            }
+            "Reshape" => Op::Reshape { zero_copies: self.int("allowzero", 0) == 0 },
+            "Flatten" => Op::Flatten(self.int("axis", 1)),
+            "Squeeze" => return Ok((Op::Squeeze, vec![x, self.list("axes", 1, graph)])),
+            "Unsqueeze" => return Ok((Op::Unsqueeze, vec![x, self.list("axes", 1, graph)])),
+            "Transpose" => return Ok((Op::Transpose, vec![x, self.list("perm", 1, graph)])),
+            "Concat" => Op::Concat(self.int("axis", 0)),
+            "Split" => {
+                self.only("num_outputs", self.proto.outputs.len() as i64)?;
+                let axis = graph.constant(&[self.int("axis", 0)][..]);
+                return Ok((Op::Split, vec![x, Some(axis), self.list("split", 1, graph)]));
+            }
+            "Slice" => {
+                let [starts, ends, axes] = [("starts", 1), ("ends", 2), ("axes", 3)]
+                    .map(|(name, index)| self.list(name, index, graph));
+                return Ok((Op::Slice, vec![x, starts, ends, axes, self.optional(4)]));
+            }
+            "Gather" => Op::Gather(self.int("axis", 0)),
+            "GatherND" => self.only("batch_dims", 0).map(|()| Op::GatherNd)?,
+            "Tile" => Op::Tile,
+            "Expand" => Op::Expand,
+            "Pad" => return self.pad(graph),
+            "DepthToSpace" => Op::DepthToSpace(self.blocks()?),
+            "SpaceToDepth" => Op::SpaceToDepth(self.blocks()?),
+
+            "Cast" => match self.int("to", 0) as i32 {
+                proto::FLOAT | proto::DOUBLE => Op::Cast(Number::Real),
+                proto::INT32 | proto::INT64 => Op::Cast(Number::Whole),
+                proto::BOOL => Op::Cast(Number::Truth),
+                to => return Err(format!("to = {to}").into()),
+            },
+            "ConstantOfShape" => {
+                let given = self.attribute("value").and_then(|attribute| attribute.tensor.as_ref());
+                let filling =
+                    graph.constant(given.map_or(Ok(0.0.into()), |tensor| constants::read(tensor, None))?);
+                let number = graph.apply(Op::Squeeze, &[filling]);
+                return Ok((Op::Expand, vec![Some(number), x]));
+            }
+            "Shape" => {
+                let dims = graph.apply(Op::Shape, &[self.input(0)?]);
+                let [start, end] =
+                    [self.int("start", 0), self.int("end", i64::MAX)].map(|end| graph.constant(&[end][..]));
+                return Ok((Op::Slice, vec![Some(dims), Some(start), Some(end)]));
+            }
+            "Range" => Op::Range,
+            _ => return Err(unknown()),
         };
-    let pairs = collect(graph.channels(flow), graph.by_channel(flow, constant)?.into_iter().map(rule))?;
-    graph.scale(flow, &pairs, Activation::None)
+        Ok((op, self.inputs.clone()))
+    }
+
+    /// The last step of an operator that is made of simpler ones.
+    fn steps(&self, graph: &mut Graph) -> Result<Option<Id>, Problem> {
+        let Some(x) = self.optional(0) else { return Ok(None) };
+        Ok(Some(match self.operator {
+            "Sum" => graph.chain(Binary::Add, &self.inputs)?,
+            "Max" => graph.chain(Binary::Maximum, &self.inputs)?,
+            "Min" => graph.chain(Binary::Minimum, &self.inputs)?,
+            "Mean" => {
+                let sum = graph.chain(Binary::Add, &self.inputs)?;
+                graph.with_number(Binary::Divide, sum, self.inputs.len() as f32)
+            }
+            "Neg" => graph.negate(x),
+            "Not" => graph.with_number(Binary::Equal, x, 0.0),
+            "Reciprocal" => graph.with_number(Binary::Power, x, -1.0),
+            "HardSigmoid" if [self.float("alpha", 0.2), self.float("beta", 0.5)] != [1.0 / 6.0, 0.5] => {
+                let sloped = graph.with_number(Binary::Multiply, x, self.float("alpha", 0.2));
+                let raised = graph.with_number(Binary::Add, sloped, self.float("beta", 0.5));
+                graph.clip(raised, [0.0, 1.0])
+            }
+            "Swish" => {
+                let logit = graph.with_number(Binary::Multiply, x, self.float("alpha", 1.0));
+                let gate = graph.activate(Activation::Sigmoid, logit);
+                graph.binary(Binary::Multiply, x, gate)
+            }
+            "Mish" => {
+                let soft = graph.activate(Activation::Softplus, x);
+                let gate = graph.activate(Activation::Tanh, soft);
+                graph.binary(Binary::Multiply, x, gate)
+            }
+            "Softsign" => {
+                let size = graph.activate(Activation::Abs, x);
+                let divisor = graph.with_number(Binary::Add, size, 1.0);
+                graph.binary(Binary::Divide, x, divisor)
+            }
+            "Gelu" if self.choice("approximate", &[("none", false), ("tanh", true)])? => graph.tanh_gelu(x),
+            "Elu" if self.float("alpha", 1.0) != 1.0 => scaled_elu(graph, x, self.float("alpha", 1.0)),
+            "Selu" => {
+                let elu = scaled_elu(graph, x, self.float("alpha", 1.673_263_2));
+                graph.with_number(Binary::Multiply, elu, self.float("gamma", 1.050_701))
+            }
+            "LpNormalization" => {
+                self.only("p", 2)?;
+                graph.unit_length(x, self.int("axis", -1), f32::MIN_POSITIVE)
+            }
+            "ReduceL2" | "ReduceSumSquare" => {
+                let squares = graph.binary(Binary::Multiply, x, x);
+                let (op, inputs) = self.reduce(Reduction::Sum, squares, graph)?;
+                let sum = graph.edge("");
+                graph.add(op, inputs, vec![sum]);
+                if self.operator == "ReduceL2" { graph.activate(Activation::Sqrt, sum) } else { sum }
+            }
+            "Size" => {
+                let dims = graph.apply(Op::Shape, &[x]);
+                graph.apply(
+                    Op::Reduce { reduction: Reduction::Product, usual: Over::From(0), keeps_axes: false },
+                    &[dims],
+                )
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn gemm(&self, graph: &mut Graph) -> Result<Decoded, Problem> {
+        let transposed = [self.int("transA", 0) != 0, self.int("transB", 0) != 0];
+        let [alpha, beta] = [self.float("alpha", 1.0), self.float("beta", 1.0)];
+        let factors = [self.input(0)?, self.input(1)?];
+        // A list of biases goes into the layer itself, which can then be int8.
+        let units = self
+            .given(1, graph)
+            .ok()
+            .and_then(|weights| weights.dims().get(usize::from(!transposed[1])).copied());
+        let is_list = self.optional(2).is_none()
+            || self
+                .given(2, graph)
+                .is_ok_and(|biases| Some(biases.dims()) == units.as_ref().map(std::slice::from_ref));
+        if [alpha, beta] == [1.0, 1.0] && is_list {
+            return Ok((Op::MatMul { transposed }, self.inputs.clone()));
+        }
+        let product = graph.apply(Op::MatMul { transposed }, &factors);
+        let product = graph.with_number(Binary::Multiply, product, alpha);
+        let Some(biases) = self.optional(2) else { return Ok(ending_in(product)) };
+        let biases = graph.with_number(Binary::Multiply, biases, beta);
+        Ok(ending_in(graph.binary(Binary::Add, product, biases)))
+    }
+
+    fn reduce(&self, reduction: Reduction, x: Id, graph: &mut Graph) -> Result<Decoded, Problem> {
+        let axes = self.list("axes", 1, graph);
+        let has_axes = axes
+            .and_then(|id| graph.edges[id].constant.as_ref())
+            .is_some_and(|axes| !axes.dims().contains(&0));
+        require(self.int("noop_with_empty_axes", 0) == 0 || has_axes, "noop_with_empty_axes")?;
+        let keeps_axes = self.int("keepdims", 1) != 0;
+        Ok((Op::Reduce { reduction, usual: Over::From(0), keeps_axes }, vec![Some(x), axes]))
+    }
+
+    fn pad(&self, graph: &mut Graph) -> Result<Decoded, Problem> {
+        let modes = [
+            ("constant", PadMode::Constant),
+            ("edge", PadMode::Edge),
+            ("reflect", PadMode::Reflect),
+            ("wrap", PadMode::Wrap),
+        ];
+        let op = Op::Pad { mode: self.choice("mode", &modes)?, in_pairs: false };
+        Ok((
+            op,
+            vec![
+                self.optional(0),
+                self.list("pads", 1, graph),
+                self.number("value", 2, graph),
+                self.optional(3),
+            ],
+        ))
+    }
+
+    fn blocks(&self) -> Result<Blocks, Problem> {
+        let by_map = self.choice("mode", &[("DCR", false), ("CRD", true)])?;
+        Ok(Blocks { channels: Channels::First, side: dimension(self.int("blocksize", 0))?, by_map })
+    }
+}
+
+/// An ELU whose part below zero is `alpha` times the usual.
+fn scaled_elu(graph: &mut Graph, x: Id, alpha: f32) -> Id {
+    let elu = graph.activate(Activation::Elu, x);
+    let alpha = graph.constant(alpha);
+    graph.apply(Op::PRelu, &[elu, alpha])
 }

@@ -4,9 +4,13 @@ use prost::Message;
 
 /// `TensorProto.DataType`.
 pub const FLOAT: i32 = 1;
+pub const UINT8: i32 = 2;
+pub const INT8: i32 = 3;
 pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
 pub const BOOL: i32 = 9;
+pub const FLOAT16: i32 = 10;
+pub const DOUBLE: i32 = 11;
 
 /// `AttributeProto.AttributeType`.
 pub const A_FLOAT: i32 = 1;
@@ -51,6 +55,7 @@ messages! {
         initializers: Vec<Tensor> = (message, repeated, tag = "5"),
         inputs: Vec<Port> = (message, repeated, tag = "11"),
         outputs: Vec<Port> = (message, repeated, tag = "12"),
+        shapes: Vec<Port> = (message, repeated, tag = "13"),
     }
     Node {
         inputs: Vec<String> = (string, repeated, tag = "1"),
@@ -78,6 +83,7 @@ messages! {
         int64s: Vec<i64> = (int64, repeated, tag = "7"),
         name: String = (string, tag = "8"),
         raw: Vec<u8> = (bytes = "vec", tag = "9"),
+        doubles: Vec<f64> = (double, repeated, tag = "10"),
         external: Vec<Entry> = (message, repeated, tag = "13"),
         location: i32 = (int32, tag = "14"),
     }

@@ -1,146 +1,128 @@
 //! TensorFlow Lite, in.
 
-mod dilation;
+mod metadata;
 mod operators;
 mod schema;
+mod sparse;
 mod tensors;
 
-use std::collections::HashMap;
+use planus::{ReadAsRoot, Vector, VectorRead};
 
 use self::operators::Operator;
-use self::schema::{Table, model, operator, subgraph};
+use self::schema::{BuiltinOperator, ModelRef, OperatorRef, TensorType};
 use self::tensors::Tensors;
-use super::graph::Graph;
-use super::layout::{Layout, Stopped, first_that_fits};
-
-use super::{Problem, refuse, require, unsupported};
+use super::graph::{Graph, Input, MOST_PORTS, MOST_TENSORS};
+use super::metadata::Metadata;
+use super::{Problem, require};
+use crate::model::Import;
 use crate::{Error, Model, Result};
-
-/// More operators than this could not become a network anyway.
-const MOST_OPERATORS: usize = 4096;
 
 impl Model {
     /// Reads a TensorFlow Lite model. An int8 one stays int8.
     pub fn from_tflite(bytes: &[u8]) -> Result<Self> {
-        let file = File::read(bytes).map_err(|problem| match problem {
-            Problem::Unsupported(why) => {
-                Error::Text(format!("not a TensorFlow Lite model, or a damaged one: {why}"))
-            }
-            Problem::Failed(error) => error,
+        Import::new().read_tflite(bytes)
+    }
+}
+
+impl Import {
+    /// Reads the contents of a TensorFlow Lite file.
+    pub fn read_tflite(&self, bytes: &[u8]) -> Result<Model> {
+        let (graph, metadata) = read(bytes).map_err(|problem| match problem.into_words() {
+            Ok(why) => Error::Text(format!("not a TensorFlow Lite model, or a damaged one: {why}")),
+            Err(error) => error,
         })?;
-        let mut problems: Vec<_> = file.operators.iter().filter_map(Operator::check).collect();
-        let (inputs, outputs) = (file.inputs.len(), file.outputs.len());
-        problems.extend((inputs != 1 || outputs != 1).then(|| {
-            format!("{inputs} inputs and {outputs} outputs, where there must be one of each").into()
-        }));
-        refuse(problems)?;
-        let dims = file.tensors.dims(file.inputs[0]).map_err(unsupported)?;
-        first_that_fits(&Layout::in_order(&dims), |layout| {
-            let mut after = 0;
-            file.convert(&dims, layout, &mut after).map_err(|problem| Stopped { after, problem })
-        })
+        self.convert(graph, metadata)
     }
 }
 
-struct File<'a> {
-    tensors: Tensors<'a>,
-    operators: Vec<Operator<'a>>,
-    inputs: Vec<i32>,
-    outputs: Vec<i32>,
+impl From<planus::Error> for Problem {
+    fn from(error: planus::Error) -> Self {
+        let place = error.source_location;
+        format!("a {}.{} that cannot be read, at byte {}", place.type_, place.method, place.byte_offset)
+            .into()
+    }
 }
 
-/// Weights that were made smaller pass through a DEQUANTIZE. Their readers get them as they are stored.
-fn skip_widening(operators: &mut Vec<Operator>, tensors: &Tensors) {
-    let widens = |operator: &mut Operator| {
-        let is_constant = |index| tensors.bytes(index).is_ok_and(|bytes| !bytes.is_empty());
-        operator.name == "DEQUANTIZE" && matches!(operator.inputs[..], [only] if is_constant(only))
+/// A short list, which is empty if it is left out.
+fn list<'a, T: VectorRead<'a>>(vector: Option<Vector<'a, T>>) -> Result<Vec<T>, Problem> {
+    let len = vector.map_or(0, Vector::len);
+    require(len <= MOST_PORTS, format_args!("a list of {len} tensors or sizes"))?;
+    Ok(vector.into_iter().flatten().collect())
+}
+
+/// One of a list of tables.
+fn entry<'a, T>(tables: Option<Vector<'a, planus::Result<T>>>, index: usize, what: &str) -> Result<T, Problem>
+where
+    planus::Result<T>: VectorRead<'a>,
+{
+    Ok(tables.and_then(|tables| tables.get(index)).ok_or_else(|| format!("{what} {index} is missing"))??)
+}
+
+fn read(bytes: &[u8]) -> Result<(Graph, Metadata), Problem> {
+    require(bytes.get(4..8) == Some(b"TFL3"), "it does not start as one does")?;
+    let model = ModelRef::read_as_root(bytes)?;
+    let version = model.version()?;
+    require(version == 3, format_args!("its schema has version {version}, not 3"))?;
+    let main = entry(model.subgraphs()?, 0, "graph")?;
+    let count = main.operators()?.map_or(0, Vector::len);
+    require(count <= MOST_TENSORS, format_args!("it has {count} operators"))?;
+    let operators = || main.operators().into_iter().flatten().flatten();
+
+    let mut tensors = Tensors::new(bytes, model, main);
+    for table in operators() {
+        tensors.are_floats |= has_uint8_weights(model, table?, &tensors)?;
+    }
+    let mut graph = Graph::default();
+    let inputs = list(main.inputs()?)?;
+    let first = *inputs.first().ok_or("it has no input")?;
+    if inputs.len() > 1 {
+        graph.problems.push(format!("{} inputs, where there must be one", inputs.len()));
+    }
+    let ids = inputs.iter().map(|&input| tensors.make(input, &mut graph)).collect::<Result<Vec<_>, _>>()?;
+    let signature = list(tensors.table(first)?.shape_signature()?)?;
+    graph.input = Input {
+        id: ids[0],
+        dims: tensors.dims(first)?,
+        open: (0..signature.len()).filter(|&axis| signature[axis] == -1).collect(),
+        is_whole: tensors.is_whole(first)?,
     };
-    let stored: HashMap<_, _> =
-        operators.extract_if(.., widens).map(|operator| (operator.output, operator.inputs[0])).collect();
-    for input in operators.iter_mut().flat_map(|operator| &mut operator.inputs) {
-        *input = *stored.get(input).unwrap_or(input);
+    for table in operators() {
+        Operator::add(model, table?, &mut tensors, &mut graph)?;
+        graph.check_size()?;
     }
+    for output in list(main.outputs()?)? {
+        let id = tensors.find(output, &mut graph)?;
+        graph.outputs.push(id);
+    }
+    // A model runs without its metadata, so that may be damaged.
+    let metadata = metadata::read(bytes, model, &tensors, first).unwrap_or_default();
+    Ok((graph, metadata))
 }
 
-impl<'a> File<'a> {
-    fn read(bytes: &'a [u8]) -> Result<Self, Problem> {
-        let root = Table::root(bytes)?;
-        let version = root.or(model::VERSION, 0_u32)?;
-        require(version == 3, format_args!("its schema has version {version}, not 3"))?;
-        let (main, codes) = (
-            *root.tables(model::SUBGRAPHS)?.first().ok_or("it has no graph")?,
-            root.tables(model::OPERATOR_CODES)?,
-        );
-        let (operators, tensors) = (
-            main.tables(subgraph::OPERATORS)?,
-            Tensors::new(bytes, main.tables(subgraph::TENSORS)?, root.tables(model::BUFFERS)?),
-        );
-        require(
-            operators.len() <= MOST_OPERATORS,
-            format_args!("it has more than {MOST_OPERATORS} operators"),
-        )?;
-        let read = |table: &Table<'a>| {
-            let name = schema::operator_name(
-                codes.get(table.or(operator::CODE, 0_u32)? as usize).ok_or("an operator has no code")?,
-            )?;
-            let (inputs, outputs) =
-                (table.list::<i32>(operator::INPUTS)?, table.list::<i32>(operator::OUTPUTS)?);
-            require(inputs.len() <= 256, "an operator has too many inputs")?;
-            Ok(Operator {
-                name,
-                inputs,
-                output: outputs.first().copied().unwrap_or(-1),
-                options: table.get(operator::OPTIONS)?,
-                dilation: None,
-            })
-        };
-        let mut operators = operators.iter().map(read).collect::<Result<_, Problem>>()?;
-        skip_widening(&mut operators, &tensors);
-        dilation::restore(&mut operators, &tensors);
-        Ok(Self {
-            tensors,
-            operators,
-            inputs: main.list(subgraph::INPUTS)?,
-            outputs: main.list(subgraph::OUTPUTS)?,
-        })
-    }
-
-    /// Counts the operators that are `understood`.
-    fn convert(&self, dims: &[usize], layout: Layout, understood: &mut usize) -> Result<Model, Problem> {
-        self.tensors.start_again();
-        let mut readers = HashMap::<i32, usize>::new();
-        let read = self
-            .operators
-            .iter()
-            .filter(|operator| operator.name != "SHAPE")
-            .flat_map(|operator| &operator.inputs);
-        read.chain(&self.outputs).for_each(|&tensor| *readers.entry(tensor).or_default() += 1);
-        let (mut graph, mut input) = Graph::new(dims, layout)?;
-        // An int8 graph's input is that of the QUANTIZE which it starts with, if it does.
-        let quantised = self
-            .operators
-            .iter()
-            .find(|operator| operator.name == "QUANTIZE" && operator.inputs == self.inputs);
-        graph.int8 = self
-            .tensors
-            .affine(quantised.map_or(self.inputs[0], |operator| operator.output))?
-            .map(|affine| (affine, vec![]));
-        input.alone = readers.get(&self.inputs[0]) == Some(&1);
-        let (mut flows, mut held) = (HashMap::from([(self.inputs[0], input)]), 0);
-        for operator in self.operators.iter().filter(|operator| !operator.only_makes_shapes()) {
-            let output = operator.convert(&self.tensors, &flows, &mut graph, operator.inputs == self.inputs);
-            let mut output =
-                output.map_err(|problem| problem.after(format_args!("{} with", operator.name)))?;
-            output.alone &= readers.get(&operator.output) == Some(&1);
-            held += output.places.values.len();
-            require(
-                held <= picnn_core::MAX_VALUES,
-                format_args!("more than {} values in all", picnn_core::MAX_VALUES),
-            )?;
-            flows.insert(operator.output, output);
-            *understood += 1;
+/// An operator's code if it is a known one, and its name.
+fn code_of(model: ModelRef, operator: OperatorRef) -> Result<(Option<BuiltinOperator>, String), Problem> {
+    let table = entry(model.operator_codes()?, operator.opcode_index()? as usize, "operator code")?;
+    // Small codes may be only in the older field, of one byte.
+    let older = i32::from(table.deprecated_builtin_code()?);
+    let code =
+        table.builtin_code().ok().and_then(|code| BuiltinOperator::try_from(older.max(code as i32)).ok());
+    let name = match code {
+        Some(BuiltinOperator::CUSTOM) => {
+            format!("the custom operator {:.100}", table.custom_code()?.unwrap_or(""))
         }
-        let output = flows.remove(&self.outputs[0]).ok_or("an output that does not depend on the input")?;
-        graph.finish(&output)
-    }
+        Some(code) => format!("{code:?}"),
+        None => "an operator that is newer than picnn".into(),
+    };
+    Ok((code, name))
+}
+
+/// Such weights have a zero point, which int8 kernels lack, so their model is run as floats.
+fn has_uint8_weights(model: ModelRef, operator: OperatorRef, tensors: &Tensors) -> Result<bool, Problem> {
+    use BuiltinOperator::{CONV_2D, DEPTHWISE_CONV_2D, FULLY_CONNECTED, TRANSPOSE_CONV};
+    let (Some(CONV_2D | DEPTHWISE_CONV_2D | FULLY_CONNECTED | TRANSPOSE_CONV), _) = code_of(model, operator)?
+    else {
+        return Ok(false);
+    };
+    let weights = operator.inputs()?.and_then(|inputs| inputs.get(1)).unwrap_or(-1);
+    Ok(tensors.table(weights)?.type_().is_ok_and(|kind| kind == TensorType::UINT8))
 }

@@ -1,317 +1,432 @@
-//! The operators that picnn has, and the layers that they become. Options are known by their place.
-
-use std::collections::HashMap;
+//! Decodes each operator's options.
 
 use picnn_core::Affine;
 
-use super::dilation::Dilation;
-use super::schema::{Table, tensor};
+use super::schema::{
+    self, ActivationFunctionType, BuiltinOperator, BuiltinOptionsRef, MirrorPadMode, TensorType,
+};
 use super::tensors::Tensors;
-use crate::memory::{collect, zeros};
-use crate::model::exchange::flow::{Channels, Flow};
-use crate::model::exchange::graph::Graph;
-use crate::model::exchange::tensor::{axis, dimension};
+use super::{code_of, list};
+use crate::model::exchange::graph::{Decoded, Graph, Id, ending_in, unknown};
+use crate::model::exchange::op::{
+    Binary, Blocks, Channels, Function, Kernels, Masks, NO_SIDES, Number, Op, Over, PadMode, Pads, Placing,
+    Pooling, Reduction, Resampling, Sliding,
+};
+use crate::model::exchange::tensor::dimension;
+use crate::model::exchange::value::Value;
 use crate::model::exchange::{Problem, require};
-use crate::model::parts::{Part, Quantisation};
-use crate::{Activation, Kind, Layer, Method, Padding, Window};
+use crate::{Activation, Alignment, Interpolation};
 
-/// Each operator, with the place of its fused activation among its options.
-const KNOWN: [(&str, Option<usize>); 27] = [
-    ("ADD", Some(0)),
-    ("AVERAGE_POOL_2D", Some(5)),
-    ("CONV_2D", Some(3)),
-    ("DEPTHWISE_CONV_2D", Some(4)),
-    ("DEQUANTIZE", None),
-    ("DIV", Some(0)),
-    ("EXPAND_DIMS", None),
-    ("FULLY_CONNECTED", Some(0)),
-    ("LEAKY_RELU", None),
-    ("LOGISTIC", None),
-    ("LOG_SOFTMAX", None),
-    ("MAX_POOL_2D", Some(5)),
-    ("MEAN", None),
-    ("MUL", Some(0)),
-    ("PACK", None),
-    ("PAD", None),
-    ("QUANTIZE", None),
-    ("REDUCE_MAX", None),
-    ("RELU", None),
-    ("RELU6", None),
-    ("RESHAPE", None),
-    ("SHAPE", None),
-    ("SOFTMAX", None),
-    ("SQUEEZE", None),
-    ("STRIDED_SLICE", None),
-    ("SUB", Some(0)),
-    ("TANH", None),
-];
-
-pub struct Operator<'a> {
-    pub name: String,
-    pub inputs: Vec<i32>,
-    pub output: i32,
-    pub options: Option<Table<'a>>,
-    pub dilation: Option<Dilation>,
+/// An operator's options, if it has them.
+macro_rules! options {
+    ($operator:expr, $name:ident) => {
+        match $operator.table.builtin_options()? {
+            Some(BuiltinOptionsRef::$name(options)) => Some(options),
+            _ => None,
+        }
+    };
 }
 
-impl<'a> Operator<'a> {
-    fn option<T: planus::TableRead<'a> + Copy>(&self, place: usize, usual: T) -> Result<T, Problem> {
-        self.options.map_or(Ok(usual), |options| options.or(place, usual))
-    }
+/// One of them. An operator that has none takes zeros.
+macro_rules! option {
+    ($operator:expr, $name:ident.$field:ident) => {
+        options!($operator, $name).map(|options| options.$field()).transpose()?.unwrap_or_default()
+    };
+}
 
-    fn input(&self, index: usize) -> i32 {
-        self.inputs.get(index).copied().unwrap_or(-1)
-    }
-
-    /// Every tensor's shape is in the file already. If one of these works on values, its reader finds none.
-    pub fn only_makes_shapes(&self) -> bool {
-        matches!(self.name.as_str(), "SHAPE" | "STRIDED_SLICE" | "PACK")
-    }
-
-    fn fused_activation(&self) -> Result<Activation, Problem> {
-        let place = KNOWN.iter().find(|(name, _)| *name == self.name).and_then(|(_, place)| *place);
-        match place.map_or(Ok(0), |place| self.option(place, 0_i8))? {
-            0 => Ok(Activation::None),
-            1 => Ok(Activation::Relu),
-            3 => Ok(Activation::Relu6),
-            other => Err(format!("fused_activation_function = {other}").into()),
+/// How an operator's window moves.
+macro_rules! sliding {
+    ($options:expr, $dilation:expr) => {{
+        let [rows, columns] = $dilation;
+        Sliding {
+            channels: Channels::Last,
+            stride: [dimension($options.stride_h()?)?, dimension($options.stride_w()?)?],
+            dilation: [dimension(rows)?, dimension(columns)?],
+            padding: if $options.padding()? == schema::Padding::SAME {
+                Pads::SameUpper
+            } else {
+                Pads::Sides(NO_SIDES)
+            },
         }
-    }
+    }};
+}
 
-    /// What is plainly unsupported about it, whatever its inputs.
-    pub fn check(&self) -> Option<Problem> {
-        let options = || match self.name.as_str() {
-            "SOFTMAX" => {
-                self.option(0, 0.0_f32).and_then(|beta| require(beta == 1.0, format_args!("beta = {beta}")))
-            }
-            "FULLY_CONNECTED" if self.option(1, 0_i8)? != 0 => Err("a shuffled weights_format".into()),
-            "FULLY_CONNECTED" if !self.option(5, &[0_u8; 0][..])?.is_empty() => Err("a quant_spec".into()),
-            _ => self.fused_activation().map(drop),
-        };
-        match KNOWN.iter().any(|(name, _)| *name == self.name) {
-            true => options().err().map(|problem| problem.after(format_args!("{} with", self.name))),
-            false => Some(self.name.as_str().into()),
-        }
-    }
+const NO_OPTIONS: &str = "no options";
 
-    /// `first` says whether it reads the graph's input.
-    pub fn convert(
-        &self,
-        tensors: &Tensors,
-        flows: &HashMap<i32, Flow>,
+pub struct Operator<'a, 't> {
+    table: schema::OperatorRef<'a>,
+    tensors: &'t Tensors<'a>,
+    inputs: Vec<Option<Id>>,
+    /// Its first output's place in the file.
+    output: i32,
+}
+
+impl<'a> Operator<'a, '_> {
+    pub fn add(
+        model: schema::ModelRef,
+        table: schema::OperatorRef<'a>,
+        tensors: &mut Tensors<'a>,
         graph: &mut Graph,
-        first: bool,
-    ) -> Result<Flow, Problem> {
-        let (name, activation) = (self.name.as_str(), self.fused_activation()?);
-        let own = usize::from(matches!(name, "ADD" | "MUL" | "SUB") && !flows.contains_key(&self.input(0)));
-        let x = flows
-            .get(&self.input(own))
-            .ok_or("an input that SHAPE, STRIDED_SLICE, PACK or a constant gives")?;
-        let (from, to) = (tensors.affine(self.input(own))?, tensors.affine(self.output)?);
-        let converts = matches!(name, "QUANTIZE" | "DEQUANTIZE");
-        let in_kind = |index| {
-            tensors
-                .kind(index)
-                .map(|kind| kind == if graph.int8.is_some() { tensor::INT8 } else { tensor::FLOAT32 })
-        };
-        require(
-            converts || (in_kind(self.input(own))? && in_kind(self.output)?),
-            "uint8 values, or floats in an int8 graph",
-        )?;
-        let mut scales = to.map(|output| Quantisation::new(output, output));
-        let output = match name {
-            "QUANTIZE" if first || from == to => x.clone(),
-            "DEQUANTIZE" => x.clone(),
-            "RESHAPE" | "EXPAND_DIMS" | "SQUEEZE" => {
-                x.rearranged(x.places.reshaped(self.output_dims(tensors)?)?)?
+    ) -> Result<(), Problem> {
+        let (code, name) = code_of(model, table)?;
+        let find = |index: i32| (index >= 0).then(|| tensors.find(index, graph)).transpose();
+        let inputs = list(table.inputs()?)?.into_iter().map(find).collect::<Result<Vec<_>, _>>()?;
+        let outputs = list(table.outputs()?)?;
+        let Some(&output) = outputs.first() else { return Ok(()) };
+        // Sparse constants were filled in as they were read.
+        if let (Some(BuiltinOperator::DENSIFY), &[Some(dense)]) = (code, &inputs[..]) {
+            tensors.alias(output, dense);
+            return Ok(());
+        }
+        let outputs = outputs.iter().map(|&index| tensors.make(index, graph)).collect::<Result<_, _>>()?;
+        let operator = Operator { table, tensors, inputs, output };
+        if name.ends_with("TFLite_Detection_PostProcess") {
+            let what =
+                "TFLite_Detection_PostProcess, which picks a detector's boxes: export the model without it";
+            return Ok(graph.operator(what, &operator.inputs, outputs, |_| Err(unknown()))?);
+        }
+        Ok(graph.operator(&name, &operator.inputs, outputs, |graph| {
+            let decoded = operator.decode(code.ok_or_else(unknown)?, graph)?;
+            let decoded = operator.in_output_scale(decoded, graph)?;
+            operator.clamped(decoded, graph)
+        })?)
+    }
+
+    fn input(&self, index: usize) -> Result<Id, Problem> {
+        self.inputs.get(index).copied().flatten().ok_or_else(|| format!("no input {index}").into())
+    }
+
+    /// `op` on these of its inputs.
+    fn reading(&self, op: Op, indices: &[usize]) -> Decoded {
+        (op, indices.iter().map(|&index| self.input(index).ok()).collect())
+    }
+
+    fn decode(&self, code: BuiltinOperator, graph: &mut Graph) -> Result<Decoded, Problem> {
+        use BuiltinOperator as Code;
+        let x = self.input(0)?;
+        let op = match code {
+            Code::CONV_2D => {
+                let options = options!(self, Conv2DOptions).ok_or(NO_OPTIONS)?;
+                let dilation = [options.dilation_h_factor()?, options.dilation_w_factor()?];
+                Op::Conv(sliding!(options, dilation), Kernels::ChannelsLast)
             }
-            "PAD" => {
-                let sides = tensors
-                    .stored(self.input(1))?
-                    .values
-                    .iter()
-                    .map(|&cells| dimension(cells as i64))
-                    .collect::<Result<Vec<_>, _>>()?;
-                x.with_zeros(sides.as_chunks().0.iter().copied().enumerate())?
+            Code::DEPTHWISE_CONV_2D => {
+                let options = options!(self, DepthwiseConv2DOptions).ok_or(NO_OPTIONS)?;
+                let dilation = [options.dilation_h_factor()?, options.dilation_w_factor()?];
+                Op::Conv(sliding!(options, dilation), Kernels::Depthwise)
             }
-            "CONV_2D" | "DEPTHWISE_CONV_2D" | "FULLY_CONNECTED" => {
-                let part = self.weighted(tensors, scales.as_mut(), graph.channels(x))?;
-                match name {
-                    "FULLY_CONNECTED" => graph
-                        .dense(&x.rearranged(x.places.reshaped(vec![1, x.places.values.len()])?)?, part)?,
-                    _ => {
-                        let zeros = self
-                            .dilation
-                            .iter()
-                            .flat_map(|dilation| (1..).zip(dilation.zeros.iter().copied()));
-                        graph.windowed(&x.with_zeros(zeros)?, Channels::Last, part)?
-                    }
-                }
-            }
-            "MAX_POOL_2D" | "AVERAGE_POOL_2D" => {
-                let window = self
-                    .window([dimension(self.option(4, 0_i32)?)?, dimension(self.option(3, 0_i32)?)?], None)?;
-                let kind = if name == "MAX_POOL_2D" { Kind::MaxPool(window) } else { Kind::AvgPool(window) };
-                graph.windowed(
-                    x,
-                    Channels::Last,
-                    Part::new(Layer::new(kind).activation(activation), vec![], vec![]),
-                )?
-            }
-            "MEAN" | "REDUCE_MAX" => {
-                let axes = tensors
-                    .stored(self.input(1))?
-                    .values
-                    .iter()
-                    .map(|&one| axis(one as i64, x.places.dims.len()))
-                    .collect::<Result<Vec<_>, _>>()?;
-                require(name == "MEAN" || from == to, "a change of scale")?;
-                graph.reduce(x, &axes, true, name != "MEAN")?
-            }
-            "ADD" if let (0, Some(other)) = (own, flows.get(&self.input(1))) => {
-                graph.add(x, other, activation)?
-            }
-            "ADD" | "SUB" | "MUL" | "DIV" => {
-                let rule = |c: f32| match (name, own) {
-                    ("ADD", _) => [1.0, c],
-                    ("SUB", 0) => [1.0, -c],
-                    ("SUB", _) => [-1.0, c],
-                    ("MUL", _) => [c, 0.0],
-                    _ => [1.0 / c, 0.0],
+            Code::TRANSPOSE_CONV => {
+                let options = options!(self, TransposeConvOptions).ok_or(NO_OPTIONS)?;
+                let sliding = sliding!(options, [1, 1]);
+                let op = Op::ConvTranspose {
+                    sliding,
+                    kernels: Kernels::ChannelsLast,
+                    groups: 1,
+                    output_padding: [0, 0],
                 };
-                let constants = graph.by_channel(x, &tensors.real(self.input(1 - own))?)?;
-                let pairs = collect(constants.len(), constants.into_iter().map(rule))?;
-                graph.scale(x, &pairs, activation)?
+                return Ok(self.reading(op, &[2, 1, 3, 0]));
             }
-            _ => {
-                let layer = self.activation(x)?;
-                match &mut scales {
-                    // A weight of 1 rescales and rounds just as these do.
-                    Some(scales) if matches!(name, "RELU" | "RELU6" | "QUANTIZE") => {
-                        scales.weights = vec![1.0];
-                        graph.scale(
-                            x,
-                            &collect(graph.channels(x), std::iter::repeat([1.0, 0.0]))?,
-                            layer.activation,
-                        )?
-                    }
-                    _ => {
-                        scales.iter_mut().zip(from).for_each(|(scales, from)| scales.sums = from);
-                        let in_256ths = to.is_none_or(|to| to == Affine { scale: 1.0 / 256.0, zero: -128 });
-                        require(name != "SOFTMAX" || in_256ths, "an output that is not in 256ths")?;
-                        graph.activate(x, layer)?
-                    }
+            Code::MAX_POOL_2D | Code::AVERAGE_POOL_2D => {
+                let options = options!(self, Pool2DOptions).ok_or(NO_OPTIONS)?;
+                Op::Pool {
+                    sliding: sliding!(options, [1, 1]),
+                    size: [dimension(options.filter_height()?)?, dimension(options.filter_width()?)?],
+                    pooling: if code == Code::MAX_POOL_2D { Pooling::Max } else { Pooling::Average },
+                    rounds_up: false,
                 }
             }
-        };
-        require(!converts || graph.int8.is_some(), "a graph that is int8 only in part")?;
-        scales.into_iter().for_each(|scales| graph.quantise(scales));
-        if name == "PAD" {
-            Ok(output)
-        } else {
-            output.rearranged(output.places.reshaped(self.output_dims(tensors)?)?)
-        }
-    }
-
-    /// For a batch of one.
-    fn output_dims(&self, tensors: &Tensors) -> Result<Vec<usize>, Problem> {
-        let mut dims = tensors.dims(self.output)?;
-        dims.first_mut().into_iter().for_each(|batch| *batch = 1);
-        Ok(dims)
-    }
-
-    fn activation(&self, x: &Flow) -> Result<Layer, Problem> {
-        let mut layer = Layer::new(Kind::Activation);
-        layer.activation = match self.name.as_str() {
-            "RELU" => Activation::Relu,
-            "RELU6" => Activation::Relu6,
-            "TANH" => Activation::Tanh,
-            "LOGISTIC" => Activation::Sigmoid,
-            "SOFTMAX" => Activation::Softmax,
-            "LOG_SOFTMAX" => Activation::LogSoftmax,
-            "LEAKY_RELU" if self.option(0, 0.0_f32)? == 0.0 => Activation::Relu,
-            "LEAKY_RELU" => {
-                layer.leak = self.option(0, 0.0)?;
-                Activation::LeakyRelu
+            Code::FULLY_CONNECTED => {
+                require(
+                    option!(self, FullyConnectedOptions.weights_format) == 0,
+                    "a shuffled weights_format",
+                )?;
+                require(
+                    option!(self, FullyConnectedOptions.quant_spec).is_none_or(<[u8]>::is_empty),
+                    "a quant_spec",
+                )?;
+                Op::Dense { keeps_axes: option!(self, FullyConnectedOptions.keep_num_dims) }
             }
-            _ => Activation::None,
+            Code::BATCH_MATMUL => Op::MatMul {
+                transposed: [
+                    option!(self, BatchMatMulOptions.adj_x),
+                    option!(self, BatchMatMulOptions.adj_y),
+                ],
+            },
+
+            Code::RELU => Op::Activate(Activation::Relu),
+            Code::RELU6 => Op::Activate(Activation::Relu6),
+            Code::RELU_N1_TO_1 => return Ok(clip(graph, x, [-1.0, 1.0])),
+            Code::RELU_0_TO_1 => return Ok(clip(graph, x, [0.0, 1.0])),
+            Code::LEAKY_RELU => Op::LeakyRelu(option!(self, LeakyReluOptions.alpha)),
+            Code::PRELU => Op::PRelu,
+            Code::TANH => Op::Activate(Activation::Tanh),
+            Code::LOGISTIC => Op::Activate(Activation::Sigmoid),
+            Code::HARD_SWISH => Op::Activate(Activation::HardSwish),
+            Code::ELU => Op::Activate(Activation::Elu),
+            Code::GELU if option!(self, GeluOptions.approximate) => return Ok(ending_in(graph.tanh_gelu(x))),
+            Code::GELU => Op::Activate(Activation::Gelu),
+            Code::EXP => Op::Activate(Activation::Exp),
+            Code::LOG => Op::Activate(Activation::Log),
+            Code::ABS => Op::Activate(Activation::Abs),
+            Code::SQRT => Op::Activate(Activation::Sqrt),
+            Code::RSQRT => return Ok(ending_in(graph.with_number(Binary::Power, x, -0.5))),
+            Code::SQUARE => return Ok(ending_in(graph.binary(Binary::Multiply, x, x))),
+            Code::NEG => return Ok(ending_in(graph.negate(x))),
+            Code::FLOOR => Op::Function(Function::Floor),
+            Code::CEIL => Op::Function(Function::Ceil),
+            Code::ROUND => Op::Function(Function::Round),
+            Code::SOFTMAX => {
+                let beta = option!(self, SoftmaxOptions.beta);
+                let x = if beta == 1.0 { x } else { graph.with_number(Binary::Multiply, x, beta) };
+                return Ok((Op::Softmax { over: Over::Axis(-1), is_log: false }, vec![Some(x)]));
+            }
+            Code::LOG_SOFTMAX => Op::Softmax { over: Over::Axis(-1), is_log: true },
+            Code::L2_NORMALIZATION => return Ok(ending_in(graph.unit_length(x, -1, 1e-6))),
+
+            Code::ADD => Op::Binary(Binary::Add),
+            Code::SUB => Op::Binary(Binary::Subtract),
+            Code::MUL => Op::Binary(Binary::Multiply),
+            Code::DIV => Op::Binary(Binary::Divide),
+            Code::MINIMUM => Op::Binary(Binary::Minimum),
+            Code::MAXIMUM => Op::Binary(Binary::Maximum),
+            Code::POW => Op::Binary(Binary::Power),
+            Code::FLOOR_DIV => Op::Binary(Binary::FloorDivide),
+            Code::FLOOR_MOD => Op::Binary(Binary::Modulo),
+            Code::EQUAL => Op::Binary(Binary::Equal),
+            Code::LESS => Op::Binary(Binary::Less),
+            Code::GREATER => Op::Binary(Binary::Greater),
+            Code::SELECT_V2 => Op::Select,
+            Code::ADD_N => return Ok(ending_in(graph.chain(Binary::Add, &self.inputs)?)),
+            Code::SQUARED_DIFFERENCE => {
+                let gap = graph.binary(Binary::Subtract, x, self.input(1)?);
+                return Ok(ending_in(graph.binary(Binary::Multiply, gap, gap)));
+            }
+
+            Code::MEAN => self.reduce(Reduction::Mean, graph)?,
+            Code::SUM => self.reduce(Reduction::Sum, graph)?,
+            Code::REDUCE_MAX => self.reduce(Reduction::Max, graph)?,
+            Code::REDUCE_MIN => self.reduce(Reduction::Min, graph)?,
+            Code::REDUCE_PROD => self.reduce(Reduction::Product, graph)?,
+            Code::ARG_MAX => Op::ArgMax { keeps_axis: false },
+            Code::ARG_MIN => {
+                return Ok((
+                    Op::ArgMax { keeps_axis: false },
+                    vec![Some(graph.negate(x)), self.input(1).ok()],
+                ));
+            }
+
+            Code::RESHAPE => return self.reshape(graph),
+            Code::SQUEEZE => {
+                let axes = whole_list(graph, list(option!(self, SqueezeOptions.squeeze_dims))?);
+                return Ok((Op::Squeeze, vec![Some(x), Some(axes)]));
+            }
+            Code::EXPAND_DIMS => Op::Unsqueeze,
+            Code::TRANSPOSE => Op::Transpose,
+            Code::CONCATENATION => Op::Concat(option!(self, ConcatenationOptions.axis).into()),
+            Code::PACK => Op::Stack(option!(self, PackOptions.axis).into()),
+            Code::UNPACK => Op::Unstack(option!(self, UnpackOptions.axis).into()),
+            Code::SPLIT => return Ok(self.reading(Op::Split, &[1, 0])),
+            Code::SPLIT_V => return Ok(self.reading(Op::Split, &[0, 2, 1])),
+            Code::SLICE => Op::Crop,
+            Code::STRIDED_SLICE => {
+                require(!option!(self, StridedSliceOptions.offset), "ends that are offsets")?;
+                Op::StridedSlice(Masks {
+                    open_start: option!(self, StridedSliceOptions.begin_mask),
+                    open_end: option!(self, StridedSliceOptions.end_mask),
+                    ellipsis: option!(self, StridedSliceOptions.ellipsis_mask),
+                    new_axis: option!(self, StridedSliceOptions.new_axis_mask),
+                    single: option!(self, StridedSliceOptions.shrink_axis_mask),
+                })
+            }
+            Code::REVERSE_V2 => Op::Reverse,
+            Code::GATHER => {
+                require(option!(self, GatherOptions.batch_dims) == 0, "batch_dims")?;
+                Op::Gather(option!(self, GatherOptions.axis).into())
+            }
+            Code::GATHER_ND => Op::GatherNd,
+            Code::TILE => Op::Tile,
+            Code::BROADCAST_TO => Op::Expand,
+            Code::FILL => return Ok(self.reading(Op::Expand, &[1, 0])),
+            Code::PAD | Code::PADV2 => Op::Pad { mode: PadMode::Constant, in_pairs: true },
+            Code::MIRROR_PAD => match options!(self, MirrorPadOptions).ok_or(NO_OPTIONS)?.mode()? {
+                MirrorPadMode::REFLECT => Op::Pad { mode: PadMode::Reflect, in_pairs: true },
+                MirrorPadMode::SYMMETRIC => Op::Pad { mode: PadMode::Symmetric, in_pairs: true },
+            },
+            Code::RESIZE_BILINEAR => {
+                let corners = option!(self, ResizeBilinearOptions.align_corners);
+                let centres = option!(self, ResizeBilinearOptions.half_pixel_centers);
+                return self.resize(Interpolation::Bilinear, corners, centres, graph);
+            }
+            Code::RESIZE_NEAREST_NEIGHBOR => {
+                let corners = option!(self, ResizeNearestNeighborOptions.align_corners);
+                let centres = option!(self, ResizeNearestNeighborOptions.half_pixel_centers);
+                return self.resize(Interpolation::Nearest, corners, centres, graph);
+            }
+            Code::DEPTH_TO_SPACE => Op::DepthToSpace(blocks(option!(self, DepthToSpaceOptions.block_size))?),
+            Code::SPACE_TO_DEPTH => Op::SpaceToDepth(blocks(option!(self, SpaceToDepthOptions.block_size))?),
+            Code::SPACE_TO_BATCH_ND => Op::SpaceToBatch,
+            Code::BATCH_TO_SPACE_ND => Op::BatchToSpace,
+
+            Code::QUANTIZE => Op::Identity,
+            Code::DEQUANTIZE => Op::Dequantize,
+            Code::CAST => self.cast()?,
+            Code::SHAPE => Op::Shape,
+            Code::RANGE => Op::Range,
+            _ => return Err(unknown()),
         };
-        let whole = x.places.dims.last() == Some(&x.places.values.len());
-        require(whole || !layer.activation.is_softmax(), "a last axis that is not all of a sample's values")
-            .map(|()| layer)
+        Ok((op, self.inputs.clone()))
     }
 
-    /// `dilation` is the place of the first of those two options.
-    fn window(&self, size: [usize; 2], dilation: Option<usize>) -> Result<Window, Problem> {
-        let apart = |offset: usize| {
-            dilation
-                .map_or(Ok(1), |place| self.option(place + offset, 1_i32))?
-                .try_into()
-                .map_err(|_| Problem::from("too large a dilation"))
-        };
-        let padding = if self.option(0, 0_i8)? == 0 { Padding::Same } else { Padding::Valid };
-        let stride = [dimension(self.option(2, 0_i32)?)?, dimension(self.option(1, 0_i32)?)?];
-        let window = Window { size, stride, dilation: [apart(1)?, apart(0)?], padding };
-        let Some(outer) = &self.dilation else { return Ok(window) };
-        require(window == Window::sliding(size), "a stride or padding within SPACE_TO_BATCH_ND")?;
-        Ok(Window { dilation: outer.apart, ..window })
+    /// An operator that only moves or pools bytes does not rescale them, even if its output has another scale.
+    fn in_output_scale(&self, (op, mut inputs): Decoded, graph: &mut Graph) -> Result<Decoded, Problem> {
+        let Some(Some(x)) = inputs.first_mut().filter(|_| keeps_bytes(&op)) else { return Ok((op, inputs)) };
+        let place = self.inputs.iter().position(|input| *input == Some(*x)).unwrap_or(0);
+        let input = self.table.inputs()?.and_then(|inputs| inputs.get(place)).unwrap_or(-1);
+        match [input, self.output].map(|index| self.tensors.affine(index).ok().flatten()) {
+            [Some(from), Some(to)] if from != to && self.tensors.are_floats => {
+                let scaled = graph.with_number(Binary::Multiply, *x, to.scale / from.scale);
+                *x = graph.with_number(Binary::Add, scaled, to.scale * (from.zero - to.zero) as f32);
+            }
+            [Some(from), Some(to)] if from != to => {
+                *x = graph.apply(Op::Reinterpret, &[*x]);
+                graph.edges[*x].scale = Some(to);
+            }
+            _ => {}
+        }
+        Ok((op, inputs))
     }
 
-    /// The layer with its weights. For int8 it fills in their scales and the biases.
-    fn weighted(
+    fn fused_activation(&self) -> Result<ActivationFunctionType, Problem> {
+        // The options of some operators are newer than the schema, and have no activation.
+        Ok(match self.table.builtin_options().ok().flatten() {
+            Some(BuiltinOptionsRef::Conv2DOptions(options)) => options.fused_activation_function()?,
+            Some(BuiltinOptionsRef::DepthwiseConv2DOptions(options)) => {
+                options.fused_activation_function()?
+            }
+            Some(BuiltinOptionsRef::TransposeConvOptions(options)) => options.fused_activation_function()?,
+            Some(BuiltinOptionsRef::Pool2DOptions(options)) => options.fused_activation_function()?,
+            Some(BuiltinOptionsRef::FullyConnectedOptions(options)) => options.fused_activation_function()?,
+            Some(BuiltinOptionsRef::ConcatenationOptions(options)) => options.fused_activation_function()?,
+            Some(BuiltinOptionsRef::AddOptions(options)) => options.fused_activation_function()?,
+            Some(BuiltinOptionsRef::SubOptions(options)) => options.fused_activation_function()?,
+            Some(BuiltinOptionsRef::MulOptions(options)) => options.fused_activation_function()?,
+            Some(BuiltinOptionsRef::DivOptions(options)) => options.fused_activation_function()?,
+            Some(BuiltinOptionsRef::L2NormOptions(options)) => options.fused_activation_function()?,
+            _ => ActivationFunctionType::NONE,
+        })
+    }
+
+    /// The operator, then its fused activation. Where floats stand in for its output's bytes, they are also held
+    /// to the range of those, since that range may be all that is left of an activation.
+    fn clamped(&self, (op, inputs): Decoded, graph: &mut Graph) -> Result<Decoded, Problem> {
+        let [mut low, mut high] = match self.fused_activation()? {
+            ActivationFunctionType::NONE => [f32::MIN, f32::MAX],
+            ActivationFunctionType::RELU => [0.0, f32::MAX],
+            ActivationFunctionType::RELU6 => [0.0, 6.0],
+            ActivationFunctionType::RELU_N1_TO_1 => [-1.0, 1.0],
+            other => return Err(format!("the fused activation {other:?}").into()),
+        };
+        let affine = self.tensors.affine(self.output).ok().flatten();
+        let has_weights = matches!(op, Op::Conv(..) | Op::ConvTranspose { .. } | Op::Dense { .. });
+        if has_weights && affine.is_none() {
+            // LiteRT reads these as int8, whatever their type says.
+            let weights = self.table.inputs()?.and_then(|inputs| inputs.get(1)).unwrap_or(-1);
+            require(self.tensors.table(weights)?.type_()? != TensorType::UINT8, "uint8 weights on floats")?;
+        }
+        let rescales = has_weights || matches!(op, Op::Binary(_) | Op::Concat(_) | Op::Identity | Op::PRelu);
+        if let Some(affine) = affine.filter(|_| self.tensors.are_floats && rescales) {
+            let [least, most] = range(affine);
+            low = low.max(least);
+            high = high.min(most);
+        }
+        if [low, high] == [f32::MIN, f32::MAX] {
+            return Ok((op, inputs));
+        }
+        let sums = graph.edge("");
+        graph.edges[sums].scale = affine.filter(|_| !self.tensors.are_floats);
+        graph.add(op, inputs, vec![sums]);
+        Ok(clip(graph, sums, [low, high]))
+    }
+
+    fn reduce(&self, reduction: Reduction, graph: &Graph) -> Result<Op, Problem> {
+        let axes = graph.edges[self.input(1)?].constant.as_ref();
+        require(axes.is_none_or(|axes| !axes.dims().contains(&0)), "no axes")?;
+        Ok(Op::Reduce {
+            reduction,
+            usual: Over::From(0),
+            keeps_axes: option!(self, ReducerOptions.keep_dims),
+        })
+    }
+
+    /// The shape is the second input if that is a list, and else is among the options.
+    fn reshape(&self, graph: &mut Graph) -> Result<Decoded, Problem> {
+        let is_list =
+            |&id: &Id| graph.edges[id].constant.as_ref().is_none_or(|shape| shape.dims().len() == 1);
+        let shape = match self.input(1).ok().filter(is_list) {
+            Some(shape) => shape,
+            None => whole_list(graph, list(option!(self, ReshapeOptions.new_shape))?),
+        };
+        Ok((Op::Reshape { zero_copies: false }, vec![Some(self.input(0)?), Some(shape)]))
+    }
+
+    fn resize(
         &self,
-        tensors: &Tensors,
-        int8: Option<&mut Quantisation>,
-        channels: usize,
-    ) -> Result<Part, Problem> {
-        let mut weights = tensors.real(self.input(1))?;
-        let (scales, zero_points, _) = tensors.scales(self.input(1))?;
-        let (kind, maps) = match (self.name.as_str(), &weights.dims[..]) {
-            ("FULLY_CONNECTED", &[units, _]) => (Kind::Dense { units }, units),
-            ("CONV_2D", &[maps, rows, columns, each @ (1..)]) => (
-                Kind::Conv {
-                    maps,
-                    window: self.window([rows, columns], Some(4))?,
-                    groups: channels / each,
-                    method: Method::Auto,
-                },
-                maps,
-            ),
-            ("DEPTHWISE_CONV_2D", &[1, rows, columns, maps]) => {
-                let window = self.window([rows, columns], Some(5))?;
-                if maps != channels {
-                    weights = weights.transposed(&[3, 1, 2, 0])?;
-                }
-                (
-                    if maps == channels {
-                        Kind::Depthwise(window)
-                    } else {
-                        Kind::Conv { maps, window, groups: channels, method: Method::Auto }
-                    },
-                    maps,
-                )
-            }
-            (_, dims) => return Err(format!("weights of shape {dims:?}").into()),
+        how: Interpolation,
+        corners: bool,
+        centres: bool,
+        graph: &mut Graph,
+    ) -> Result<Decoded, Problem> {
+        let alignment = match (corners, centres) {
+            (true, true) => return Err("both align_corners and half_pixel_centers".into()),
+            (true, false) => Alignment::Corners,
+            (false, true) => Alignment::HalfPixel,
+            (false, false) => Alignment::Asymmetric,
         };
-        let biases = match self.input(2) {
-            biases @ 0.. if int8.is_none() => tensors.real(biases)?.into_values()?,
-            _ => zeros(maps)?,
-        };
-        if let Some(int8) = int8 {
-            let symmetric = zero_points.iter().all(|&zero| zero == 0)
-                && !tensors.stored(self.input(1))?.values.contains(&-128.0);
-            require(
-                symmetric && [1, maps].contains(&scales.len()),
-                "weights that are not symmetric int8, by output channel",
-            )?;
-            if self.input(2) >= 0 {
-                int8.biases = tensors.stored(self.input(2))?.map(|bias| bias as i32)?.into_values()?;
-                require(int8.biases.len() == maps, "biases that are not one for each output")?;
-            }
-            int8.weights = scales;
-        }
-        let layer =
-            Layer { bias: self.input(2) >= 0, ..Layer::new(kind).activation(self.fused_activation()?) };
-        Ok(Part::new(layer, weights.into_values()?, biases))
+        let inputs =
+            vec![Some(self.input(0)?), Some(self.input(1)?), None, Some(whole_list(graph, vec![1, 2]))];
+        Ok((Op::Resize(Resampling { interpolation: how, placing: Placing::Aligned(alignment) }), inputs))
     }
+
+    /// A cast works on what is stored, so picnn has none of quantised values.
+    fn cast(&self) -> Result<Op, Problem> {
+        let input = self.table.inputs()?.and_then(|inputs| inputs.first()).unwrap_or(-1);
+        let is_quantised = |index| matches!(self.tensors.affine(index), Ok(Some(_)));
+        require(!is_quantised(input) && !is_quantised(self.output), "quantised values")?;
+        match self.tensors.table(self.output)?.type_()? {
+            TensorType::FLOAT32 => Ok(Op::Cast(Number::Real)),
+            TensorType::INT32 | TensorType::INT64 => Ok(Op::Cast(Number::Whole)),
+            TensorType::BOOL => Ok(Op::Cast(Number::Truth)),
+            other => Err(format!("an output of type {other:?}").into()),
+        }
+    }
+}
+
+fn keeps_bytes(op: &Op) -> bool {
+    let reshapes = matches!(op, Op::Reshape { .. } | Op::Squeeze | Op::Unsqueeze | Op::Transpose);
+    let cuts = matches!(
+        op,
+        Op::Crop | Op::StridedSlice(_) | Op::Split | Op::Unstack(_) | Op::Gather(_) | Op::GatherNd
+    );
+    let spreads = matches!(op, Op::Pad { .. } | Op::Tile | Op::Expand | Op::Resize(_));
+    let moves = matches!(op, Op::Reverse | Op::DepthToSpace(_) | Op::SpaceToDepth(_));
+    reshapes || cuts || spreads || moves || matches!(op, Op::Pool { .. })
+}
+
+fn clip(graph: &mut Graph, x: Id, [low, high]: [f32; 2]) -> Decoded {
+    (Op::Clip, vec![Some(x), Some(graph.constant(low)), Some(graph.constant(high))])
+}
+
+fn whole_list(graph: &mut Graph, list: Vec<i32>) -> Id {
+    let list: Vec<i64> = list.into_iter().map(i64::from).collect();
+    graph.constant(Value::from(&list[..]))
+}
+
+fn blocks(side: i32) -> Result<Blocks, Problem> {
+    Ok(Blocks { channels: Channels::Last, side: dimension(side)?, by_map: false })
+}
+
+/// The least and the most that bytes stand for. A most that is within a step of a ReLU6's is taken for that.
+fn range(affine: Affine) -> [f32; 2] {
+    let [least, most] = [-128, 127].map(|byte| affine.scale * (byte - affine.zero) as f32);
+    [least, if (most - 6.0).abs() < affine.scale { 6.0 } else { most }]
 }

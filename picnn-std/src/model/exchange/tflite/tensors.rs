@@ -1,131 +1,170 @@
 //! A file's tensors: their shapes, their scales and their constant values.
 
-use std::cell::Cell;
+use std::collections::HashMap;
 
-use half::f16;
+use half::{bf16, f16};
 use picnn_core::Affine;
 
-use super::schema::{Table, buffer, quantization, tensor};
-use crate::model::exchange::tensor::{Tensor, decode, dimension, size};
+use super::schema::{ModelRef, SubGraphRef, TensorRef, TensorType};
+use super::{entry, list, sparse};
+use crate::memory::collect;
+use crate::model::exchange::graph::{Graph, Id};
+use crate::model::exchange::tensor::{Tensor, decode, dimension};
+use crate::model::exchange::value::{Quantised, Value};
 use crate::model::exchange::{Problem, require};
+
+/// A tensor's scales and zeros: one for all of it, or one for each index along an axis. Then that axis.
+type Scales = (Vec<f32>, Vec<i32>, i32);
 
 pub struct Tensors<'a> {
     file: &'a [u8],
-    tensors: Vec<Table<'a>>,
-    buffers: Vec<Table<'a>>,
-    /// The constant values read so far. Many operators may share one buffer.
-    read: Cell<usize>,
+    model: ModelRef<'a>,
+    subgraph: SubGraphRef<'a>,
+    /// Those that the graph has so far.
+    ids: HashMap<i32, Id>,
+    /// Whether quantised tensors are computed as floats.
+    pub are_floats: bool,
 }
 
 impl<'a> Tensors<'a> {
-    pub fn new(file: &'a [u8], tensors: Vec<Table<'a>>, buffers: Vec<Table<'a>>) -> Self {
-        Self { file, tensors, buffers, read: Cell::new(0) }
+    pub fn new(file: &'a [u8], model: ModelRef<'a>, subgraph: SubGraphRef<'a>) -> Self {
+        Self { file, model, subgraph, ids: HashMap::new(), are_floats: false }
     }
 
-    /// Forgets how much has been read.
-    pub fn start_again(&self) {
-        self.read.set(0);
-    }
-
-    fn table(&self, index: i32) -> Result<&Table<'a>, Problem> {
-        usize::try_from(index)
-            .ok()
-            .and_then(|index| self.tensors.get(index))
-            .ok_or_else(|| format!("tensor {index}, which is missing").into())
+    pub fn table(&self, index: i32) -> Result<TensorRef<'a>, Problem> {
+        entry(self.subgraph.tensors()?, dimension(index)?, "tensor")
     }
 
     pub fn dims(&self, index: i32) -> Result<Vec<usize>, Problem> {
-        self.table(index)?.list::<i32>(tensor::SHAPE)?.into_iter().map(dimension).collect()
+        list(self.table(index)?.shape()?)?.into_iter().map(dimension).collect()
     }
 
-    pub fn kind(&self, index: i32) -> Result<i8, Problem> {
-        self.table(index)?.or(tensor::TYPE, tensor::FLOAT32)
+    /// Adds a tensor that is the input, or that an operator makes.
+    pub fn make(&mut self, index: i32, graph: &mut Graph) -> Result<Id, Problem> {
+        let id = graph.edge(self.table(index)?.name()?.unwrap_or(""));
+        self.ids.insert(index, id);
+        graph.edges[id].dims = self.dims(index).ok();
+        match self.affine(index) {
+            Ok(affine) => graph.edges[id].scale = affine.filter(|_| !self.are_floats),
+            Err(problem) => graph.problems.push(problem.into_words()?),
+        }
+        Ok(id)
     }
 
-    /// One scale and zero for all of a tensor, or one for each index along the axis.
-    pub fn scales(&self, index: i32) -> Result<(Vec<f32>, Vec<i64>, i32), Problem> {
-        let Some(table) = self.table(index)?.get::<Table>(tensor::QUANTIZATION)? else {
-            return Ok((vec![], vec![], 0));
-        };
-        require(table.or(quantization::DETAILS_KIND, 0_u8)? == 0, "blockwise or custom quantisation")?;
-        let scales = table.list::<f32>(quantization::SCALES)?;
-        require(scales.iter().all(|scale| *scale > 0.0 && scale.is_finite()), "a scale that is not above 0")?;
-        Ok((scales, table.list(quantization::ZEROS)?, table.or(quantization::AXIS, 0)?))
+    /// Makes a tensor stand for one that the graph has.
+    pub fn alias(&mut self, index: i32, id: Id) {
+        self.ids.insert(index, id);
     }
 
-    /// What a computed tensor's bytes stand for, as int8; `None` if it is float.
+    /// A tensor that was made already, or else a constant.
+    pub fn find(&mut self, index: i32, graph: &mut Graph) -> Result<Id, Problem> {
+        if let Some(&id) = self.ids.get(&index) {
+            return Ok(id);
+        }
+        let id = graph.edge(self.table(index)?.name()?.unwrap_or(""));
+        self.ids.insert(index, id);
+        graph.define(id, self.constant(index))?;
+        graph.check_size().map(|()| id)
+    }
+
+    /// Whether a computed tensor holds plain integers.
+    pub fn is_whole(&self, index: i32) -> Result<bool, Problem> {
+        Ok(self.table(index)?.type_()? != TensorType::FLOAT32 && matches!(self.affine(index), Ok(None)))
+    }
+
+    /// uint8 is taken as int8.
+    fn scales(&self, index: i32) -> Result<Option<Scales>, Problem> {
+        let tensor = self.table(index)?;
+        let Some(table) = tensor.quantization()? else { return Ok(None) };
+        require(table.details_type()? == 0, "blockwise or custom quantisation")?;
+        let Some(scales) = table.scale()?.filter(|scales| !scales.is_empty()) else { return Ok(None) };
+        let shift = if tensor.type_()? == TensorType::UINT8 { 128 } else { 0 };
+        let zeros = table.zero_point()?.into_iter().flatten().chain(std::iter::repeat(0));
+        let zeros = zeros.map(|zero| (zero as i32).saturating_sub(shift));
+        let most = self.dims(index)?.into_iter().max().unwrap_or(1).max(1);
+        require(scales.len() <= most, "scales that do not fit their tensor")?;
+        Ok(Some((
+            collect(scales.len(), scales)?,
+            collect(scales.len(), zeros)?,
+            table.quantized_dimension()?,
+        )))
+    }
+
+    /// What a computed tensor's bytes stand for, if it is quantised.
     pub fn affine(&self, index: i32) -> Result<Option<Affine>, Problem> {
-        let (scales, zeros, _) = self.scales(index)?;
-        match (self.kind(index)?, &scales[..], &zeros[..]) {
-            (tensor::FLOAT32, ..) => Ok(None),
-            (tensor::INT8, &[scale], &[zero @ -128..128]) => Ok(Some(Affine { scale, zero: zero as i32 })),
-            (tensor::UINT8, &[scale], &[zero @ 0..256]) => {
-                Ok(Some(Affine { scale, zero: zero as i32 - 128 }))
+        match self.table(index)?.type_()? {
+            TensorType::FLOAT32 | TensorType::INT32 | TensorType::INT64 | TensorType::BOOL => {
+                return Ok(None);
             }
-            (kind, ..) => {
-                Err(format!("values of type {kind}, which are neither float nor 8-bit with one scale").into())
+            TensorType::INT8 | TensorType::UINT8 => {}
+            other => return Err(format!("values of type {other:?}").into()),
+        }
+        let Some((scales, zeros, _)) = self.scales(index)? else { return Ok(None) };
+        match (&scales[..], &zeros[..]) {
+            // Converters write this for a tensor that is not quantised.
+            ([0.0], _) => Ok(None),
+            (&[scale], &[zero @ -128..128]) if scale.is_normal() && scale > 0.0 => {
+                Ok(Some(Affine { scale, zero }))
             }
+            _ => Err("8-bit values that have no one scale and zero".into()),
         }
     }
 
-    /// A constant's bytes, which are in its buffer or else after the tables. A computed tensor has none.
-    pub fn bytes(&self, index: i32) -> Result<&'a [u8], Problem> {
-        let number = self.table(index)?.or(tensor::BUFFER, 0_u32)?;
-        let table = self.buffers.get(number as usize).ok_or("a missing buffer")?;
-        let (offset @ 2.., len) = (table.or(buffer::OFFSET, 0_u64)?, table.or(buffer::SIZE, 0_u64)?) else {
-            return table.or(buffer::DATA, &[][..]);
+    /// A buffer's bytes, which are in its table or else after all the tables.
+    pub fn buffer(&self, number: u32) -> Result<&'a [u8], Problem> {
+        let table = entry(self.model.buffers()?, number as usize, "buffer")?;
+        let (offset @ 2.., len) = (table.offset()?, table.size()?) else {
+            return Ok(table.data()?.unwrap_or_default());
         };
         let within = || self.file.get(offset.try_into().ok()?..)?.get(..len.try_into().ok()?);
         within().ok_or_else(|| "weights past the end of the file, which was cut short".into())
     }
 
-    /// The numbers as they are stored.
-    pub fn stored(&self, index: i32) -> Result<Tensor<f64>, Problem> {
+    fn numbers<Stored: bytemuck::Pod, T: Copy>(
+        &self,
+        index: i32,
+        convert: impl Fn(Stored) -> T,
+    ) -> Result<Tensor<T>, Problem> {
         let table = self.table(index)?;
-        require(table.get::<Table>(tensor::SPARSITY)?.is_none(), "sparse weights")?;
-        require(table.or(tensor::EXTERNAL_BUFFER, 0_u32)? == 0, "weights in another file")?;
-        let bytes = self.bytes(index)?;
-        require(!bytes.is_empty(), "a computed input where a constant must be")?;
-        self.read.set(self.read.get().saturating_add(bytes.len()));
-        require(self.read.get() <= picnn_core::MAX_VALUES, "more than 256 MiB of weights")?;
-        let values = match self.kind(index)? {
-            tensor::FLOAT32 => decode::<f32, _>(bytes, f64::from)?,
-            tensor::FLOAT16 => decode(bytes, |bits| f16::from_bits(bits).into())?,
-            tensor::INT32 => decode::<i32, _>(bytes, f64::from)?,
-            tensor::INT64 => decode(bytes, |value: i64| value as f64)?,
-            tensor::INT8 => decode::<i8, _>(bytes, f64::from)?,
-            kind => {
-                return Err(format!(
-                    "constants of type {kind}, which is not float32, float16, int8, int32 or int64"
-                )
-                .into());
-            }
-        };
-        Tensor::new(self.dims(index)?, values)
+        let values = decode(self.buffer(table.buffer()?)?, &convert)?;
+        let dims = self.dims(index)?;
+        match table.sparsity()? {
+            Some(sparsity) => sparse::densify(sparsity, dims, &values, convert(Stored::zeroed())),
+            None if values.is_empty() && !dims.contains(&0) => Err("a tensor that nothing makes".into()),
+            None => Tensor::new(dims, values),
+        }
     }
 
-    /// The real numbers that a constant stands for.
-    pub fn real(&self, index: i32) -> Result<Tensor<f32>, Problem> {
-        let stored = self.stored(index)?;
-        let dims = &stored.dims;
-        let (mut scales, zeros, axis) = self.scales(index)?;
-        match self.kind(index)? {
-            tensor::FLOAT32 | tensor::FLOAT16 => scales.clear(),
-            kind => require(kind != tensor::INT8 || !scales.is_empty(), "int8 weights that have no scale")?,
-        }
+    fn constant(&self, index: i32) -> Result<Value, Problem> {
+        let table = self.table(index)?;
+        require(table.external_buffer()? == 0, "weights in another file")?;
+        require(!table.is_variable()?, "a variable, which keeps its state between samples")?;
+        let kind = table.type_()?;
+        let stored = match kind {
+            TensorType::FLOAT32 => return self.numbers(index, f32::from_bits).map(Value::Real),
+            TensorType::FLOAT16 => {
+                return self.numbers(index, |bits| f16::from_bits(bits).into()).map(Value::Real);
+            }
+            TensorType::BFLOAT16 => {
+                return self.numbers(index, |bits| bf16::from_bits(bits).into()).map(Value::Real);
+            }
+            TensorType::INT64 => return self.numbers(index, i64::from_le_bytes).map(Value::Whole),
+            TensorType::INT32 => self.numbers(index, i32::from_le_bytes)?,
+            TensorType::INT8 => self.numbers::<i8, _>(index, i32::from)?,
+            TensorType::UINT8 | TensorType::BOOL => self.numbers::<u8, _>(index, i32::from)?,
+            other => return Err(format!("constants of type {other:?}").into()),
+        };
+        // An int8 operator takes its biases as they are stored, whatever their scales.
+        let is_scaled = kind != TensorType::INT32 || self.are_floats;
+        let scales = if is_scaled { self.scales(index)? } else { None };
+        let Some((scales, zeros, axis)) =
+            scales.filter(|(scales, ..)| kind != TensorType::INT32 || scales != &[0.0])
+        else {
+            return stored.map(i64::from).map(Value::Whole);
+        };
+        let stored = if kind == TensorType::UINT8 { stored.map(|value| value - 128)? } else { stored };
         // Some converters give a list of biases the axis of its weights.
-        let axis = if dims.len() == 1 { 0 } else { axis as usize };
-        require(
-            scales.len() <= 1 || dims.get(axis) == Some(&scales.len()),
-            "scales that do not fit their tensor",
-        )?;
-        let run = size(dims.get(axis.saturating_add(1)..).unwrap_or_default());
-        let mut at = 0;
-        stored.map(|value| {
-            let channel = at / run % scales.len().max(1);
-            at += 1;
-            ((value - zeros.get(channel).map_or(0.0, |&zero| zero as f64))
-                * scales.get(channel).map_or(1.0, |&scale| scale.into())) as f32
-        })
+        let axis = if stored.dims.len() == 1 { 0 } else { dimension(axis)? };
+        Quantised { stored, scales, zeros, axis }.checked()
     }
 }

@@ -1,0 +1,76 @@
+//! From a draft to a model.
+
+use picnn_core::{Job, Scales, Scaling};
+
+use super::{Draft, Role, Step};
+use crate::memory::{collect, zeros};
+use crate::model::Labels;
+use crate::model::exchange::{Problem, require};
+use crate::model::parts::Part;
+use crate::{Layer, Model, Network, Plan, Result};
+
+impl Draft {
+    /// The names of the tensors at which the error function is still needed by itself.
+    pub fn lone_erfs(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter(|step| step.role == Role::Erf).map(|step| step.name.as_str())
+    }
+
+    /// Arithmetic on the input becomes the model's preprocessing, if it `may_scale`.
+    pub fn into_model(mut self, may_scale: bool) -> Result<Model, Problem> {
+        let scaling = self.merge(may_scale);
+        self.start_with_input();
+        let most = picnn_core::MAX_LAYERS;
+        require(self.steps.len() <= most + 1, format_args!("more than {most} layers"))?;
+        let mut network = Network::new(self[0].shape);
+        for (step, before) in self.steps[1..].iter().zip(0..) {
+            let layer = Layer { int8: step.int8.is_some(), ..step.part.layer };
+            network.layers.push(if step.inputs == [before] { layer } else { layer.reading(&step.inputs) });
+            if !step.name.is_empty() {
+                network = network.called(&step.name);
+            }
+        }
+        let theta = self.theta(&network.plan(Job::infer())?, Scaling(&scaling))?;
+        drop(self);
+        Ok(Model::assemble(network, theta, Labels { scaling, ..Labels::default() })?)
+    }
+
+    fn theta(&self, plan: &Plan, scaling: Scaling) -> Result<Vec<f32>> {
+        let mut theta = zeros(plan.parameters())?;
+        for (planned, step) in plan.steps().iter().zip(&self.steps[1..]) {
+            let Part { weights, biases, statistics, .. } = &step.part;
+            let Some(own) = &step.int8 else {
+                theta[planned.weights()].copy_from_slice(weights);
+                theta[planned.biases()].copy_from_slice(biases);
+                theta[planned.statistics()].copy_from_slice(statistics);
+                continue;
+            };
+            // A layer that reads floats, or nothing, makes no use of its input's scale.
+            let mut inputs: Vec<_> =
+                step.inputs.iter().map(|&input| self[input].affine().unwrap_or(own.sums)).collect();
+            inputs.resize(inputs.len().max(1), own.sums);
+            let scales = Scales {
+                inputs: &inputs,
+                sums: own.sums,
+                output: own.output,
+                weights: &own.weights,
+                biases: &own.biases,
+            };
+            let floats = weights.iter().chain(biases).chain(statistics).copied();
+            let floats = collect(weights.len() + biases.len() + statistics.len(), floats)?;
+            planned.quantise(&floats, &scales, scaling, &mut theta)?;
+        }
+        Ok(theta)
+    }
+
+    /// The first layer says whether the input is int8, so it must be of the input's type, and read it.
+    fn start_with_input(&mut self) {
+        let input = &self[0];
+        let suits = |first: &Step| first.inputs.contains(&0) && first.int8.is_some() == input.int8.is_some();
+        if self.steps.get(1).is_some_and(suits) {
+            return;
+        }
+        let identity = Step::identity(0, input.shape, input.affine());
+        self.steps.iter_mut().flat_map(|step| &mut step.inputs).for_each(|input| *input += 1);
+        self.steps.insert(1, identity);
+    }
+}

@@ -1,0 +1,167 @@
+//! What a tensor of the graph stands for: a constant, or a view of a layer's output.
+
+use std::rc::Rc;
+
+use picnn_core::Affine;
+
+use super::tensor::{MOST_AXES, Tensor, size};
+use super::{Problem, require};
+
+#[derive(Clone)]
+pub enum Value {
+    Computed(View),
+    Real(Tensor<f32>),
+    /// Sizes, indices and truth values.
+    Whole(Tensor<i64>),
+    Quantised(Rc<Quantised>),
+}
+
+/// A layer's output, in the shape that the file gives it. A transpose changes only the view, and values are
+/// moved when an operator needs them in another order.
+#[derive(Clone)]
+pub struct View {
+    /// Counted from 1, with 0 for the network's input.
+    pub layer: usize,
+    /// For a batch of one.
+    pub dims: Vec<usize>,
+    /// Its axes as they are stored, the outermost first.
+    pub order: Vec<usize>,
+    /// Whether the file takes its values for integers. They are held as floats.
+    pub is_whole: bool,
+}
+
+impl View {
+    pub fn in_order(layer: usize, dims: Vec<usize>) -> Self {
+        Self { layer, order: (0..dims.len()).collect(), dims, is_whole: false }
+    }
+
+    /// The same view of another layer.
+    pub fn of(&self, layer: usize) -> Self {
+        Self { layer, ..self.clone() }
+    }
+
+    /// Axis n of the result is axis `order[n]` of this.
+    pub fn transposed(&self, order: &[usize]) -> Self {
+        let renamed = |&axis| order.iter().position(|&old| old == axis).unwrap_or(axis);
+        Self {
+            dims: order.iter().map(|&axis| self.dims[axis]).collect(),
+            order: self.order.iter().map(renamed).collect(),
+            ..*self
+        }
+    }
+}
+
+/// A constant whose values are `scale * (stored - zero)`.
+pub struct Quantised {
+    pub stored: Tensor<i32>,
+    /// One for all values, or one for each index along the axis. So are the zeros.
+    pub scales: Vec<f32>,
+    pub zeros: Vec<i32>,
+    pub axis: usize,
+}
+
+impl Quantised {
+    pub fn checked(self) -> Result<Value, Problem> {
+        let fits =
+            |count: usize| count == 1 || (count > 0 && self.stored.dims.get(self.axis) == Some(&count));
+        require(fits(self.scales.len()) && fits(self.zeros.len()), "scales that do not fit their tensor")?;
+        require(self.scales.iter().all(|scale| scale.is_finite()), "a scale that is no number")?;
+        Ok(Value::Quantised(Rc::new(self)))
+    }
+
+    /// The scale and zero of the value at an index.
+    pub fn affine_at(&self, index: usize) -> Affine {
+        let run = size(self.stored.dims.get(self.axis.saturating_add(1)..).unwrap_or_default());
+        let channel = index / run.max(1);
+        Affine {
+            scale: self.scales[channel % self.scales.len()],
+            zero: self.zeros[channel % self.zeros.len()],
+        }
+    }
+
+    /// Its one scale, if int8 values of that scale can hold it.
+    pub fn affine(&self) -> Option<Affine> {
+        let (&[scale], &[zero]) = (&self.scales[..], &self.zeros[..]) else { return None };
+        let are_bytes = self.stored.values.iter().chain([&zero]).all(|&value| i8::try_from(value).is_ok());
+        (are_bytes && scale.is_normal() && scale > 0.0).then_some(Affine { scale, zero })
+    }
+
+    fn real(&self) -> Result<Tensor<f32>, Problem> {
+        let mut index = 0;
+        self.stored.map(|stored| {
+            let Affine { scale, zero } = self.affine_at(index);
+            index += 1;
+            ((f64::from(stored) - f64::from(zero)) * f64::from(scale)) as f32
+        })
+    }
+}
+
+impl From<f32> for Value {
+    fn from(number: f32) -> Self {
+        Self::Real(Tensor::scalar(number))
+    }
+}
+
+impl From<&[i64]> for Value {
+    fn from(list: &[i64]) -> Self {
+        Self::Whole(Tensor::list(list.to_vec()))
+    }
+}
+
+impl Value {
+    pub fn dims(&self) -> &[usize] {
+        match self {
+            Self::Computed(view) => &view.dims,
+            Self::Real(tensor) => &tensor.dims,
+            Self::Whole(tensor) => &tensor.dims,
+            Self::Quantised(quantised) => &quantised.stored.dims,
+        }
+    }
+
+    pub fn is_computed(&self) -> bool {
+        matches!(self, Self::Computed(_))
+    }
+
+    pub fn is_whole(&self) -> bool {
+        matches!(self, Self::Whole(_) | Self::Computed(View { is_whole: true, .. }))
+    }
+
+    pub fn view(&self) -> Result<&View, Problem> {
+        match self {
+            Self::Computed(view) => Ok(view),
+            _ => Err("a constant where a computed input must be".into()),
+        }
+    }
+
+    /// A constant's numbers.
+    pub fn real(&self) -> Result<Tensor<f32>, Problem> {
+        match self {
+            Self::Computed(_) => Err("a computed input where a constant must be".into()),
+            Self::Real(tensor) => Ok(tensor.clone()),
+            Self::Whole(tensor) => tensor.map(|value| value as f32),
+            Self::Quantised(quantised) => quantised.real(),
+        }
+    }
+
+    pub fn number(&self) -> Result<f32, Problem> {
+        match self.real()?.values[..] {
+            [number] => Ok(number),
+            _ => Err(format!("a tensor of shape {:?} where one number must be", self.dims()).into()),
+        }
+    }
+
+    pub fn whole(&self) -> Result<&Tensor<i64>, Problem> {
+        match self {
+            Self::Whole(tensor) => Ok(tensor),
+            Self::Computed(_) => Err("indices or sizes that depend on the input".into()),
+            _ => Err("indices or sizes that are not whole numbers".into()),
+        }
+    }
+
+    /// A constant that has a number or two for each axis.
+    pub fn list(&self) -> Result<&[i64], Problem> {
+        let list = &self.whole()?.values;
+        require(list.len() <= 2 * MOST_AXES, format_args!("a list of {} sizes or axes", list.len()))?;
+        Ok(list)
+    }
+}
