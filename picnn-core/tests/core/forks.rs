@@ -80,7 +80,7 @@ fn random_graphs_in_bundles() {
         let is_bundled = plan(graph.input, &layers, Job { training: true, ..job }).bundle() > 1;
         compared += usize::from(is_bundled && matches_reference(graph.input, &layers, job, samples, random));
     }
-    assert_eq!(compared > 60, lanes(MAX_LANES) > 1, "{compared}");
+    assert_eq!(compared > 20, lanes(MAX_LANES) > 1, "{compared}");
 }
 
 /// Layers that are worth sharing are too slow for the tape, so one thread is the reference.

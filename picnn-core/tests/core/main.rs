@@ -12,6 +12,7 @@ mod graphs;
 mod int8;
 mod int8_forks;
 mod kernels;
+mod memory;
 mod planning;
 mod reference;
 mod support;
