@@ -62,7 +62,7 @@ pub use kernels::Scaling;
 pub use kernels::int8::Affine;
 pub use kernels::simd::{MAX_LANES, lanes};
 pub use limits::{FORMAT_VERSION, MAX_INPUTS, MAX_LAYERS, MAX_VALUES};
-pub use ops::{Algorithm, Attribute, Attributes, Job, Scales, Value, Weights};
+pub use ops::{Algorithm, Attribute, Attributes, Int8Record, Int8Table, Job, Scales, Value, Weights};
 pub use peers::Sum;
 pub use plan::{FixedPlan, Plan, Step};
 pub use runtime::{Batch, Lesson, Observer, Packed, Runner, Traced};

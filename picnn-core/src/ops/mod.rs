@@ -58,7 +58,7 @@ mod weighted;
 pub use attributes::{Attribute, Attributes, Value};
 pub(crate) use batch_norm::{MOMENTUM, inverse_std};
 pub use conv::Algorithm;
-pub use int8::Scales;
+pub use int8::{Int8Record, Int8Table, Scales};
 pub use job::Job;
 pub(crate) use node::{Context, KernelPlan, Node, Saved};
 pub(crate) use pass::{Backward, Forward, Operand, Pass, begin, load};

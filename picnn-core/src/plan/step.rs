@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::edges::Readers;
 use super::{Role, Slot};
 use crate::ops::{KernelPlan, Node};
-use crate::{Activation, Algorithm, Error, Layer, Scales, Scaling, Shape};
+use crate::{Activation, Algorithm, Error, Int8Record, Layer, Scales, Scaling, Shape};
 
 /// A layer with its shapes, its place in θ and its kernels worked out.
 #[derive(Clone, Copy, Debug)]
@@ -108,6 +108,12 @@ impl Step {
         theta: &mut [f32],
     ) -> Result<(), Error> {
         self.node.quantise(floats, scales, scaling, self.record(theta)?)
+    }
+
+    /// Its record in θ, if it is int8.
+    pub fn int8_record<'a>(&'a self, theta: &'a [f32]) -> Option<Int8Record<'a>> {
+        let words = theta.get(self.weights()).filter(|_| self.node.layer.int8)?;
+        Some(Int8Record::new(&self.node, words))
     }
 
     /// Builds other preprocessing into this layer's record, if it is int8 and the first.

@@ -4,11 +4,13 @@
 //! its output, the runtime turns that into floats.
 
 mod activation;
+mod decode;
 mod encode;
 mod record;
 mod vectors;
 
 pub(crate) use activation::{dequantise, to_logits};
+pub use decode::{Int8Record, Int8Table};
 pub use encode::Scales;
 pub(super) use encode::quantise_map;
 pub(super) use record::Record;
