@@ -3,6 +3,7 @@
 mod data_sets;
 mod examples;
 mod exchange;
+mod export;
 mod litert;
 mod old_files;
 mod old_run;

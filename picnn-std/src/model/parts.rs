@@ -100,16 +100,18 @@ fn network_of(input: Shape, parts: &[Part]) -> Network {
 impl Model {
     /// A float model's parts.
     pub(super) fn parts(&self) -> Result<Vec<Part>> {
-        let part = |step: &picnn_core::Step| {
-            let part = Part {
-                layer: *step.layer(),
-                weights: copy_of(&self.theta[step.weights()])?,
-                biases: copy_of(&self.theta[step.biases()])?,
-                statistics: copy_of(&self.theta[step.statistics()])?,
-            };
-            Ok(if part.is_fixed() { Part::new(part.layer, part.statistics, vec![]) } else { part })
+        self.plan.steps().iter().map(|step| self.part(step)).collect()
+    }
+
+    /// That of one float layer.
+    pub(super) fn part(&self, step: &picnn_core::Step) -> Result<Part> {
+        let part = Part {
+            layer: *step.layer(),
+            weights: copy_of(&self.theta[step.weights()])?,
+            biases: copy_of(&self.theta[step.biases()])?,
+            statistics: copy_of(&self.theta[step.statistics()])?,
         };
-        self.plan.steps().iter().map(part).collect()
+        Ok(if part.is_fixed() { Part::new(part.layer, part.statistics, vec![]) } else { part })
     }
 
     pub(super) fn from_parts(input: Shape, parts: &[Part], labels: Labels) -> Result<Self> {
@@ -126,8 +128,8 @@ impl Model {
         Ok(model)
     }
 
-    /// A model of [plain](Part::plain) parts whose samples have the scale `first`. As many of them are int8 as
-    /// there are `scales`, unless their layers say which are.
+    /// A model of [plain](Part::plain) parts whose samples have the scale `first`. Each has its `scales`, which
+    /// are used if its layer is int8.
     pub(super) fn from_int8_parts(
         input: Shape,
         first: Affine,
@@ -135,10 +137,7 @@ impl Model {
         scales: &[Quantisation],
         labels: Labels,
     ) -> Result<Self> {
-        let mut network = network_of(input, parts);
-        if !network.layers.iter().any(|layer| layer.int8) {
-            network.layers.iter_mut().take(scales.len()).for_each(|layer| layer.int8 = true);
-        }
+        let network = network_of(input, parts);
         let plan = network.plan(Job::infer())?;
         let mut theta = zeros(plan.parameters())?;
         for ((step, part), number) in plan.steps().iter().zip(parts).zip(1..) {

@@ -62,9 +62,9 @@ def as_onnx_has_them(samples: Array) -> Array:
     return samples[:, 0, 0] if samples.shape[1:3] == (1, 1) else np.moveaxis(samples, -1, 1)
 
 
-def compare(text: str, folder: Path) -> tuple[float, float]:
-    """How far from picnn's outputs ONNX Runtime's are, and those of the model that picnn reads back."""
-    net, model, written = folder / "net.toml", folder / "model.picnn", folder / "model.onnx"
+def train(text: str, folder: Path) -> Path:
+    """A model of a network file."""
+    net, model = folder / "net.toml", folder / "model.picnn"
     net.write_text(text)
     spec = tomllib.loads(text)
     random = np.random.default_rng(1)
@@ -75,24 +75,50 @@ def compare(text: str, folder: Path) -> tuple[float, float]:
     # A few steps leave no bias at zero.
     steps = ["--epochs", "3", "--lr", "0.01", "--validation", "0", "--cost", "mse"]
     picnn("train", folder / "x.npy", "--labels", folder / "y.npy", "--net", net, "--out", model, *steps)
-    picnn("convert", model, written)
+    return model
 
+
+def compare(model: Path, names: list[str], samples: Array) -> list[list[tuple[Array, Array]]]:
+    """Each of picnn's outputs beside ONNX Runtime's, then beside that of the model that picnn reads back."""
+    written = model.with_suffix(".onnx")
+    picnn("convert", model, written)
     onnx.checker.check_model(written, full_check=True)
-    tensors = {name for node in onnx.load(written).graph.node for name in node.output}
-    assert all(layer["name"] in tensors for layer in spec["layers"] if "name" in layer)
+    assert set(names) <= {name for node in onnx.load(written).graph.node for name in node.output}
     outputs = onnxruntime.InferenceSession(written).run(None, {"input": as_onnx_has_them(samples)})
-    outputs = [channels_last(output).reshape(len(samples), -1) for output in outputs]
+    properties = {entry.key: entry.value for entry in onnx.load(written).metadata_props}
+    as_stored = json.loads(properties["picnn.outputs_as_stored"])
+    outputs = [
+        output if place in as_stored else channels_last(output) for place, output in enumerate(outputs)
+    ]
+    outputs = [output.reshape(len(samples), -1) for output in outputs]
     ends = np.cumsum([output.shape[1] for output in outputs])[:-1]
     expected, back = (np.split(in_picnn(path, samples), ends, 1) for path in (model, written))
-    return max(map(error, outputs, expected)), max(map(error, back, expected))
+    return [list(zip(found, expected, strict=True)) for found in (outputs, back)]
+
+
+def mean_error(found: Array, expected: Array) -> float:
+    """As a share of the largest output. In int8 a step's difference can turn an arg max, so the worst says little."""
+    return float(np.abs(found - expected).mean() / max(np.abs(expected).max(), 1e-9))
+
+
+def agrees(name: str, text: str, folder: Path) -> bool:
+    spec = tomllib.loads(text)
+    names = [layer["name"] for layer in spec["layers"] if "name" in layer]
+    samples = np.random.default_rng(2).normal(0.5, 2, (20, *spec["input"])).astype(np.float32)
+    model, int8 = train(text, folder), folder / "int8.picnn"
+    floats = [np.max([error(*pair) for pair in pairs]) for pairs in compare(model, names, samples[:3])]
+    np.save(folder / "x.npy", samples)
+    picnn("quantize", model, folder / "x.npy", "--force", "--out", int8)
+    rounded = [np.max([mean_error(*pair) for pair in pairs]) for pairs in compare(int8, names, samples)]
+    print(f"{name:24}", *(f"{gap:12.0e}" for gap in floats + rounded))
+    return bool(np.max(floats) <= 1e-4 and np.max(rounded) <= 0.02)
 
 
 if __name__ == "__main__":
     onnxruntime.set_default_logger_severity(3)
-    worst = 0.0
+    print(f"{'':24}", *(f"{title:>12}" for title in ["ONNX Runtime", "read back", "int8 there", "int8 back"]))
+    results = []
     for name, text in networks():
         with tempfile.TemporaryDirectory() as folder:
-            there, back = compare(text, Path(folder))
-        print(f"{name}: {there:.0e} in ONNX Runtime, {back:.0e} read back")
-        worst = float(np.max([worst, there, back]))
-    sys.exit(not worst <= 1e-4)
+            results.append(agrees(name, text, Path(folder)))
+    sys.exit(not all(results))

@@ -15,7 +15,8 @@ fn a_model_goes_through_onnx_and_int8_with_its_preprocessing_and_classes() {
     let quantized = scratch.result("quantize bars.onnx bars --out int8.picnn");
     assert_within(&quantized, "accuracy_after", 0.9..);
     assert_eq!(accuracy("int8.picnn"), number(&quantized, "accuracy_after"));
-    scratch.refused("convert int8.picnn int8.onnx", "int8");
+    scratch.ok("convert int8.picnn int8.onnx");
+    assert_eq!(accuracy("int8.onnx"), accuracy("int8.picnn"));
 }
 
 #[test]

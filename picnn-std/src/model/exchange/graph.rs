@@ -89,6 +89,8 @@ pub struct Graph {
     pub input: Input,
     pub outputs: Vec<Id>,
     pub convention: Convention,
+    /// The places among the outputs of those that picnn wrote with their axes in its own order.
+    pub outputs_as_stored: Vec<usize>,
     /// What is wrong with the file as a whole.
     pub problems: Vec<String>,
     /// The operator that is being decoded, for the nodes that are added.

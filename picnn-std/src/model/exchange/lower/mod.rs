@@ -160,18 +160,23 @@ impl<'g> Lowering<'g> {
         let is_computed = |&id: &Id| values[id].as_ref().is_some_and(Value::is_computed);
         require(graph.outputs.iter().any(is_computed), "no output that depends on the input")?;
         let mut layers = vec![];
-        for &id in &graph.outputs {
+        for (place, &id) in graph.outputs.iter().enumerate() {
+            let is_ours = graph.convention == Convention::Ours;
             let view = match values[id].as_ref().ok_or("an output that nothing makes")? {
                 Value::Computed(view) => view.clone(),
                 // Some detectors give their anchors so.
                 constant => {
                     let values = constant.real()?.into_values()?;
-                    let layer = builder.draft.constant(Shape::flat(values.len()), values, None)?;
+                    // Maps that were stored flat could be taken for a vector.
+                    let are_maps = is_ours && constant.dims().len() == 4;
+                    let shape =
+                        if are_maps { Shape::new(1, values.len(), 1) } else { Shape::flat(values.len()) };
+                    let layer = builder.draft.constant(shape, values, None)?;
                     View::in_order(layer, constant.dims().into())
                 }
             };
-            let channels =
-                if graph.convention == Convention::Ours { Channels::First } else { Channels::Last };
+            let is_moved = is_ours && !graph.outputs_as_stored.contains(&place);
+            let channels = if is_moved { Channels::First } else { Channels::Last };
             let view = view.transposed(&channels.to_last(view.dims.len()));
             let layer = builder.output(&view, graph.outputs.len() == 1)?;
             builder.draft.name(layer, &graph.edges[id].name);

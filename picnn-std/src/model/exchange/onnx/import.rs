@@ -40,6 +40,7 @@ impl Import {
         let metadata = properties::read(&file.properties)?;
         let mut graph = Reader::new(source, opset, folder).read().map_err(unsupported)?;
         graph.convention = if metadata.ours.is_some() { Convention::Ours } else { Convention::ChannelsFirst };
+        graph.outputs_as_stored = properties::outputs_as_stored(&file.properties)?;
         drop(file);
         self.convert(graph, metadata)
     }

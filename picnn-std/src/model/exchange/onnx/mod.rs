@@ -16,3 +16,6 @@ pub use import::is_onnx;
 const CLASSES: &str = "picnn.classes";
 const COLUMNS: &str = "picnn.columns";
 const PICTURES: &str = "picnn.pictures";
+
+/// The key of the list of outputs, counted from 0, that do not have their channels moved first.
+const AS_STORED: &str = "picnn.outputs_as_stored";

@@ -2,7 +2,7 @@
 
 use picnn_core::Pictures;
 
-use super::{CLASSES, COLUMNS, PICTURES, proto};
+use super::{AS_STORED, CLASSES, COLUMNS, PICTURES, proto};
 use crate::model::exchange::metadata::{Metadata, Ours};
 use crate::{Error, Result};
 
@@ -33,6 +33,11 @@ pub fn read(properties: &[proto::Entry]) -> Result<Metadata> {
         classes: property(properties, "names").and_then(python_strings).unwrap_or_default(),
         ours: None,
     })
+}
+
+pub fn outputs_as_stored(properties: &[proto::Entry]) -> Result<Vec<usize>> {
+    let list = serde_json::from_str(property(properties, AS_STORED).unwrap_or("[]"));
+    list.map_err(|error| Error::Text(format!("the property {AS_STORED}: {error}")))
 }
 
 /// Such a model needs `--bgr`, which changes what its arrays mean too, so it takes no pictures unasked.

@@ -15,6 +15,7 @@ pub const DOUBLE: i32 = 11;
 /// `AttributeProto.AttributeType`.
 pub const A_FLOAT: i32 = 1;
 pub const AN_INT: i32 = 2;
+pub const A_TEXT: i32 = 3;
 pub const SOME_INTS: i32 = 7;
 
 /// `TensorProto.DataLocation`.

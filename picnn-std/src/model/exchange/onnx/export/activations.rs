@@ -61,6 +61,11 @@ impl Writer {
     /// ONNX's softmax has one axis, so several are moved to the end and merged.
     pub fn softmax_along(&mut self, x: &Value, axes: Axes) -> Value {
         let (along, others): (Vec<_>, Vec<_>) = CHANNELS_FIRST.into_iter().partition(|&axis| axes.has(axis));
+        if along.iter().all(|&axis| x.shape.side(axis) == 1) {
+            // Each value is alone in its group, and so becomes 1.
+            let zeros = self.node("Sub", x, std::slice::from_ref(&x.name), vec![]);
+            return self.node("Exp", &zeros, &[], vec![]);
+        }
         if others.iter().all(|&axis| x.shape.side(axis) == 1) {
             return self.over_sample("Softmax", x);
         }

@@ -2,8 +2,8 @@
 
 use super::layout::{CHANNELS_FIRST, axis_number, transposed};
 use super::proto;
+use super::twin::Twin;
 use super::writer::{Value, Writer, int, ints};
-use crate::model::parts::Part;
 use crate::{Axes, Axis, Kind, Padding, Result, Shape, Window};
 
 impl Writer {
@@ -18,15 +18,16 @@ impl Writer {
     }
 
     /// A layer without its activation.
-    pub fn layer(&mut self, part: &Part, inputs: &[Value], output: Shape) -> Result<Value> {
+    pub fn layer(&mut self, twin: &Twin, inputs: &[Value], output: Shape) -> Result<Value> {
+        let part = &twin.part;
         // Planning has checked that each kind has its inputs.
         let x = || &inputs[0];
         Ok(match part.layer.kind {
-            Kind::Conv { window, groups, .. } => self.conv(part, x(), window, groups, output)?,
-            Kind::CellDense { .. } => self.conv(part, x(), Window::sliding([1, 1]), 1, output)?,
-            Kind::Depthwise(window) => self.depthwise(part, x(), window, output)?,
-            Kind::ConvTranspose { window, .. } => self.conv_transpose(part, x(), window, output)?,
-            Kind::Dense { .. } => self.dense(part, x())?,
+            Kind::Conv { window, groups, .. } => self.conv(twin, x(), window, groups, output)?,
+            Kind::CellDense { .. } => self.conv(twin, x(), Window::sliding([1, 1]), 1, output)?,
+            Kind::Depthwise(window) => self.depthwise(twin, x(), window, output)?,
+            Kind::ConvTranspose { window, .. } => self.conv_transpose(twin, x(), window, output)?,
+            Kind::Dense { .. } => self.dense(twin, x())?,
             Kind::RadialBasis { .. } => self.radial_basis(part, x())?,
             Kind::BatchNorm { epsilon } => self.batch_norm(part, x(), epsilon)?,
             Kind::PRelu => {

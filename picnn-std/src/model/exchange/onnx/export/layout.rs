@@ -81,10 +81,11 @@ impl Writer {
         self.reshape(x, map_dims(x.shape))
     }
 
-    /// `x` with the axes that an output of the graph has.
-    pub fn shape_as_output(&mut self, x: Value) -> Value {
+    /// `x` with the axes that an output of the graph has. No layer may read one that is `as_stored`.
+    pub fn shape_as_output(&mut self, x: Value, as_stored: bool) -> Value {
         let x = self.for_each_sample(x);
-        self.reshape(&x, usual_dims(x.shape))
+        let x = self.reshape(&x, usual_dims(x.shape));
+        if as_stored { self.transpose(&x, &[2, 3, 1]) } else { x }
     }
 
     /// The same values in picnn's order, in another shape.

@@ -2,10 +2,11 @@
 
 use super::layout::transposed;
 use super::proto::Attribute;
+use super::twin::Twin;
 use super::writer::{Value, Writer, float, int, ints};
 use crate::memory::collect;
 use crate::model::parts::Part;
-use crate::{Axis, Fill, Result, Shape, Window};
+use crate::{Axis, Fill, Kind, Result, Shape, Window};
 
 /// `pads` are the cells before and after the rows, then the columns.
 fn window_attributes(window: Window, pads: [[usize; 2]; 2]) -> Vec<Attribute> {
@@ -38,32 +39,32 @@ impl Writer {
 
     pub fn conv(
         &mut self,
-        part: &Part,
+        twin: &Twin,
         x: &Value,
         window: Window,
         groups: usize,
         output: Shape,
     ) -> Result<Value> {
         let dims = [output.channels, window.size[0], window.size[1], x.shape.channels / groups];
-        let kernels = self.kernels(part, dims, [0, 3, 1, 2])?;
-        let others = self.with_biases(kernels, part)?;
+        let kernels = self.kernels(twin, dims, [0, 3, 1, 2])?;
+        let others = self.with_biases(kernels, twin)?;
         Ok(self
             .sliding("Conv", x, &others, window, vec![dilations(window), int("group", groups)])
             .as_maps(output))
     }
 
-    pub fn depthwise(&mut self, part: &Part, x: &Value, window: Window, output: Shape) -> Result<Value> {
+    pub fn depthwise(&mut self, twin: &Twin, x: &Value, window: Window, output: Shape) -> Result<Value> {
         let kernels =
-            self.kernels(part, [window.size[0], window.size[1], output.channels, 1], [2, 3, 0, 1])?;
-        let others = self.with_biases(kernels, part)?;
+            self.kernels(twin, [window.size[0], window.size[1], output.channels, 1], [2, 3, 0, 1])?;
+        let others = self.with_biases(kernels, twin)?;
         let attributes = vec![dilations(window), int("group", output.channels)];
         Ok(self.sliding("Conv", x, &others, window, attributes).as_maps(output))
     }
 
-    pub fn conv_transpose(&mut self, part: &Part, x: &Value, window: Window, output: Shape) -> Result<Value> {
+    pub fn conv_transpose(&mut self, twin: &Twin, x: &Value, window: Window, output: Shape) -> Result<Value> {
         let x = self.maps(x);
         let dims = [output.channels, window.size[0], window.size[1], x.shape.channels];
-        let kernels = self.kernels(part, dims, [3, 0, 1, 2])?;
+        let kernels = self.kernels(twin, dims, [3, 0, 1, 2])?;
 
         // The output is the cells from `start` to `end` among all that the kernels reach, and may go beyond them.
         let strided = [0, 1].map(|axis| x.shape.sides()[axis] * window.stride[axis]);
@@ -76,7 +77,7 @@ impl Writer {
             let pads = [0, 1].map(|axis| [start[axis], reached[axis].saturating_sub(end[axis])]);
             let mut attributes = window_attributes(window, pads);
             attributes.extend([dilations(window), ints("output_padding", &beyond)]);
-            let others = self.with_biases(kernels, part)?;
+            let others = self.with_biases(kernels, twin)?;
             return Ok(self.node("ConvTranspose", &x, &others, attributes).as_maps(output));
         }
 
@@ -88,15 +89,15 @@ impl Writer {
         let y = self.pad(&y, [[0; 3], [beyond[0], beyond[1], 0]], Fill::Constant, 0.0);
         let y = self.slice(&y, Axis::Rows, start[0], 1, output.rows);
         let y = self.slice(&y, Axis::Columns, start[1], 1, output.columns);
-        let biases = self.by_channel(&y, &part.biases)?;
+        let biases = self.by_channel(&y, &twin.part.biases)?;
         Ok(self.node("Add", &y, &[biases], vec![]))
     }
 
-    pub fn dense(&mut self, part: &Part, x: &Value) -> Result<Value> {
-        let units = part.biases.len();
+    pub fn dense(&mut self, twin: &Twin, x: &Value) -> Result<Value> {
+        let units = twin.part.biases.len();
         let x = self.flatten(x);
-        let weights = self.floats(&[units, x.shape.size()], &part.weights)?;
-        let others = self.with_biases(weights, part)?;
+        let weights = self.weights(twin, &[units, x.shape.size()], 0, &twin.part.weights)?;
+        let others = self.with_biases(weights, twin)?;
         Ok(self.node("Gemm", &x, &others, vec![int("transB", 1)]).as_flat(units))
     }
 
@@ -126,16 +127,18 @@ impl Writer {
     }
 
     /// The weights, which have these `dims` in θ, with their axes in ONNX's `order`.
-    fn kernels(&mut self, part: &Part, dims: [usize; 4], order: [usize; 4]) -> Result<String> {
-        let (values, dims) = transposed(&part.weights, dims, order)?;
-        self.floats(&dims, &values)
+    fn kernels(&mut self, twin: &Twin, dims: [usize; 4], order: [usize; 4]) -> Result<String> {
+        let (values, dims) = transposed(&twin.part.weights, dims, order)?;
+        // Only a transposed convolution has its maps second.
+        let axis = usize::from(matches!(twin.part.layer.kind, Kind::ConvTranspose { .. }));
+        self.weights(twin, &dims, axis, &values)
     }
 
     /// Folding can give biases to a layer that learns none.
-    fn with_biases(&mut self, weights: String, part: &Part) -> Result<Vec<String>> {
+    fn with_biases(&mut self, weights: String, twin: &Twin) -> Result<Vec<String>> {
         let mut inputs = vec![weights];
-        if part.layer.bias || part.biases.iter().any(|&bias| bias != 0.0) {
-            inputs.push(self.floats(&[part.biases.len()], &part.biases)?);
+        if twin.part.layer.bias || twin.part.biases.iter().any(|&bias| bias != 0.0) {
+            inputs.push(self.biases(twin)?);
         }
         Ok(inputs)
     }

@@ -7,9 +7,6 @@ use super::proto::{self, Attribute};
 use crate::memory::copy_of;
 use crate::{Result, Shape};
 
-/// The `AttributeProto.AttributeType` of a string.
-const A_TEXT: i32 = 3;
-
 const INPUT: &str = "input";
 
 /// A tensor of the graph.
@@ -44,7 +41,7 @@ pub fn ints(name: &str, values: &[usize]) -> Attribute {
 }
 
 pub fn text(name: &str, value: &str) -> Attribute {
-    Attribute { name: name.into(), text: value.into(), kind: A_TEXT, ..Default::default() }
+    Attribute { name: name.into(), text: value.into(), kind: proto::A_TEXT, ..Default::default() }
 }
 
 fn signed(values: &[usize]) -> Vec<i64> {
@@ -77,7 +74,7 @@ impl Writer {
         name
     }
 
-    fn constant(&mut self, data_type: i32, dims: &[usize], raw: Vec<u8>) -> String {
+    pub fn constant(&mut self, data_type: i32, dims: &[usize], raw: Vec<u8>) -> String {
         let name = self.new_name(format!("constant{}", self.graph.initializers.len()));
         let tensor =
             proto::Tensor { dims: signed(dims), data_type, name: name.clone(), raw, ..Default::default() };
@@ -106,7 +103,7 @@ impl Writer {
     }
 
     /// Adds a node, and gives the name of its output.
-    fn push(&mut self, operator: &str, inputs: Vec<String>, attributes: Vec<Attribute>) -> String {
+    pub fn push(&mut self, operator: &str, inputs: Vec<String>, attributes: Vec<Attribute>) -> String {
         let name = self.new_name(format!("{}{}", operator.to_lowercase(), self.graph.nodes.len()));
         self.graph.nodes.push(proto::Node {
             inputs,
@@ -147,9 +144,12 @@ impl Writer {
         Value { is_constant: false, ..self.node("Expand", &x, &[dims], vec![]) }
     }
 
-    /// `x` under a layer's `name`, if that is free.
-    pub fn name(&mut self, x: Value, name: &str) -> Value {
-        if self.taken.insert(name.into()) { self.copy_as(&x, name.into()) } else { x }
+    /// `x` under a layer's `name`, if there is one and it is free.
+    pub fn name(&mut self, x: Value, name: Option<&String>) -> Value {
+        match name.filter(|&name| self.taken.insert(name.clone())) {
+            Some(name) => self.copy_as(&x, name.clone()),
+            None => x,
+        }
     }
 
     fn copy_as(&mut self, x: &Value, name: String) -> Value {
