@@ -97,7 +97,7 @@ def compare(model: Path, names: list[str], samples: Array) -> list[list[tuple[Ar
 
 
 def mean_error(found: Array, expected: Array) -> float:
-    """As a share of the largest output. In int8 a step's difference can turn an arg max, so the worst says little."""
+    """As a share of the largest output. In int8 one step can turn an arg max, so the worst says little."""
     return float(np.abs(found - expected).mean() / max(np.abs(expected).max(), 1e-9))
 
 
