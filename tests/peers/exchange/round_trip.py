@@ -144,7 +144,8 @@ def lesson(name: str) -> tuple[nn.Module, Tensor, Tensor, float]:
     torch.manual_seed(1)
     if name == "u-net":
         samples = torch.randn(8, 3, 24, 24)
-        return UNet(), samples, (samples[:, :2] > 0).float(), 0.5
+        # At 0.5, one ReLU or pool that rounding turns the other way can move the outputs by 2e-3.
+        return UNet(), samples, (samples[:, :2] > 0).float(), 0.1
     import timm
 
     return timm.create_model(name, num_classes=4), torch.randn(8, 3, 64, 64), torch.arange(8) % 4, 0.0002
