@@ -43,6 +43,23 @@ fn the_int8_model_gives_the_same_bytes() {
     );
 }
 
+/// They are models of `graphs/every-kind.toml`. The lists have the sum of each output.
+#[test]
+fn models_of_the_third_version_open() {
+    let sample: [f32; 84] = std::array::from_fn(|cell| (cell * 37 % 84) as f32 / 42.0 - 1.0);
+    let float = [53.171, 6.628, -15.723, 7.707, 7.000, 6.000, 40.510, 39.314, 109.000, 4.180, 6.000];
+    let int8 = [52.803, 6.642, -15.713, 7.715, 7.035, 5.995, 40.283, 39.167, 107.000, 4.147, 6.000];
+    for (name, expected) in [("version-3.picnn", float), ("version-3-int8.picnn", int8)] {
+        let model = open(name);
+        let outputs = model.predict(&sample).unwrap();
+        let sum = |index| model.plan().output_view(index, &outputs).unwrap().values().iter().sum::<f32>();
+        let sums: [f32; 11] = std::array::from_fn(sum);
+        let close = sums.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 5e-3);
+        assert!(close, "{name}: {sums:?} should be {expected:?}");
+        assert_eq!(model.up_to("gate").unwrap().outputs(), 6);
+    }
+}
+
 #[test]
 fn the_core_plans_an_included_model_at_compile_time() {
     const MODEL: ModelFile = include_model!("../fixtures/version-1.picnn");

@@ -168,10 +168,12 @@ impl Network {
 
 /// A layer's options on one line, as a network file names them: `maps=8 kernel=3x5 activation=relu`.
 pub fn describe(layer: &Layer) -> String {
-    let options = options::of(layer)
-        .into_iter()
-        .skip(1)
-        .chain(layer.int8.then(|| ("numbers", "int8".into())))
-        .map(|(key, value)| format!("{key}={}", value.replace(' ', "x")));
+    let options =
+        options::of(layer).into_iter().skip(1).chain(layer.int8.then(|| ("numbers", "int8".into()))).map(
+            |(key, value)| {
+                let is_list = matches!(key, "with" | "axes" | "order");
+                format!("{key}={}", value.replace(' ', if is_list { "," } else { "x" }))
+            },
+        );
     options.collect::<Vec<_>>().join(" ")
 }

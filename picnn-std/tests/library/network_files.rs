@@ -19,6 +19,7 @@ fn a_file_gives_the_layers_that_code_does() {
         .then(Layer::add(1).relu());
     assert_eq!(text.parse::<Network>().unwrap(), expected);
     assert_eq!(describe(&expected.layers[0]), "maps=2 kernel=3x1 stride=2 padding=same");
+    assert_eq!(describe(&Layer::concat(&[2, 3])), "with=2,3");
 }
 
 #[test]
