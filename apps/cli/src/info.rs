@@ -67,35 +67,47 @@ impl Info {
         let parameters = plan.steps().iter().map(Step::parameters).sum::<usize>();
         let flash_bytes = file_size as u64;
         let infer_bytes = bytes(plan.arena_len());
+        let names = network.names.clone();
+        let mut outputs = vec![];
+        plan.each_output(|_, shape| outputs.push(shape.sides()));
         // An imported int8 graph may have no head that could be made float.
         let train_bytes = if is_int8 { train_bytes(network).ok() } else { Some(train_bytes(network)?) };
-        let sizes = |shape: picnn_std::Shape| [shape.rows, shape.columns, shape.channels];
-        let layer = |step: &Step| json!({ "type": step.layer().kind.name(), "output": sizes(step.output()), "parameters": step.parameters(), "macs": step.macs() });
+        let layer = |(step, number): (&Step, usize)| {
+            json!({
+                "type": step.layer().kind.name(),
+                "name": names.get(&number),
+                "output": step.output().sides(),
+                "parameters": step.parameters(),
+                "macs": step.macs(),
+            })
+        };
         let json = json!({
             "parameters": parameters, "int8": is_int8,
             "macs": plan.macs(),
             "flash_bytes": flash_bytes,
             "infer_bytes": infer_bytes,
             "train_bytes": train_bytes,
-            "input": sizes(plan.input()),
+            "input": plan.input().sides(),
+            "outputs": outputs,
             "classes": classes,
-            "layers": plan.steps().iter().map(layer).collect::<Vec<_>>(),
+            "layers": plan.steps().iter().zip(1..).map(layer).collect::<Vec<_>>(),
         });
         out.result(json, || {
-            let mut rows = vec![
-                ["", "layer", "options", "output", "parameters", "multiply-adds"].map(String::from).to_vec(),
-            ];
+            let mut heads = vec!["", "layer", "options", "output", "parameters", "multiply-adds"];
+            heads.extend((!names.is_empty()).then_some("name"));
+            let mut rows = vec![heads.into_iter().map(String::from).collect::<Vec<_>>()];
             rows.push(vec!["0".into(), "(sample)".into(), String::new(), plan.input().to_string()]);
             for (step, number) in plan.steps().iter().zip(1..) {
-                let (name, options) = (step.layer().kind.name().into(), describe(step.layer()));
-                rows.push(vec![
+                let mut row = vec![
                     count(number),
-                    name,
-                    options,
+                    step.layer().kind.name().into(),
+                    describe(step.layer()),
                     step.output().to_string(),
                     count(step.parameters()),
                     count(step.macs()),
-                ]);
+                ];
+                row.extend(names.get(&number).map(|name| name.escape_debug().to_string()));
+                rows.push(row);
             }
             rows.push(vec![
                 String::new(),

@@ -81,7 +81,8 @@ impl Network {
         let named = self.names.iter().find(|(_, own)| *own == name).map(|(&number, _)| number);
         let numbered = name.parse().ok().filter(|number| (1..=self.layers.len()).contains(number));
         named.or(numbered).ok_or_else(|| {
-            let advice = format!("give a layer's name, or a number from 1 to {}", self.layers.len());
+            let advice =
+                format!("give a name that `picnn info` lists, or a number from 1 to {}", self.layers.len());
             Error::Text(format!("no layer is called {name:?}: {advice}"))
         })
     }

@@ -53,3 +53,12 @@ fn every_kind_of_layer_is_trained_and_reported() {
     scratch.ok("train x.npy --labels y.npy --from a.xml --epochs 1 --out a.picnn");
     scratch.refused("train x.npy --labels y.npy --from a.picnn --new-head --out b.picnn", "no single head");
 }
+
+#[test]
+fn info_lists_names_and_outputs() {
+    let scratch = with_network("every-kind");
+    let info = scratch.result("info net.toml");
+    assert_eq!(info["layers"][2]["name"], "stem");
+    assert_eq!(info["outputs"].as_array().map(Vec::len), Some(11));
+    assert_eq!(info["outputs"][0], serde_json::json!([7, 6, 6]));
+}
