@@ -2,6 +2,7 @@
 
 #![no_main]
 
+#[expect(dead_code, reason = "only the first of its runs is resumed here")]
 #[path = "../../../suite/old_run.rs"]
 mod old_run;
 
