@@ -12,7 +12,7 @@ pub fn stretches(mut bits: u64) -> impl Iterator<Item = Range<usize>> {
     core::iter::from_fn(move || {
         let start = bits.trailing_zeros() as usize;
         // Adding the lowest one carries through its stretch.
-        let carried = bits.wrapping_add(bits & bits.wrapping_neg());
+        let carried = bits.wrapping_add(bits.isolate_lowest_one());
         bits &= carried;
         (start < 64).then(|| start..carried.trailing_zeros() as usize)
     })

@@ -1,6 +1,6 @@
 //! Two axes and the area between them, as SVG.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::axis::Axis;
 
@@ -38,7 +38,7 @@ impl Chart {
     }
 
     /// A line through the points, or a dot if there is only one. `style` is a class of the style sheet.
-    pub fn line(&self, style: &str, points: &[[f32; 2]]) -> Markup {
+    pub fn line(&self, style: &str, points: &[[f32; 2]]) -> Html {
         let places: Vec<_> = points.iter().filter_map(|&point| self.place(point)).collect();
         html! {
             @if let [[x, y]] = places[..] {
@@ -50,7 +50,7 @@ impl Chart {
     }
 
     /// The figure. `beside` follows its title, `across` names the level axis, and `marks` are what is plotted.
-    pub fn draw(&self, title: &str, beside: Markup, across: &str, marks: Markup) -> Markup {
+    pub fn draw(&self, title: &str, beside: Html, across: &str, marks: Html) -> Html {
         let spacing = (RIGHT - self.left) / (self.xs.labels.len() - 1) as f32;
         // Long labels would run into each other.
         let every = (LETTER * (self.xs.longest_label() + 1) as f32 / spacing).ceil() as usize;

@@ -1,6 +1,6 @@
 //! The results of a model that chooses classes.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use picnn_core::class_of;
 
 use super::confusion;
@@ -8,7 +8,7 @@ use super::mistakes::Mistakes;
 use crate::{Dataset, Evaluation, Model, Result, Target};
 
 /// `data` is matched to the model.
-pub fn sections(model: &Model, data: &Dataset, result: &Evaluation) -> Result<Markup> {
+pub fn sections(model: &Model, data: &Dataset, result: &Evaluation) -> Result<Html> {
     let name = |class: usize| data.class_names().get(class).cloned().unwrap_or_else(|| model.label(class));
     let names: Vec<String> = (0..model.class_count()).map(name).collect();
     let truth = |index| match data.target(index) {

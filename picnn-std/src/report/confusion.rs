@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::html::{percent, scrolling};
 use crate::Evaluation;
@@ -18,7 +18,7 @@ const LEVEL_LETTERS: usize = 3;
 const UPRIGHT_LETTERS: usize = 20;
 
 /// `names` has one for each class.
-pub fn section(result: &Evaluation, names: &[String]) -> Markup {
+pub fn section(result: &Evaluation, names: &[String]) -> Html {
     let mut pairs: Vec<_> = result.confusion.iter().filter(|((truth, chosen), _)| truth != chosen).collect();
     pairs.sort_by_key(|&(_, &count)| Reverse(count));
     let all = 0..names.len();
@@ -63,7 +63,7 @@ pub fn section(result: &Evaluation, names: &[String]) -> Markup {
     }
 }
 
-fn matrix(result: &Evaluation, names: &[String], classes: &[usize]) -> Markup {
+fn matrix(result: &Evaluation, names: &[String], classes: &[usize]) -> Html {
     let letters = classes.iter().map(|&class| names[class].chars().count()).max().unwrap_or(0);
     let are_numbered = letters > UPRIGHT_LETTERS;
     // The root keeps rare mistakes visible.

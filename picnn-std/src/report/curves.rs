@@ -1,6 +1,6 @@
 //! The learning curves.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::axis::Axis;
 use super::chart::Chart;
@@ -15,7 +15,7 @@ struct Curve {
     points: Vec<[f32; 2]>,
 }
 
-pub fn section(history: &History) -> Markup {
+pub fn section(history: &History) -> Html {
     let curve = |name, style, value: fn(&Epoch) -> Option<f32>| {
         let points = history.epochs.iter().filter_map(|epoch| Some([epoch.number as f32, value(epoch)?]));
         Curve { name, style, points: points.collect() }
@@ -39,7 +39,7 @@ pub fn section(history: &History) -> Markup {
 }
 
 /// Nothing, if there are no points.
-fn by_epoch(title: &str, curves: &[Curve]) -> Markup {
+fn by_epoch(title: &str, curves: &[Curve]) -> Html {
     let curves: Vec<_> = curves.iter().filter(|curve| !curve.points.is_empty()).collect();
     if curves.is_empty() {
         return html! {};

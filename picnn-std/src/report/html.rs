@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::DynamicImage;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::Figure;
 use super::sheet::png;
@@ -36,11 +36,11 @@ pub fn exact(value: f32) -> String {
 }
 
 /// A table that may be wider than the page. The style sheet shows the hint only if it is.
-pub fn scrolling(table: Markup) -> Markup {
+pub fn scrolling(table: Html) -> Html {
     html! { .scroll { div { .hint { "Scroll sideways for the rest →" } (table) } } }
 }
 
-pub fn picture(picture: &DynamicImage, description: &str) -> Result<Markup> {
+pub fn picture(picture: &DynamicImage, description: &str) -> Result<Html> {
     let is_large = picture.width().max(picture.height()) > LONGEST_SIDE;
     let bytes = if is_large { png(&picture.thumbnail(LONGEST_SIDE, LONGEST_SIDE))? } else { png(picture)? };
     Ok(html! { img src={ "data:image/png;base64," (BASE64_STANDARD.encode(bytes)) } alt=(description); })
@@ -52,7 +52,7 @@ pub fn column(names: &[String], index: usize) -> String {
 }
 
 /// `columns` names a row's cells.
-pub fn figure(figure: &Figure, description: &str, columns: &[String]) -> Result<Markup> {
+pub fn figure(figure: &Figure, description: &str, columns: &[String]) -> Result<Html> {
     let points = |steps: &[f32], band: usize| {
         let trace = Figure::trace(steps, 200);
         let point = |(column, &[low, high]): (usize, &[f32; 2])| {

@@ -1,6 +1,6 @@
 //! What the first layer with weights has learned.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::Figure;
 use super::html::{column, figure, number};
@@ -11,7 +11,7 @@ use picnn_core::Weights;
 const MOST_KERNELS: usize = 64;
 const MOST_COLUMNS: usize = 20;
 
-pub fn section(model: &Model) -> Result<Markup> {
+pub fn section(model: &Model) -> Result<Html> {
     // An int8 layer's part of θ is not a list of weights.
     if model.is_quantized() {
         return Ok(html! {});
@@ -58,7 +58,7 @@ pub fn section(model: &Model) -> Result<Markup> {
 }
 
 /// Weights on a table's columns have no shape to draw, but their sizes can be compared.
-fn by_input(kernels: &[Vec<f32>], names: &[String]) -> Markup {
+fn by_input(kernels: &[Vec<f32>], names: &[String]) -> Html {
     let size = |input: usize| {
         (kernels.iter().map(|kernel| kernel[input].powi(2)).sum::<f32>() / kernels.len() as f32).sqrt()
     };

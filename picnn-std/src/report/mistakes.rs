@@ -1,6 +1,6 @@
 //! The samples on which a model does worst.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::Figure;
 use super::html::figure;
@@ -35,8 +35,8 @@ impl Mistakes {
         &self,
         data: &Dataset,
         ranking: &str,
-        caption: impl Fn(usize, &[f32]) -> Markup,
-    ) -> Result<Markup> {
+        caption: impl Fn(usize, &[f32]) -> Html,
+    ) -> Result<Html> {
         let indices: Vec<u32> = self.0.iter().map(|mistake| mistake.index as u32).collect();
         let figures = Figure::all(&data.select(&indices))?;
         Ok(html! {

@@ -17,7 +17,7 @@ mod sheet;
 use std::path::Path;
 
 pub use figure::{Figure, examples};
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 pub use sheet::save_sheet;
 
 use self::html::{number, percent, scrolling};
@@ -75,7 +75,7 @@ impl<'a> Report<'a> {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     title { (self.title) " · picnn" }
-                    style { (PreEscaped(include_str!("style.css"))) }
+                    style { (Html::from_already_escaped_const(include_str!("style.css"))) }
                 }
                 body {
                     h1 { (self.title) }
@@ -91,7 +91,7 @@ impl<'a> Report<'a> {
         Ok(page.into_string())
     }
 
-    fn results(&self, data: &Dataset, result: &Evaluation) -> Result<Markup> {
+    fn results(&self, data: &Dataset, result: &Evaluation) -> Result<Html> {
         let data = self.model.match_data(data)?;
         match result.correct {
             Some(_) => classes::sections(self.model, &data, result),
@@ -99,7 +99,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn headlines(&self, result: Option<&Evaluation>) -> Markup {
+    fn headlines(&self, result: Option<&Evaluation>) -> Html {
         let seconds = |history: &History| history.epochs.iter().map(|epoch| epoch.seconds).sum::<f32>();
         let parameters: usize = self.model.plan().steps().iter().map(|step| step.parameters()).sum();
         let facts = [
@@ -116,7 +116,7 @@ impl<'a> Report<'a> {
     }
 }
 
-fn layers(model: &Model) -> Markup {
+fn layers(model: &Model) -> Html {
     let table = html! {
         table.list {
             tr { th { "layer" } th { "options" } th.number { "output" } th.number { "parameters" } }

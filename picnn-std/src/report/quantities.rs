@@ -1,6 +1,6 @@
 //! The results of a model that gives quantities.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::fit::{Fit, truths, worst};
 use super::html::exact;
@@ -12,7 +12,7 @@ use crate::{Dataset, Model, Result};
 const MOST_OUTPUTS: usize = 4;
 
 /// `data` is matched to the model.
-pub fn sections(model: &Model, data: &Dataset) -> Result<Markup> {
+pub fn sections(model: &Model, data: &Dataset) -> Result<Html> {
     let mut fits = Fit::for_targets(data);
     let mut mistakes = Mistakes::default();
     model.predict_each(data, |index, outputs| {
@@ -33,7 +33,7 @@ pub fn sections(model: &Model, data: &Dataset) -> Result<Markup> {
     Ok(html! { (scatter::section(model, data, &fits)?) (mistakes.section(data, ranking, caption)?) })
 }
 
-fn caption(fits: &[Fit], truths: &[f32], answers: &[f32]) -> Markup {
+fn caption(fits: &[Fit], truths: &[f32], answers: &[f32]) -> Html {
     let error = |output: usize| fits[output].error(truths[output], answers[output]);
     html! {
         @for output in worst(fits.len(), MOST_OUTPUTS, error) {

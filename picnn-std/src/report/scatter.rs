@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::axis::Axis;
 use super::chart::Chart;
@@ -23,7 +23,7 @@ const CELL: f32 = 4.0;
 /// The opacity of a dot for 1, 10, 100 and 1,000 answers or more.
 const OPACITIES: [f32; 4] = [0.4, 0.6, 0.8, 1.0];
 
-pub fn section(model: &Model, data: &Dataset, fits: &[Fit]) -> Result<Markup> {
+pub fn section(model: &Model, data: &Dataset, fits: &[Fit]) -> Result<Html> {
     let apart = worst(fits.len(), MOST_PLOTS, |output| fits[output].relative_rmse());
     let others: Vec<usize> = (0..fits.len()).filter(|output| !apart.contains(output)).collect();
     let ends = |fit: &Fit| [fit.range.least, fit.range.most].map(|end| fit.standardise(end));
@@ -57,7 +57,7 @@ pub fn section(model: &Model, data: &Dataset, fits: &[Fit]) -> Result<Markup> {
     })
 }
 
-fn scores(fit: &Fit) -> Markup {
+fn scores(fit: &Fit) -> Html {
     if fit.not_finite > 0 {
         return not_drawn(fit.not_finite);
     }
@@ -72,7 +72,7 @@ fn round_down(score: f64) -> f32 {
     ((score * 1e4).floor() / 1e4) as f32
 }
 
-fn not_drawn(answers: usize) -> Markup {
+fn not_drawn(answers: usize) -> Html {
     html! { @if answers > 0 { b.second { "not drawn, being infinite or not a number: " (answers) } } }
 }
 
@@ -101,7 +101,7 @@ impl Plot {
         }
     }
 
-    fn draw(&self, title: &str, beside: Markup, across: &str) -> Markup {
+    fn draw(&self, title: &str, beside: Html, across: &str) -> Html {
         let mut paths = OPACITIES.map(|_| String::new());
         for Dot { place: [x, y], answers } in self.dots.values() {
             // A line of no length with round ends, which is a quarter of a `<circle>`'s text.

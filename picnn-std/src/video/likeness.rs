@@ -23,7 +23,7 @@ impl Likeness {
 
     /// The share of the picture, from 0 to 1, that looks different in `other`.
     pub fn change(&self, other: &Self) -> f32 {
-        let cells = self.0.chunks_exact(3).zip(other.0.chunks_exact(3));
+        let cells = self.0.as_chunks::<3>().0.iter().zip(other.0.as_chunks::<3>().0);
         let changed = cells.filter(|(a, b)| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > NOTICEABLE));
         changed.count() as f32 / GRID.pixels() as f32
     }

@@ -59,7 +59,7 @@ fn a_file_sorted_by_class_is_well_mixed() {
     assert!(
         order.iter().enumerate().all(|(i, row)| epoch.target(i) == Some(Target::Class((row / 600) as u32)))
     );
-    for stretch in order.chunks_exact(200) {
+    for stretch in order.as_chunks::<200>().0 {
         let counts: Vec<usize> =
             (0..10).map(|class| stretch.iter().filter(|&row| row / 600 == class).count()).collect();
         assert!(counts.iter().all(|count| (6..=36).contains(count)), "{counts:?}");

@@ -30,7 +30,7 @@ pub fn play(in_real_time: bool, channel: &Channel) -> Result<()> {
     let samples = Dataset::from_bytes([28, 28, 1], pixels)?
         .with_classes(labels.into_iter().map(u32::from).collect())?;
     let mut demo = Demo::new(&samples, WIDTH as usize, HEIGHT as usize);
-    for number in 0.. {
+    for number in 0..u64::MAX {
         let start = Instant::now();
         let mut picture = GrayImage::new(WIDTH, HEIGHT);
         demo.draw(number, &mut picture);

@@ -267,7 +267,7 @@ fn list<'a, const M: usize, const GROUP: usize>(
     offsets: &'a mut [[usize; 2]; M],
 ) -> &'a mut [[usize; 2]; M] {
     let mut at = [0; 2];
-    for (index, members) in offsets.chunks_exact_mut(GROUP).enumerate() {
+    for (index, members) in offsets.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
         if index < left {
             at = cursor.step();
         }

@@ -16,7 +16,7 @@ fn pair(scaling: Scaling, channel: usize) -> [f32; 2] {
 
 pub fn encode(scaling: Scaling, input: Affine, words: &mut [i32]) {
     words[..2].copy_from_slice(&[input.scale.to_bits() as i32, input.zero]);
-    for (channel, words) in words[2..].chunks_exact_mut(3).enumerate() {
+    for (channel, words) in words[2..].as_chunks_mut::<3>().0.iter_mut().enumerate() {
         let [scale, offset] = pair(scaling, channel).map(|value| f64::from(value) / f64::from(input.scale));
         let offset = offset + f64::from(input.zero) + 0.5;
         // The finest shift that keeps a 16-bit value's product, and the offset, within 30 bits each.
@@ -25,7 +25,7 @@ pub fn encode(scaling: Scaling, input: Affine, words: &mut [i32]) {
         // The factor's rounding is made to cancel at the raw value that lands in the middle.
         let middle = if scale == 0.0 { 0.0 } else { (-offset / scale).clamp(-32768.0, 32767.0) };
         let offset = libm::ldexp(offset + middle * scale, shift) - middle * factor;
-        words.copy_from_slice(&[factor as i32, libm::round(offset) as i32, shift]);
+        *words = [factor as i32, libm::round(offset) as i32, shift];
     }
 }
 

@@ -27,7 +27,9 @@ impl Index {
                 for key in endings(&path.to_string_lossy()) {
                     pictures
                         .entry(key)
-                        .and_modify(|found| *found = Some(index).filter(|_| *found == Some(index)))
+                        .and_modify(|found: &mut Option<usize>| {
+                            *found = found.filter(|&earlier| earlier == index)
+                        })
                         .or_insert(Some(index));
                 }
             }

@@ -46,7 +46,7 @@ fn after_time(line: &[u8]) -> Option<&[u8]> {
     // A tab or a bar that is the only one does not separate the cells.
     if cell.is_empty() {
         let is_lone = separator != b',' && !others.contains(&separator);
-        return Some(others).filter(|_| is_lone && others.split(is_separator).count() > 2);
+        return (is_lone && others.split(is_separator).count() > 2).then_some(others);
     }
     // Without a mark, a number must share the time's cell. One such as +0100 is its zone.
     let start = cell.iter().rposition(|&byte| byte == b' ')? + 1;
