@@ -31,7 +31,7 @@ mod read;
 mod fetch;
 
 pub(crate) use dataset::spread;
-pub use dataset::{Adaptation, Dataset, Part};
+pub use dataset::{Adaptation, Dataset, Limits, Part};
 pub use error::{DataError, Problem};
 #[cfg(feature = "fetch")]
 pub use fetch::{Known, fetch};

@@ -9,6 +9,7 @@ mod exchange;
 mod file;
 mod format;
 mod import;
+mod limits;
 mod matching;
 mod normalise;
 mod parts;

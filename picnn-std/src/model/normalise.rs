@@ -4,6 +4,7 @@ use picnn_core::Pictures;
 
 use super::Model;
 use super::style::{are_pictures, usual_style};
+use crate::data::Limits;
 use crate::{Dataset, Error, Result};
 
 /// How raw values are brought to a size that a network learns well from. Each channel, and so each column
@@ -112,20 +113,16 @@ impl Model {
         /// Normalised values are near 1.
         const FAR: f32 = 100.0;
         let scaling = &self.labels.scaling;
-        let mut found = Vec::new();
         // A scale for each channel shows that they were fitted to the training data.
         if scaling.len() < 2 || data.is_bytes() || self.takes_pictures() {
-            return Ok(found);
+            return Ok(vec![]);
         }
-        data.for_each(|index, sample| {
-            let mut largest = 0.0_f32;
-            sample.zip(scaling.iter().cycle(), |[scale, offset], value| {
-                largest = largest.max((value * scale + offset).abs());
-            });
-            found.extend((largest > FAR).then_some(index));
-            Ok(())
-        })?;
-        Ok(found)
+        let limits = self.limits().into_iter().flatten().chain(std::iter::repeat(Limits::NONE));
+        let channels: Vec<_> = scaling.iter().zip(limits).collect();
+        let is_far = |&(&[scale, offset], limits): &(&[f32; 2], Limits), value: f32| {
+            (limits.clamp(value) * scale + offset).abs() > FAR
+        };
+        Ok(data.samples_where(&channels, is_far)?)
     }
 
     /// Fits its preprocessing to `data`, which should be the training part alone. From then on it is
@@ -138,6 +135,13 @@ impl Model {
                 "an int8 model has its preprocessing built in",
                 "leave the normalisation as it is",
             ));
+        }
+        if self.limits().is_some() {
+            // Its limits are stored in the units that its preprocessing gives.
+            let (mut plain, limits) = self.try_clone()?.without_limits()?;
+            plain.normalise(how, &data.clamped(&limits)?)?;
+            *self = plain.with_limits(&limits)?;
+            return Ok(());
         }
         self.compiled.take();
         self.labels.scaling = how.fit(&data)?;

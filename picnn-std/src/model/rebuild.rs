@@ -87,7 +87,13 @@ impl Model {
     }
 
     /// The model of those of `network`'s layers that it `keeps`. That and `theta` are laid out as its own.
-    fn with_layers(&self, network: &Network, keeps: &[bool], theta: &[f32], labels: Labels) -> Result<Self> {
+    pub(super) fn with_layers(
+        &self,
+        network: &Network,
+        keeps: &[bool],
+        theta: &[f32],
+        labels: Labels,
+    ) -> Result<Self> {
         let network = network.keeping(keeps);
         let plan = network.plan(Job::infer())?;
         let mut own = zeros(plan.parameters())?;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Trainer;
 use super::checkpoint::Earlier;
 use super::units::Units;
+use crate::data::Limits;
 use crate::{Cost, Dataset, Error, Model, Normalise, Result};
 
 pub(super) struct Prepared {
@@ -16,16 +17,19 @@ pub(super) struct Prepared {
     pub validation: Dataset,
     pub cost: Cost,
     pub units: Units,
+    /// What the training part has been held to. The model gets them back after training.
+    pub limits: Vec<Limits>,
 }
 
 impl Prepared {
     /// A run that an `earlier` picnn began goes on as that prepared it, since it must end with the same model.
     pub fn new(
         trainer: &mut Trainer,
-        mut model: Model,
+        model: Model,
         data: &Dataset,
         earlier: Option<Earlier>,
     ) -> Result<Self> {
+        let (mut model, mut limits) = model.without_limits()?;
         // The model will take pictures like these, whatever it took before.
         let data = model.match_data(&data.clone().as_is())?;
         model.settle_scaling(&data);
@@ -49,8 +53,14 @@ impl Prepared {
         // Where samples are not normalised, they and their targets are learned just as they are.
         let raw =
             normalise.map_or(matches!(model.scaling().0, [] | [[1.0, 0.0]]), |how| how == Normalise::None);
-        if !raw && earlier.is_none() {
-            (training, validation) = clip_outliers(trainer, &data, training, validation)?;
+        // An int8 model's input saturates, so it has its limits already.
+        if raw || earlier.is_some() || model.is_quantized() || data.is_bytes() {
+            training = training.clamped(&limits)?;
+        } else {
+            let clipped;
+            (clipped, limits) = trainer.ordered(&data)?.limited(&limits)?;
+            clipped.notes()[data.notes().len()..].iter().for_each(|note| (trainer.on_note)(note));
+            training = training.with_samples_of(&clipped);
         }
         match normalise {
             Some(how) => model.normalise(how, &training)?,
@@ -63,25 +73,6 @@ impl Prepared {
         if !model.is_new {
             units.make_standard(&mut model);
         }
-        Ok(Self { model, data, training, validation, cost, units })
+        Ok(Self { model, data, training, validation, cost, units, limits })
     }
-}
-
-/// The two parts of `data` without their outliers.
-fn clip_outliers(
-    trainer: &mut Trainer,
-    data: &Dataset,
-    training: Dataset,
-    validation: Dataset,
-) -> Result<(Dataset, Dataset)> {
-    if data.is_bytes() {
-        return Ok((training, validation));
-    }
-    let clipped = trainer.ordered(data)?.clip_outliers()?;
-    clipped.notes()[data.notes().len()..].iter().for_each(|note| (trainer.on_note)(note));
-    let validation = match trainer.validation_data {
-        Some(_) => validation.clip_outliers()?,
-        None => validation.with_samples_of(&clipped),
-    };
-    Ok((training.with_samples_of(&clipped), validation))
 }

@@ -12,6 +12,7 @@ use super::prepare::Prepared;
 use super::rounds::{GlobalBatch, Round, Rounds};
 use super::units::{self, Units};
 use super::{Epoch, Example, History, Learner, Setup, Stop, Trainer};
+use crate::data::Limits;
 use crate::memory::copy_of;
 use crate::{Adam, Cost, Dataset, Error, Model, Optimizer, Result};
 
@@ -30,6 +31,7 @@ struct Run<'a, 'o> {
     training: Dataset,
     validation: Dataset,
     units: Units,
+    limits: Vec<Limits>,
     cost: Cost,
     /// The largest target's square, or 1 if that is more.
     scale: f32,
@@ -73,7 +75,7 @@ impl<'a, 'o> Run<'a, 'o> {
         let path = trainer.checkpoint.clone().filter(|_| trainer.resume);
         let saved = group.read(path.as_deref())?;
         let earlier = saved.as_deref().and_then(Earlier::of);
-        let Prepared { model, data, training, validation, cost, units } =
+        let Prepared { model, data, training, validation, cost, units, limits } =
             Prepared::new(&mut trainer, model, data, earlier)?;
         let (epochs, rate) = (
             trainer.epochs.unwrap_or(Trainer::usual_epochs(data.len())),
@@ -118,6 +120,7 @@ impl<'a, 'o> Run<'a, 'o> {
             training,
             validation,
             units,
+            limits,
             cost,
             scale,
             rate,
@@ -231,12 +234,12 @@ impl<'a, 'o> Run<'a, 'o> {
         Ok(())
     }
 
-    /// The learner's model with these weights, in the targets' own units.
+    /// The learner's model with these weights, in the targets' own units and with its inputs' limits.
     fn real_model(&self, theta: &[f32]) -> Result<Model> {
         let mut model = self.learner.model().with_theta(copy_of(theta)?);
         self.units.make_real(&mut model);
         model.check_finite().map_err(|_| Error::Diverged { step: self.learner.steps, rate: self.rate })?;
-        Ok(model)
+        model.with_limits(&self.limits)
     }
 
     /// The model that the run would end with now.

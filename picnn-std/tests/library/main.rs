@@ -6,6 +6,7 @@ mod class_weights;
 mod cluster;
 mod fine_tuning;
 mod graphs;
+mod limits;
 mod model_files;
 mod network_files;
 mod predicting;

@@ -55,6 +55,13 @@ pub fn prepare_inputs(model: &Model, data: &Dataset) -> Result<Dataset> {
             data.origin(0)
         ));
     }
+    if let [first, others @ ..] = &model.beyond_limits(&data)?[..] {
+        note(format_args!(
+            "note: the model clips a far value, as it did in training, in {}{}",
+            data.origin(*first),
+            and_more(others.len())
+        ));
+    }
     if let [first, others @ ..] = &model.out_of_range(&data)?[..] {
         note(format_args!(
             "warning: a value is far outside what the model learned from, so its answer means little, in {}{}",

@@ -27,7 +27,11 @@ fn one_wild_cell_ruins_neither_training_nor_quantising() {
     assert_eq!(run.last()["test_accuracy"], 1.0);
     scratch.ok("quantize model.picnn wild.csv --out int8.picnn");
     assert_eq!(scratch.result("eval int8.picnn more.csv")["accuracy"], 1.0);
-    scratch.ok("predict model.picnn wild.csv").says("means little, in wild.csv:122 and 2 more");
+    scratch.ok("predict model.picnn wild.csv").says("as it did in training, in wild.csv:122 and 2 more");
+    scratch.ok("train wild.csv --epochs 1 --keep-outliers --out kept.picnn");
+    assert!(!scratch.ok("predict kept.picnn wild.csv").messages.contains("clips"));
+    scratch.ok("train more.csv --epochs 1 --out clean.picnn");
+    scratch.ok("predict clean.picnn wild.csv").says("means little, in wild.csv:122 and 2 more");
     assert_eq!(scratch.ok("predict model.picnn more.csv").messages.matches("warning").count(), 0);
 }
 

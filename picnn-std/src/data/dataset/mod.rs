@@ -1,5 +1,6 @@
 //! Samples of one shape, with their labels.
 
+mod limits;
 mod order;
 mod origin;
 mod outliers;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 use picnn_core::Shape;
 
+pub use self::limits::Limits;
 pub(super) use self::origin::{Lines, Origins};
 pub(super) use self::outliers::Far;
 pub use self::part::Part;

@@ -4,7 +4,7 @@
 
 use picnn_core::Sample;
 
-use super::Dataset;
+use super::{Dataset, Limits};
 use crate::data::{DataError, Result};
 
 /// An outlier is parted from the other values by a gap of more than this many times their range.
@@ -72,9 +72,9 @@ impl Usual {
     }
 
     /// An outlier stays a little beyond the rest, since being one may be what marks its class.
-    fn clip(self, value: f32) -> f32 {
+    fn limits(self) -> Limits {
         let margin = (self.range() / 2.0) as f32;
-        if self.excludes(value) { value.clamp(self.least - margin, self.most + margin) } else { value }
+        Limits::new(self.least - margin, self.most + margin).unwrap_or(Limits::NONE)
     }
 }
 
@@ -145,19 +145,29 @@ impl Dataset {
     /// The same samples, with each value that lies far beyond all the others of its column or channel brought
     /// to the edge of those. [`notes`](Self::notes) then names them. Training and quantising do this themselves.
     pub fn clip_outliers(&self) -> Result<Dataset, DataError> {
-        if self.is_bytes() || self.is_from_pictures() || self.keeps_outliers {
-            return Ok(self.clone());
+        Ok(self.limited(&[])?.0)
+    }
+
+    /// The data without its outliers, and each channel's limits. A channel that a model has `earlier` limits for
+    /// stays limited, with room for the usual values of this data too.
+    pub(crate) fn limited(&self, earlier: &[Limits]) -> Result<(Dataset, Vec<Limits>)> {
+        if self.keeps_outliers {
+            return Ok((self.clone(), vec![]));
+        }
+        if self.is_bytes() || self.is_from_pictures() {
+            return Ok((self.clamped(earlier)?, earlier.into()));
         }
         let channels = self.find_outliers()?;
-        let Some(note) = self.describe_outliers(&channels) else { return Ok(self.clone()) };
-        let clipped = self.rewritten(|_, sample| -> Result<()> {
-            sample
-                .iter_mut()
-                .zip(channels.iter().cycle())
-                .for_each(|(value, far)| *value = far.usual.clip(*value));
-            Ok(())
-        })?;
-        Ok(clipped.noting([note]))
+        let limits = Vec::from_fn(channels.len(), |channel| {
+            let Far { usual, samples, .. } = channels[channel];
+            match earlier.get(channel).filter(|&&earlier| earlier != Limits::NONE) {
+                Some(&earlier) if self.len() * self.shape.pixels() < FEWEST => earlier,
+                Some(&earlier) => earlier.widened(usual.limits()),
+                None if samples > 0 => usual.limits(),
+                None => Limits::NONE,
+            }
+        });
+        Ok((self.clamped(&limits)?.noting(self.describe_outliers(&channels)), limits))
     }
 
     fn find_outliers(&self) -> Result<Vec<Far>> {

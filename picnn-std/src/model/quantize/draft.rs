@@ -13,24 +13,34 @@ pub struct Draft<'a> {
     pub float: Model,
     samples: &'a Dataset,
     calibration: Calibration,
+    /// Whether the input runs from −1 to 1, and must saturate there in place of the original's limits.
+    saturates: bool,
     notes: Vec<String>,
 }
 
 impl<'a> Draft<'a> {
     pub fn of(original: &Model, samples: &'a Dataset) -> Result<Self> {
-        let float = in_int8_form(original.folded()?)?;
-        let calibration = Calibration::new(&float, samples)?;
+        let mut float = in_int8_form(original.folded()?.without_limits()?.0)?;
+        let mut calibration = Calibration::new(&float, samples)?;
         if !calibration.saw_variety() {
             return Err(Error::mismatch(
                 "the data has no two samples that differ, so it shows no ranges",
                 "give samples that vary as those that the model will see do",
             ));
         }
-        Ok(Self { float, samples, calibration, notes: vec![] })
+        let limits = original.scaled_limits();
+        if let Some(limits) = &limits {
+            float = units::with_saturating_inputs(&float, &calibration.inputs, limits)?;
+            calibration = Calibration::new(&float, samples)?;
+        }
+        Ok(Self { float, samples, calibration, saturates: limits.is_some(), notes: vec![] })
     }
 
     /// Lets each channel of the input use all of a byte, where one does not.
     pub fn even_inputs(&mut self) -> Result<bool> {
+        if self.saturates {
+            return Ok(false);
+        }
         let even = units::with_even_inputs(&self.float, &self.calibration.inputs)?;
         self.change(even, "the inputs differ in their ranges, so each has a scale of its own")
     }
@@ -85,7 +95,11 @@ impl<'a> Draft<'a> {
         if !network.layers.iter().any(|layer| layer.int8) {
             return Err(Error::mismatch("none of the model's layers can be int8", "use it as it is"));
         }
-        let first = Affine::spanning(self.calibration.range(0, true, trim));
+        let first = Affine::spanning(if self.saturates {
+            [-1.0, 1.0]
+        } else {
+            self.calibration.range(0, true, trim)
+        });
         let mut originals = float.parts()?.into_iter();
         let mut parts = vec![];
         let mut scales = Vec::<Quantisation>::new();

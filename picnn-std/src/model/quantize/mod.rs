@@ -76,7 +76,8 @@ impl Model {
         }
         Error::require(!data.is_empty(), "the number of samples", 0, "at least 1")?;
         let chosen: Vec<u32> = (0..data.len().min(CALIBRATION_SAMPLES) as u32).collect();
-        let samples = self.match_shape(data)?.shuffled(0).select(&chosen).clip_outliers()?;
+        let samples = self.match_shape(data)?.shuffled(0).select(&chosen);
+        let samples = samples.clamped(&self.limits().unwrap_or_default())?.clip_outliers()?;
         let draft = Draft::of(self, &samples)?;
         let judge = Judge::new(&draft.float, &samples)?;
         let mut closest = search(draft, &judge)?;

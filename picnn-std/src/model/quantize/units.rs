@@ -5,6 +5,7 @@
 use picnn_core::MAX_LAYERS;
 
 use super::calibration::Range;
+use crate::data::Limits;
 use crate::memory::{check_room, collect};
 use crate::model::normalise::compose;
 use crate::model::parts::Part;
@@ -84,13 +85,37 @@ fn input_readers(layers: &[Layer]) -> Option<Vec<usize>> {
 
 /// The model whose preprocessing evens out these `ranges` of its input, and whose first weights undo that.
 pub fn with_even_inputs(float: &Model, ranges: &[Range]) -> Result<Option<Model>> {
-    let layers = &float.network.layers;
-    let Some(readers) = input_readers(layers).filter(|_| are_uneven(ranges)) else { return Ok(None) };
-    let pads =
-        |&index: &usize| layers[index].kind.window().is_some_and(|window| window.padding != Padding::Valid);
-    let units = Unit::of(ranges, !readers.iter().any(pads))?;
+    let Some(readers) = input_readers(&float.network.layers).filter(|_| are_uneven(ranges)) else {
+        return Ok(None);
+    };
+    in_units(float, &readers, &Unit::of(ranges, !any_pads(float, &readers))?).map(Some)
+}
+
+/// The same with each channel's `limits` at −1 and 1, where an int8 input saturates. A channel that has none
+/// gets its range there.
+pub fn with_saturating_inputs(float: &Model, ranges: &[Range], limits: &[Limits]) -> Result<Model> {
+    let range = |(&range, &limits): (&Range, &Limits)| {
+        if limits == Limits::NONE { range } else { [limits.low(), limits.high()] }
+    };
+    let units = Unit::of(&collect(ranges.len(), ranges.iter().zip(limits).map(range))?, true)?;
+    match input_readers(&float.network.layers).filter(|readers| !any_pads(float, readers)) {
+        Some(readers) => in_units(float, &readers, &units),
+        None => {
+            let copy = Part::new(Layer::depthwise(1), vec![1.0; units.len()], vec![0.0; units.len()]);
+            in_units(&float.after(vec![copy])?, &[0], &units)
+        }
+    }
+}
+
+fn any_pads(float: &Model, readers: &[usize]) -> bool {
+    let mut windows = readers.iter().filter_map(|&index| float.network.layers[index].kind.window());
+    windows.any(|window| window.padding != Padding::Valid)
+}
+
+/// The model whose preprocessing gives each channel's x, and whose `readers` of the input take that.
+fn in_units(float: &Model, readers: &[usize], units: &[Unit]) -> Result<Model> {
     let mut parts = float.parts()?;
-    for reader in readers {
+    for &reader in readers {
         let part = &mut parts[reader];
         // In every kind of layer the input's channel varies fastest.
         for (index, unit) in (0..part.weights.len()).zip(units.iter().cycle()) {
@@ -102,7 +127,7 @@ pub fn with_even_inputs(float: &Model, ranges: &[Range]) -> Result<Option<Model>
     let evening = collect(units.len(), units.iter().map(|unit| unit.to_x()))?;
     check_room(size_of_val(&evening[..]))?;
     let labels = Labels { scaling: compose(&float.labels.scaling, &evening), ..float.labels.clone() };
-    float.with_parts(&parts, labels).map(Some)
+    float.with_parts(&parts, labels)
 }
 
 /// The model whose last weights even out these `ranges` of its output, and that has one more layer to undo that.
