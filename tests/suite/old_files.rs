@@ -92,5 +92,6 @@ fn the_checkpoint_of_the_second_version_resumes() {
     trainer.fit(&mut model, &rows()).unwrap();
     assert_eq!(steps, 13);
     let unbroken = [0.582_667, 0.188_767, -0.375_83, 0.362_731, -1.177_101, 0.420_758, 0.075_157, -0.075_157];
-    assert_close(model.theta(), &unbroken);
+    // The limits of its outlier follow the weights.
+    assert_close(&model.theta()[..model.plan().trainable().end], &unbroken);
 }

@@ -62,10 +62,13 @@ impl Draft {
         Ok(theta)
     }
 
-    /// The first layer says whether the input is int8, so it must be of the input's type, and read it.
+    /// The first layer says whether the input is int8, so it must be of the input's type. An int8 one must read it.
     fn start_with_input(&mut self) {
         let input = &self[0];
-        let suits = |first: &Step| first.inputs.contains(&0) && first.int8.is_some() == input.int8.is_some();
+        let suits = |first: &Step| match input.int8 {
+            Some(_) => first.int8.is_some() && first.inputs.contains(&0),
+            None => first.int8.is_none(),
+        };
         if self.steps.get(1).is_some_and(suits) {
             return;
         }
