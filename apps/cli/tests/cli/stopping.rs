@@ -136,6 +136,7 @@ fn a_name_belongs_to_one_run_until_that_ends() {
     assert_eq!(scratch.result("train flowers.csv --epochs 1")["model"], "model-2.picnn");
     first.kill().unwrap();
     first.wait().unwrap();
+    assert_eq!(scratch.listing().contains("lock"), cfg!(not(target_os = "linux")));
     scratch.ok("train flowers.csv --epochs 1 --out model.picnn");
     assert!(!scratch.listing().contains("lock"));
 }
