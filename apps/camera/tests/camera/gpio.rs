@@ -9,7 +9,7 @@ use std::process::Command;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::pictures::{HEADER, frame};
+use crate::support::pictures::{HEADER, frame, page};
 use crate::support::rig::{PROGRAM, Rig, Running, signal, state, succeed, wait_for};
 
 #[derive(Clone, Copy)]
@@ -176,6 +176,21 @@ fn a_stall_switches_them_off_until_frames_come_again() {
             pi.expect(model.low, 17);
         }
     }
+}
+
+#[test]
+#[ignore = "needs user namespaces and cc"]
+fn an_unreadable_picture_switches_them_off() {
+    let pi = Pi::new(PI_4);
+    page("7", 160, 120).save(pi.rig.path("seven.png")).unwrap();
+    pi.rig.write("cut.png", "");
+    // Opening a pipe blocks, so the pins are not switched off by the program's end.
+    succeed(Command::new("mkfifo").arg(pi.rig.path("pipe.png")));
+    // Pin 27 is the last to be made low at the start.
+    let running = pi.start("--json --gpio class:7=17,3=27 --source seven.png cut.png pipe.png");
+    running.frame("pins", json!([17]));
+    running.message("cut.png");
+    assert_eq!([pi.word(PI_4.high), pi.word(PI_4.low)], [1 << 17; 2]);
 }
 
 #[test]
