@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use picnn_core::{Job, Weights};
+use picnn_core::Weights;
 
 use super::calibration::Calibration;
 use crate::{Activation, Fill, Kind, Layer, Network};
@@ -22,13 +22,20 @@ impl Placement {
         for (layer, number) in layers.iter().zip(1..) {
             converted.extend(layer.sources(number).filter(|&source| differs(&layers, layer, source)));
         }
-        // An int8 layer gives floats by itself, unless its buffer is read as bytes too. The planner knows which.
-        for source in converted.clone().into_iter().filter(|&source| gives_int8(&layers, source)) {
-            converted.remove(&source);
-            if Self::with(float, &layers, &converted).network.plan(Job::infer()).is_err() {
-                converted.insert(source);
+        let mut byte_readers = vec![0; layers.len() + 1];
+        let mut readers = byte_readers.clone();
+        for (layer, number) in layers.iter().zip(1..) {
+            for source in layer.sources(number) {
+                readers[source] += 1;
+                byte_readers[source] += usize::from(layer.int8 || layer.kind.reads_either());
             }
         }
+        // An int8 layer gives floats by itself, unless its buffer is read as bytes too.
+        converted.retain(|&source| {
+            !gives_int8(&layers, source)
+                || byte_readers[source] > 0
+                || !has_own_buffer(&layers, &readers, source)
+        });
         Self::with(float, &layers, &converted)
     }
 
@@ -65,6 +72,23 @@ impl Placement {
         self.origins.push(origin);
         layers.len()
     }
+}
+
+/// Whether a layer's buffer is neither the input's, nor that of an earlier layer with other `readers`.
+fn has_own_buffer(layers: &[Layer], readers: &[usize], mut number: usize) -> bool {
+    while let Some(layer) = number.checked_sub(1).map(|index| &layers[index]) {
+        if !matches!(
+            layer.kind,
+            Kind::Flatten | Kind::Reshape { .. } | Kind::Dropout { .. } | Kind::Activation
+        ) {
+            return true;
+        }
+        number = layer.inputs.source(0, number);
+        if readers[number] > 1 {
+            return false;
+        }
+    }
+    false
 }
 
 /// The network's input is int8 if the first layer is.
