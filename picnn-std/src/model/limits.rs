@@ -44,7 +44,7 @@ impl Model {
         };
         let reads_past =
             |(layer, number): (&Layer, usize)| layer.sources(number).any(|source| source < first.len());
-        let has_limits = !self.is_new
+        let has_limits = !self.is_new()
             && !rest.is_empty()
             && first.iter().zip(1..).all(is_same)
             && !rest.iter().zip(first.len() + 1..).any(reads_past);

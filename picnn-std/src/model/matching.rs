@@ -87,7 +87,7 @@ impl Model {
         if !self.class_names().is_empty() || theirs.is_empty() {
             return Ok(self.class_names().to_vec());
         }
-        if !self.is_new
+        if !self.is_new()
             && self.usual_cost(true) == crate::Cost::Mse
             && self.outputs() == 1
             && theirs.len() > 2

@@ -44,8 +44,8 @@ pub struct Model {
     plan: Plan,
     theta: Vec<f32>,
     labels: Labels,
-    /// Whether it has learned nothing yet, so that a trainer may choose its preprocessing.
-    pub(crate) is_new: bool,
+    /// The seed of its weights, until it has learned something.
+    pub(crate) seed: Option<u64>,
     /// Made from the rest when it first predicts.
     compiled: OnceLock<predict::Compiled>,
 }
@@ -57,7 +57,7 @@ struct Labels {
     pictures: Pictures,
     classes: Vec<String>,
     columns: Vec<String>,
-    /// See [`Model::takes_planar_rows`]. No file keeps it.
+    /// See [`Model::takes_planar_rows`].
     planar_rows: bool,
 }
 
@@ -66,7 +66,14 @@ impl Model {
         let plan = network.plan(Job::infer())?;
         let mut theta = zeros(plan.parameters())?;
         plan.initialise(seed, &mut theta)?;
-        Ok(Self { network, plan, theta, labels: Labels::default(), is_new: true, compiled: OnceLock::new() })
+        Ok(Self {
+            network,
+            plan,
+            theta,
+            labels: Labels::default(),
+            seed: Some(seed),
+            compiled: OnceLock::new(),
+        })
     }
 
     /// Checks that the parts agree with one another.
@@ -82,7 +89,7 @@ impl Model {
         }
         Scaling(&labels.scaling).check(plan.input().channels)?;
         let classes = labels.classes.clone();
-        let mut model = Self { network, plan, theta, labels, is_new: false, compiled: OnceLock::new() };
+        let mut model = Self { network, plan, theta, labels, seed: None, compiled: OnceLock::new() };
         model.set_class_names(classes)?;
         model.check_finite()?;
         Ok(model)
@@ -96,6 +103,11 @@ impl Model {
         let in_theta = floats.find_map(|range| Some(range.start + first_in(&self.theta[range])?));
         let in_scaling = || Some(self.theta.len() + first_in(self.labels.scaling.as_flattened())?);
         in_theta.or_else(in_scaling).map_or(Ok(()), |index| Err(Error::NotFinite(index)))
+    }
+
+    /// Whether it has learned nothing yet, so that a trainer may choose its preprocessing.
+    pub(crate) fn is_new(&self) -> bool {
+        self.seed.is_some()
     }
 
     /// Its description.
@@ -203,7 +215,7 @@ impl Model {
             plan: self.plan.clone(),
             theta,
             labels: self.labels.clone(),
-            is_new: self.is_new,
+            seed: self.seed,
             // Packed kernels are laid out for the address that they are at, so they are not copied.
             compiled: OnceLock::new(),
         }

@@ -29,7 +29,7 @@ impl Model {
     pub fn check_takes(&self, data: &Dataset) -> Result<()> {
         // A flat network may have learned from the same bytes as rows of a table.
         let learned_rows = self.input().pixels() == 1 && !self.labels.scaling.is_empty();
-        match !self.is_new && (data.is_from_pictures() || (are_pictures(data) && !learned_rows)) {
+        match !self.is_new() && (data.is_from_pictures() || (are_pictures(data) && !learned_rows)) {
             true => self.check_takes_pictures(),
             false => Ok(()),
         }

@@ -101,6 +101,6 @@ impl Model {
         for ((old, _), new) in kept.zip(plan.steps()) {
             copy_weights(old, theta, new, &mut own);
         }
-        Ok(Self { network, plan, theta: own, labels, is_new: self.is_new, compiled: OnceLock::new() })
+        Ok(Self { network, plan, theta: own, labels, seed: self.seed, compiled: OnceLock::new() })
     }
 }

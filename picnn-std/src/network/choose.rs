@@ -2,15 +2,25 @@
 
 use picnn_core::Job;
 
+use crate::train::FEW;
 use crate::{Activation, Dataset, Error, Kind, Layer, Network, Result, Shape};
 
 impl Network {
     /// A network that usually does well on data of this shape, with a head for its targets.
     /// [`Advice`](crate::Advice) says how to train it.
     pub fn for_data(data: &Dataset) -> Result<Self> {
+        Self::choose(data, is_wide(data))
+    }
+
+    /// What [`Network::for_data`] gave when checkpoints were of version 1.
+    pub(crate) fn for_data_without_gates(data: &Dataset) -> Result<Self> {
+        Self::choose(data, false)
+    }
+
+    fn choose(data: &Dataset, gated: bool) -> Result<Self> {
         let input = data.shape();
         let body = match [input.rows, input.columns] {
-            _ if input.pixels() < 8 => for_table(),
+            _ if input.pixels() < 8 => for_table(gated),
             [1, steps] => for_signal(steps, |size| [1, size]),
             [steps, 1] => for_signal(steps, |size| [size, 1]),
             [20..=36, 20..=36] if input.channels == 1 => return Self::named("convnet")?.adapted_to(data),
@@ -81,9 +91,22 @@ impl Network {
     }
 }
 
+/// Whether a table has so many columns for its rows that some would seem to help by chance.
+fn is_wide(data: &Dataset) -> bool {
+    let columns = data.shape().channels;
+    columns >= 32 && data.len() < FEW.min(30 * columns)
+}
+
 /// Two hidden layers, and a straight path past them: what is linear is then learned from few rows.
-fn for_table() -> Vec<Layer> {
-    vec![Layer::dense(128).tanh(), Layer::dense(64).relu(), Layer::dense(64).from(0), Layer::add(2)]
+///
+/// A gate multiplies each column by two weights in turn. Weight decay on such a product works as the lasso's
+/// penalty does: it shuts the columns that do not help.
+fn for_table(gated: bool) -> Vec<Layer> {
+    let mut layers = if gated { vec![Layer::depthwise(1); 2] } else { vec![] };
+    let columns = layers.len();
+    layers.extend([Layer::dense(128).tanh(), Layer::dense(64).relu()]);
+    layers.extend([Layer::dense(64).from(columns), Layer::add(columns + 2)]);
+    layers
 }
 
 /// Convolutions that shorten a signal, then the means of its quarters, which keep roughly when things happen.

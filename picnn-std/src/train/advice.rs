@@ -3,7 +3,7 @@
 use crate::{Augment, Dataset};
 
 /// With fewer samples than this, a network would learn them by heart unless it is held back.
-const FEW: usize = 10_000;
+pub(crate) const FEW: usize = 10_000;
 
 /// Classes are far from even if one has more than this many times the samples of another.
 const UNEVEN: usize = 4;

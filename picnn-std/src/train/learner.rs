@@ -33,7 +33,7 @@ impl<O: Optimizer> Learner<O> {
     pub fn new(mut model: Model, optimizer: O, setup: Setup) -> Result<Self> {
         let objective = Objective::new(&model, setup)?;
         let state = zeros(objective.trainable().len() * optimizer.state_per_weight())?;
-        model.is_new = false;
+        model.seed = None;
         Ok(Self { model, objective, optimizer, state, steps: 0, seen: 0 })
     }
 

@@ -14,6 +14,7 @@ mod trainer;
 mod units;
 
 pub use advice::Advice;
+pub(crate) use advice::FEW;
 pub use history::{Epoch, History, Stop, Validation};
 pub use learner::Learner;
 pub use objective::{Example, Objective, Setup};

@@ -6,7 +6,7 @@ use super::Trainer;
 use super::checkpoint::Earlier;
 use super::units::Units;
 use crate::data::Limits;
-use crate::{Cost, Dataset, Error, Model, Normalise, Result};
+use crate::{Cost, Dataset, Error, Model, Network, Normalise, Result};
 
 pub(super) struct Prepared {
     /// With its class names and preprocessing, and giving standardised targets.
@@ -30,6 +30,9 @@ impl Prepared {
         earlier: Option<Earlier>,
     ) -> Result<Self> {
         let (mut model, mut limits) = model.without_limits()?;
+        if earlier.is_some() {
+            model = as_chosen_earlier(model, data)?;
+        }
         // The model will take pictures like these, whatever it took before.
         let data = model.match_data(&data.clone().as_is())?;
         model.settle_scaling(&data);
@@ -48,7 +51,7 @@ impl Prepared {
         let cost = trainer.cost.unwrap_or(model.usual_cost(!data.class_names().is_empty()));
         trainer.check_suits(&model, cost, &data, &validation)?;
 
-        let unfitted = model.is_new && model.scaling().0.is_empty();
+        let unfitted = model.is_new() && model.scaling().0.is_empty();
         let normalise = trainer.normalise.or(unfitted.then(|| Normalise::for_data(&data)));
         // Where samples are not normalised, they and their targets are learned just as they are.
         let raw =
@@ -70,9 +73,17 @@ impl Prepared {
             model.set_style(earlier.pictures);
         }
         let units = if raw || cost != Cost::Mse { Units::default() } else { Units::fit(&model, &training) };
-        if !model.is_new {
+        if !model.is_new() {
             units.make_standard(&mut model);
         }
         Ok(Self { model, data, training, validation, cost, units, limits })
     }
+}
+
+/// If picnn chose a new model's network for `data`, the model of the one that it chose before tables had gates.
+fn as_chosen_earlier(model: Model, data: &Dataset) -> Result<Model> {
+    let is_chosen = Network::for_data(data).is_ok_and(|chosen| chosen == *model.network());
+    let Some(seed) = model.seed.filter(|_| is_chosen) else { return Ok(model) };
+    let network = Network::for_data_without_gates(data)?;
+    if network == *model.network() { Ok(model) } else { network.build(seed) }
 }

@@ -229,3 +229,22 @@ fn a_step_that_is_refused_moves_nothing() {
     assert_refused(learner.step(&[example(&[f32::NAN, 1.0])], 0.1), &["diverged at step 1"]);
     assert_eq!(learner.model().theta(), model.theta());
 }
+
+#[test]
+fn the_two_columns_that_matter_are_found_among_many() {
+    for columns in [100, 192] {
+        let survey = |seed| {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let answers = Vec::from_fn(600 * columns, |_| f32::from(random.u8(..6)));
+            let classes = answers.chunks(columns).map(|row| u32::from(row[10] + row[37] > 5.0)).collect();
+            Dataset::from_floats([1, 1, columns], answers).unwrap().with_classes(classes).unwrap()
+        };
+        let data = survey(1);
+        let advice = picnn_std::Advice::for_data(&data);
+        let optimizer = picnn_std::Adam::with_decoupled_decay(advice.weight_decay);
+        let trainer = Trainer::new().optimizer(optimizer).rate(advice.rate);
+        let model = trained(picnn_std::Network::for_data(&data).unwrap().build(1).unwrap(), trainer, &data);
+        let found = accuracy(&model, &survey(2));
+        assert!(found > 0.95, "{found} with {columns} columns");
+    }
+}
