@@ -54,7 +54,7 @@ mod threads;
 mod train;
 
 pub use error::{Error, FileError, Misfit};
-pub use format::{Contents, ModelFile, Pictures};
+pub use format::{Contents, Extras, ModelFile, Pictures};
 pub use graph::{
     Activation, Alignment, Axes, Axis, Fill, Inputs, Interpolation, Kind, Layer, Method, Padding, Window,
 };

@@ -138,8 +138,19 @@ fn flat_rows_of_a_planar_tensorflow_lite_file_are_in_its_own_order() {
     let pixels = sample(&model);
     let planes = (0..3).flat_map(|channel| pixels[channel..].iter().step_by(3)).copied().collect();
     let expected = model.predict(&pixels[..]).unwrap();
-    for data in [Dataset::from_floats([1, 1, 72], planes), Dataset::from_floats(SHAPE, pixels.clone())] {
-        assert!(are_near(&model.predict_all(&data.unwrap()).unwrap(), &expected, 1e-5));
+    let sets =
+        [Dataset::from_floats([1, 1, 72], planes), Dataset::from_floats(SHAPE, pixels)].map(Result::unwrap);
+    let mut of_pictures = model.clone();
+    of_pictures.set_picture_scaling(&[[1.0, 0.0]]).unwrap();
+    let copies = [
+        Model::from_bytes(&model.to_bytes()).unwrap(),
+        Model::from_xml(&model.to_xml().unwrap()).unwrap(),
+        Model::from_onnx(&model.to_onnx().unwrap()).unwrap(),
+        of_pictures,
+        model,
+    ];
+    for model in copies {
+        assert!(sets.iter().all(|data| are_near(&model.predict_all(data).unwrap(), &expected, 1e-5)));
     }
 }
 

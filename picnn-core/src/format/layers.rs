@@ -45,9 +45,9 @@ impl<'a> Layers<'a> {
 }
 
 /// The lowest version that holds these layers, so that older firmware reads all that it can.
-pub(super) fn version(layers: &[Layer], has_names: bool) -> usize {
+pub(super) fn version(layers: &[Layer], has_extras: bool) -> usize {
     let of_layer =
-        |layer| fixed_record::version(layer).filter(|_| !has_names).unwrap_or(FORMAT_VERSION as usize);
+        |layer| fixed_record::version(layer).filter(|_| !has_extras).unwrap_or(FORMAT_VERSION as usize);
     layers.iter().map(of_layer).max().unwrap_or(1)
 }
 

@@ -8,7 +8,7 @@ mod record;
 mod write;
 
 pub use read::ModelFile;
-pub use write::Contents;
+pub use write::{Contents, Extras};
 
 const MAGIC: [u8; 8] = *b"\x89PICNN\r\n";
 
@@ -20,6 +20,9 @@ const CHECKED_FROM: usize = MAGIC.len() + 8;
 
 /// The layers, the scaling, θ, the class names and the column names. Each is padded to whole words.
 const SECTIONS: usize = 5;
+
+/// A bit of the word that has the [`Pictures`]. See [`Extras::planar_rows`].
+const PLANAR_ROWS: u32 = 1 << 8;
 
 static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 

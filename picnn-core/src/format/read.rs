@@ -1,7 +1,7 @@
 //! A model file as a checked view of bytes.
 
 use super::layers::Layers;
-use super::{CHECKED_FROM, CRC, HEADER_BYTES, MAGIC, Pictures, SECTIONS, word};
+use super::{CHECKED_FROM, CRC, HEADER_BYTES, MAGIC, PLANAR_ROWS, Pictures, SECTIONS, word};
 use crate::error::each;
 use crate::{Error, FORMAT_VERSION, FileError, FixedPlan, Job, Layer, Plan, Runner, Scaling, Shape, Step};
 
@@ -10,6 +10,7 @@ use crate::{Error, FORMAT_VERSION, FileError, FixedPlan, Job, Layer, Plan, Runne
 pub struct ModelFile<'a> {
     input: Shape,
     pictures: Pictures,
+    planar_rows: bool,
     layers: Layers<'a>,
     layer_count: usize,
     scaling: &'a [u8],
@@ -65,10 +66,12 @@ impl<'a> ModelFile<'a> {
         else {
             return Err(FileError::Malformed("names"));
         };
-        if word(header, 6) as usize >= Pictures::ALL.len() {
+        let kind = (word(header, 6) & !PLANAR_ROWS) as usize;
+        if kind >= Pictures::ALL.len() {
             return Err(FileError::Malformed("kind of pictures"));
         }
-        let pictures = Pictures::ALL[word(header, 6) as usize];
+        let pictures = Pictures::ALL[kind];
+        let planar_rows = word(header, 6) & PLANAR_ROWS != 0;
         let input = Shape::new(word(header, 3) as usize, word(header, 4) as usize, word(header, 5) as usize);
         let layers = Layers { bytes: layers, version: word(header, 0) as usize };
         let (mut rest, mut layer_count) = (layers, 0);
@@ -78,7 +81,7 @@ impl<'a> ModelFile<'a> {
             }
             layer_count += 1;
         }
-        Ok(Self { input, pictures, layers, layer_count, scaling, theta, classes, columns, len })
+        Ok(Self { input, pictures, planar_rows, layers, layer_count, scaling, theta, classes, columns, len })
     }
 
     /// [`ModelFile::parse`] for a `const`.
@@ -160,6 +163,11 @@ impl<'a> ModelFile<'a> {
     /// Whether it learned from pictures.
     pub const fn pictures(&self) -> Pictures {
         self.pictures
+    }
+
+    /// See [`Extras::planar_rows`](super::Extras::planar_rows).
+    pub const fn has_planar_rows(&self) -> bool {
+        self.planar_rows
     }
 
     /// How many layers it has.

@@ -1,6 +1,6 @@
 //! Writes a model file a piece at a time, so that a device needs no buffer for it.
 
-use super::{CRC, HEADER_BYTES, MAGIC, Pictures, SECTIONS, layers};
+use super::{CRC, HEADER_BYTES, MAGIC, PLANAR_ROWS, Pictures, SECTIONS, layers};
 use crate::{Layer, Scaling, Shape};
 
 /// What a model file holds.
@@ -22,6 +22,15 @@ pub struct Contents<'a, Name = &'a str> {
     pub column_names: &'a [Name],
 }
 
+/// What a model file may hold besides, which firmware has no use for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extras<'a> {
+    /// A name for each layer, which may be empty, or none.
+    pub layer_names: &'a [&'a str],
+    /// Whether a flat row of a table or an array holds one channel after another.
+    pub planar_rows: bool,
+}
+
 impl<Name: AsRef<str>> Contents<'_, Name> {
     /// Hands the file's bytes to `sink`, in order.
     pub fn write(&self, sink: impl FnMut(&[u8])) {
@@ -31,31 +40,34 @@ impl<Name: AsRef<str>> Contents<'_, Name> {
     /// The same for a model whose θ is `body` followed by [`Contents::theta`]: see
     /// [`Runner::with_head`](crate::Runner::with_head).
     pub fn write_with_body(&self, body: &[f32], mut sink: impl FnMut(&[u8])) {
-        self.write_all(body, &[], &mut sink);
+        self.write_all(body, Extras::default(), &mut sink);
     }
 
-    /// [`Contents::write`] with a name for each layer, which may be empty.
-    pub fn write_with_names(&self, layer_names: &[&str], mut sink: impl FnMut(&[u8])) {
-        self.write_all(&[], layer_names, &mut sink);
+    /// [`Contents::write`] with some extras.
+    pub fn write_with(&self, extras: Extras, mut sink: impl FnMut(&[u8])) {
+        self.write_all(&[], extras, &mut sink);
     }
 
-    fn write_all(&self, body: &[f32], names: &[&str], sink: &mut dyn FnMut(&[u8])) {
-        let version = layers::version(self.layers, names.iter().any(|name| !name.is_empty()));
+    fn write_all(&self, body: &[f32], extras: Extras, sink: &mut dyn FnMut(&[u8])) {
+        let Extras { layer_names: names, planar_rows } = extras;
+        let kind = self.pictures as u32 | if planar_rows { PLANAR_ROWS } else { 0 };
+        let version = layers::version(self.layers, planar_rows || names.iter().any(|name| !name.is_empty()));
         let write_layers = |sink: &mut dyn FnMut(&[u8])| {
             for (index, layer) in self.layers.iter().enumerate() {
                 layers::write(layer, names.get(index).unwrap_or(&""), version, sink);
             }
         };
         let mut checksum = CRC.digest();
-        self.write_checked(body, &write_layers, &mut |bytes| checksum.update(bytes));
+        self.write_checked(body, kind, &write_layers, &mut |bytes| checksum.update(bytes));
         sink(&MAGIC);
         sink(bytemuck::cast_slice(&[version as u32, checksum.finalize()]));
-        self.write_checked(body, &write_layers, sink);
+        self.write_checked(body, kind, &write_layers, sink);
     }
 
     fn write_checked(
         &self,
         body: &[f32],
+        kind: u32,
         write_layers: &impl Fn(&mut dyn FnMut(&[u8])),
         sink: &mut dyn FnMut(&[u8]),
     ) {
@@ -73,9 +85,8 @@ impl<Name: AsRef<str>> Contents<'_, Name> {
         ];
         let len = HEADER_BYTES + sections.iter().map(|len| len.next_multiple_of(4)).sum::<usize>();
         let shape = self.input;
-        for number in [len, shape.rows, shape.columns, shape.channels, self.pictures as usize]
-            .into_iter()
-            .chain(sections)
+        for number in
+            [len, shape.rows, shape.columns, shape.channels, kind as usize].into_iter().chain(sections)
         {
             sink(&(number as u32).to_le_bytes());
         }

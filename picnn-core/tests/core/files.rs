@@ -22,7 +22,9 @@ fn file_with_names(input: Shape, layers: &[Layer], names: &[&str], theta: &[f32]
         class_names: &["", "猫", "dog"],
         column_names: &["x"],
     };
-    contents.write_with_names(names, |piece| bytes.extend_from_slice(piece));
+    contents.write_with(picnn_core::Extras { layer_names: names, planar_rows: false }, |piece| {
+        bytes.extend_from_slice(piece)
+    });
     assert_eq!(bytes.len() % 4, 0);
     bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
 }

@@ -38,7 +38,7 @@ pub use fetch::{Known, fetch};
 pub use picnn_core::Target;
 pub use picture::{Pixels, open_picture, prepare_picture};
 pub(crate) use picture::{picture_of, prepare_pixels, unflattened};
-pub use read::{LabelColumn, MatchLabels, Reader};
+pub use read::{LabelColumn, MatchLabels, NumberedFiles, Reader};
 
 /// The picture library whose types [`prepare_picture`] and [`open_picture`] use.
 pub use image;

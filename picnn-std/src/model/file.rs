@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use picnn_core::{Contents, FileError, Job, ModelFile, Pictures, Scaling};
+use picnn_core::{Contents, Extras, FileError, Job, ModelFile, Pictures, Scaling};
 
 use super::format::Format;
 use super::{Import, Labels, Model};
@@ -83,7 +83,7 @@ impl Model {
             pictures: file.pictures(),
             classes: file.class_names().map(Into::into).collect(),
             columns: file.column_names().map(Into::into).collect(),
-            planar_rows: false,
+            planar_rows: file.has_planar_rows(),
         };
         let names = (1..).zip(file.layer_names()).filter(|(_, name)| !name.is_empty());
         let names = names.map(|(number, name)| (number, name.into())).collect();
@@ -103,22 +103,29 @@ impl Model {
 
     /// How many bytes its `.picnn` file has.
     pub fn file_size(&self) -> usize {
-        self.network.file_size_with(self.contents(), self.theta.len())
+        let mut size = size_of_val(&self.theta[..]);
+        self.write_pieces(Contents { theta: &[], ..self.contents() }, |piece| size += piece.len());
+        size
     }
 
     fn append_to(&self, mut bytes: Vec<u8>) -> Vec<u8> {
-        self.contents().write_with_names(&self.network.layer_names(), |piece| bytes.extend_from_slice(piece));
+        self.write_pieces(self.contents(), |piece| bytes.extend_from_slice(piece));
         bytes
     }
 
     fn write_to(&self, file: &mut dyn Write) -> io::Result<()> {
         let mut written = Ok(());
-        self.contents().write_with_names(&self.network.layer_names(), |piece| {
+        self.write_pieces(self.contents(), |piece| {
             if written.is_ok() {
                 written = file.write_all(piece);
             }
         });
         written
+    }
+
+    fn write_pieces(&self, contents: Contents<String>, sink: impl FnMut(&[u8])) {
+        let layer_names = &self.network.layer_names();
+        contents.write_with(Extras { layer_names, planar_rows: self.labels.planar_rows }, sink);
     }
 
     pub(crate) fn contents(&self) -> Contents<'_, String> {
@@ -137,7 +144,7 @@ impl Model {
 impl Network {
     /// How many bytes the `.picnn` file of its model has, before that has preprocessing or names.
     pub fn file_size(&self) -> Result<usize> {
-        let contents = Contents {
+        let contents: Contents = Contents {
             input: self.input,
             layers: &self.layers,
             theta: &[],
@@ -146,15 +153,10 @@ impl Network {
             class_names: &[],
             column_names: &[],
         };
-        Ok(self.file_size_with(contents, self.plan(Job::infer())?.parameters()))
-    }
-
-    /// The size of a file with these contents, and a θ of so many `parameters`.
-    fn file_size_with(&self, contents: Contents<String>, parameters: usize) -> usize {
-        let mut size = parameters * size_of::<f32>();
-        Contents { theta: &[], ..contents }
-            .write_with_names(&self.layer_names(), |piece| size += piece.len());
-        size
+        let mut size = self.plan(Job::infer())?.parameters() * size_of::<f32>();
+        let extras = Extras { layer_names: &self.layer_names(), planar_rows: false };
+        contents.write_with(extras, |piece| size += piece.len());
+        Ok(size)
     }
 
     fn layer_names(&self) -> Vec<&str> {

@@ -80,10 +80,10 @@ impl Model {
         }
     }
 
-    /// Whether a data set's flat rows hold one channel after another, as the TensorFlow Lite file that it has
-    /// just been read from does. Samples that have a shape have their channels last all the same.
+    /// Whether a data set's flat rows hold one channel after another, as the TensorFlow Lite file that it
+    /// came from does. Samples that have a shape have their channels last all the same.
     pub fn takes_planar_rows(&self) -> bool {
-        self.labels.planar_rows && !self.takes_pictures()
+        self.labels.planar_rows
     }
 
     /// `data`, with any [planar rows](Model::takes_planar_rows) put in its own order.

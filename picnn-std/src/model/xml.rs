@@ -41,6 +41,8 @@ struct Input {
     channels: usize,
     #[serde(rename = "@pictures")]
     pictures: String,
+    #[serde(rename = "@planar_rows", default)]
+    planar_rows: bool,
     #[serde(default)]
     scaling: String,
 }
@@ -129,7 +131,7 @@ impl Model {
         Self::assemble(
             network,
             theta,
-            Labels { scaling: scaling.to_vec(), pictures, classes, columns, planar_rows: false },
+            Labels { scaling: scaling.to_vec(), pictures, classes, columns, planar_rows: input.planar_rows },
         )
     }
 
@@ -168,14 +170,16 @@ impl Model {
         let Shape { rows, columns, channels } = self.input();
         let sizes = [("rows", rows), ("columns", columns), ("channels", channels)]
             .map(|(key, size)| (key, size.to_string()));
-        let input = [&sizes[..], &[("pictures", self.labels.pictures.name().into())]].concat();
+        let mut input = [&sizes[..], &[("pictures", self.labels.pictures.name().into())]].concat();
+        input.extend(self.labels.planar_rows.then(|| ("planar_rows", "true".into())));
         write_element(writer, "input", &input, &[("scaling", self.labels.scaling.as_flattened())])?;
         for (tag, names) in [("column", &self.labels.columns), ("class", &self.labels.classes)] {
             names.iter().try_for_each(|name| write_element(writer, tag, &[("name", name.clone())], &[]))?;
         }
+        let names = options::names_of(&self.network);
         self.plan.steps().iter().zip(1..).try_for_each(|(step, number)| {
             let mut options = options::of(step.layer());
-            options.extend(options::name_of(&self.network, number).map(|name| ("name", name.into())));
+            options.extend(names.get(&number).map(|&name| ("name", name.into())));
             write_element(
                 writer,
                 "layer",

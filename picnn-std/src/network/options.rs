@@ -1,6 +1,7 @@
 //! A layer as named options: the form that network files and XML models share.
 
 use std::collections::BTreeMap;
+use std::collections::HashSet;
 
 use picnn_core::{Attribute, Value};
 
@@ -234,11 +235,12 @@ fn of_window(window: Window, pools: bool) -> impl Iterator<Item = (&'static str,
     options.into_iter().filter_map(|(key, value)| Some((key, value?)))
 }
 
-/// The name of layer `number`, if it has one that a file can hold.
-pub(crate) fn name_of(network: &Network, number: usize) -> Option<&str> {
-    let name = network.names.get(&number)?;
-    let is_first = network.names.range(..number).all(|(_, other)| other != name);
+/// The layers' names that a file can hold, by the layers' numbers. Of two that are the same, the first stays.
+pub(crate) fn names_of(network: &Network) -> BTreeMap<usize, &str> {
     // A file that is written may need that word for the layer before.
-    let is_free = is_first && name != PREVIOUS;
-    Some(name.as_str()).filter(|name| is_free && can_be_name(name) && !name.contains(char::is_control))
+    let mut taken = HashSet::from([PREVIOUS]);
+    let names = network.names.iter().map(|(&number, name)| (number, name.as_str()));
+    names
+        .filter(|&(_, name)| can_be_name(name) && !name.contains(char::is_control) && taken.insert(name))
+        .collect()
 }

@@ -84,11 +84,11 @@ impl fmt::Display for Network {
             writeln!(f, "frozen = {}", self.frozen)?;
         }
         writeln!(f, "layers = [")?;
+        let names = options::names_of(self);
         for (layer, number) in self.layers.iter().zip(1..) {
             let entries =
                 options::of(layer).into_iter().map(|(key, value)| format!("{key} = {}", in_toml(&value)));
-            let name =
-                options::name_of(self, number).map(|name| name.replace('\\', r"\\").replace('"', r#"\""#));
+            let name = names.get(&number).map(|name| name.replace('\\', r"\\").replace('"', r#"\""#));
             let name = name.map(|name| format!("name = \"{name}\""));
             writeln!(f, "  {{ {} }},", entries.chain(name).collect::<Vec<_>>().join(", "))?;
         }

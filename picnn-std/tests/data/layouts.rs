@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use picnn_std::data::NumberedFiles;
 use picnn_std::data::image::GrayImage;
 use picnn_std::data::{DataError, Dataset, Reader};
 
@@ -152,6 +153,33 @@ fn each_table_may_be_a_class() {
 
     scratch.write("leaf.csv", "red,lit,green,label\n3,no,7,oak\n4,no,6,elm\n");
     assert_refused(Dataset::open(root(&scratch)), "several sets");
+}
+
+#[test]
+fn numbered_files_are_of_one_class_unless_that_is_in_doubt() {
+    let read = |reader: Reader, names: &str| {
+        let scratch = Scratch::new();
+        for name in names.split(',') {
+            scratch.write(&format!("{name}.csv"), "a,b\n1.5,2.5\n");
+        }
+        reader.open(root(&scratch)).map(|data| data.class_names().join(" "))
+    };
+    for (names, classes) in [
+        ("wave_1,wave_2,punch_1", "punch wave"),
+        ("wave1,wave2,punch (1)", "punch wave"),
+        ("01-wave,02-wave,03-punch", "punch wave"),
+        ("wave_2024-01-05_1200,punch_2024-01-06_0900", "punch wave"),
+        ("class_1,class_2", "class_1 class_2"),
+        ("1,2", "1 2"),
+        ("co2,no2", "co2 no2"),
+    ] {
+        assert_eq!(read(Reader::new(), names).unwrap(), classes);
+    }
+    for names in ["wave_1,wave_2", "idle,speed_1,speed_2", "wave,wave (1),punch_1", "A1,A2,B1"] {
+        assert_refused(read(Reader::new(), names), "--numbered-files");
+    }
+    let told = |are| read(Reader::new().numbered_files(are), "idle,speed_1,speed_2").unwrap();
+    assert_eq!([NumberedFiles::Join, NumberedFiles::Apart].map(told), ["idle speed", "idle speed_1 speed_2"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use picnn_std::data::MatchLabels;
+use picnn_std::data::{MatchLabels, NumberedFiles};
 use picnn_std::{Import, Model, Reader, Shape};
 
 use crate::source;
@@ -20,6 +20,9 @@ pub struct DataOptions {
     /// How the rows of --labels meet the samples: by their key, or in their order
     #[arg(long, value_name = "BY")]
     match_labels: Option<MatchBy>,
+    /// Whether files such as wave_1.csv and wave_2.csv are of one class, or a class each
+    #[arg(long, value_name = "HOW")]
+    numbered_files: Option<Numbered>,
     /// Columns to leave out, by name or by number from 1, with commas between them
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',', aliases = ["ignore-columns", "drop-column"])]
     ignore_column: Vec<String>,
@@ -61,6 +64,12 @@ enum MatchBy {
     Order,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Numbered {
+    Join,
+    Apart,
+}
+
 pub fn parse_shape(text: &str) -> Result<Shape> {
     match text
         .split(['x', 'X', ','])
@@ -91,6 +100,7 @@ impl DataOptions {
             "regression",
             "transpose",
             "match_labels",
+            "numbered_files",
             "ignore_column",
         ];
         clap::ArgGroup::new("about_data").args(options).multiple(true).requires("data")
@@ -106,6 +116,9 @@ impl DataOptions {
         let reader = self.ignore_column.iter().map(|name| name.trim()).fold(reader, Reader::ignore_column);
         let by = self.match_labels.map(|by| [MatchLabels::Key, MatchLabels::Order][by as usize]);
         let reader = with(reader, by, Reader::match_labels);
+        let numbered =
+            self.numbered_files.map(|are| [NumberedFiles::Join, NumberedFiles::Apart][are as usize]);
+        let reader = with(reader, numbered, Reader::numbered_files);
         let reader = with(reader, self.labels.as_ref(), Reader::labels);
         let reader = with(reader, self.label_column.as_deref(), Reader::label_column);
         let reader = with(reader, self.shape, Reader::shape);
@@ -140,10 +153,12 @@ impl DataOptions {
 
     /// A reader of data like that which `model` learned from.
     pub fn reader_for(&self, model: &Model) -> Reader {
-        // Planar rows must still be flat when the model gets them.
-        let reader =
-            if model.takes_planar_rows() { self.reader() } else { self.reader().expecting(model.input()) };
-        let reader = reader.expecting_columns(model.column_names());
-        reader.regression(self.regression || !model.classifies())
+        self.reader_of_inputs(model).regression(self.regression || !model.classifies())
+    }
+
+    /// The same for data whose targets may be of another kind.
+    pub fn reader_of_inputs(&self, model: &Model) -> Reader {
+        let reader = self.reader().expecting(model.input()).expecting_columns(model.column_names());
+        reader.expecting_planar_rows(model.takes_planar_rows())
     }
 }

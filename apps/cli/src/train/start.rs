@@ -104,11 +104,10 @@ pub struct Start {
 impl Start {
     /// Reads the test data too, so that a fault in it shows before the training and not after.
     pub fn prepare(train: &Train, peers: &dyn Peers) -> Result<Self> {
-        let (fixed, mut reader) =
-            (train.origin.fixed_model(train.seed)?, train.options.reader().ranks(peers.ranks()));
-        if let Some(model) = &fixed {
-            reader = reader.expecting(model.input()).expecting_columns(model.column_names());
-        }
+        let fixed = train.origin.fixed_model(train.seed)?;
+        let reader =
+            fixed.as_ref().map_or(train.options.reader(), |model| train.options.reader_of_inputs(model));
+        let reader = reader.ranks(peers.ranks());
         let (data, mut test) = match &train.data {
             Some(path) => (reader.open(path)?, None),
             None => sample_digits().map(|(data, test)| (data, Some(test)))?,

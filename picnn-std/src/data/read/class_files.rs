@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
-use super::array;
 use super::file::Opened;
 use super::labels::Labels;
 use super::layout::{Named, find_labels};
 use super::options::Reader;
 use super::samples::Samples;
 use super::table::{OwnLabels, Table};
+use super::{array, file_classes};
 use crate::data::dataset::Origins;
 use crate::data::error::{At, list};
 use crate::data::{DataError, Problem, Result};
+use crate::save::folder_of;
 
 /// Reads the files one after another. If `labelled`, each file's name is its samples' class.
 pub fn read(paths: &[PathBuf], labelled: bool, options: &Reader) -> Result<Samples> {
@@ -37,6 +38,12 @@ pub fn read(paths: &[PathBuf], labelled: bool, options: &Reader) -> Result<Sampl
     }
     Table::learn_words(&mut tables, options)?;
 
+    let named: Vec<Named> = paths.iter().filter_map(|path| Named::new(path)).filter(|_| labelled).collect();
+    let names: Vec<&str> = named.iter().map(Named::class).collect();
+    // Files with labels of their own are refused first, for that reason.
+    let classes = file_classes::classes(&names, options.numbered_files);
+    let mut next_class = classes.as_deref().unwrap_or(&names).iter();
+
     let mut labels = Labels::new(labelled.into());
     let files = tables.into_iter().map(|table| table.read(options));
     let files = files.chain(arrays.into_iter().map(|array| array::read_samples(array, options)));
@@ -46,13 +53,17 @@ pub fn read(paths: &[PathBuf], labelled: bool, options: &Reader) -> Result<Sampl
             return Err(several_sets(paths));
         }
         check_rows_are_samples(&file).at(path.display())?;
-        if let Some(named) = Named::new(path).filter(|_| labelled) {
-            (0..file.data.len()).try_for_each(|_| labels.push_name(named.class())).at(path.display())?;
+        if let Some(class) = next_class.next() {
+            (0..file.data.len()).try_for_each(|_| labels.push_name(class)).at(path.display())?;
         }
         Ok(file)
     });
     let mut samples = Samples::join(labelled_files, options)?;
-    samples.data.notes.extend(labelled.then(|| "each file's name is the class of its samples".into()));
+    let note = match classes.at(folder_of(&paths[0]).display())? == names {
+        true => "each file's name is the class of its samples",
+        false => "each file's name, less its number, is the class of its samples (see --numbered-files)",
+    };
+    samples.data.notes.extend(labelled.then(|| note.into()));
     Ok(Samples { labels, ..samples })
 }
 

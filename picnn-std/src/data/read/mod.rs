@@ -7,6 +7,7 @@ mod array;
 mod class_files;
 mod faults;
 mod file;
+mod file_classes;
 mod folder;
 mod input;
 mod keys;
@@ -23,7 +24,7 @@ use std::path::{Path, PathBuf};
 use self::array::Array;
 use self::input::Input;
 use self::layout::{Layout, Source};
-pub use self::options::{LabelColumn, MatchLabels, Reader};
+pub use self::options::{LabelColumn, MatchLabels, NumberedFiles, Reader};
 use super::{DataError, Dataset, Result};
 
 impl Reader {

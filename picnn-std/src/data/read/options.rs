@@ -42,6 +42,15 @@ pub enum MatchLabels {
     Order,
 }
 
+/// What files such as `wave_1.csv` and `wave_2.csv` are, where each file is named after its class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NumberedFiles {
+    /// Parts of one class, `wave`.
+    Join,
+    /// A class each.
+    Apart,
+}
+
 /// Reads data sets from files. What an option does not settle is worked out from the data, or refused.
 ///
 /// Messages name each option as the `picnn` command's flag: `--label-column` for [`label_column`].
@@ -52,6 +61,7 @@ pub struct Reader {
     pub(super) labels: Option<PathBuf>,
     pub(super) label_column: Option<LabelColumn>,
     pub(super) match_labels: Option<MatchLabels>,
+    pub(super) numbered_files: Option<NumberedFiles>,
     pub(super) ignored: Vec<String>,
     pub(super) shape: Option<Shape>,
     pub(super) header: Option<bool>,
@@ -65,6 +75,7 @@ pub struct Reader {
     pub(super) memory: Option<usize>,
     pub(super) ranks: usize,
     pub(super) expecting: Option<Shape>,
+    pub(super) planar_rows: bool,
     pub(super) columns: Vec<String>,
 }
 
@@ -87,6 +98,11 @@ impl Reader {
     /// Says how labels from their own file are paired with the samples, where the two ways differ.
     pub fn match_labels(self, by: MatchLabels) -> Self {
         Self { match_labels: Some(by), ..self }
+    }
+
+    /// Says whether files whose names differ only by a number are of one class.
+    pub fn numbered_files(self, are: NumberedFiles) -> Self {
+        Self { numbered_files: Some(are), ..self }
     }
 
     /// Leaves a column of a table out. It is named as in the header, or by its number from 1.
@@ -157,6 +173,12 @@ impl Reader {
         Self { expecting: Some(input.into()), ..self }
     }
 
+    /// Reads data for a model that [takes planar rows](crate::Model::takes_planar_rows). They are left flat, so
+    /// that the model puts their values in order.
+    pub fn expecting_planar_rows(self, planar_rows: bool) -> Self {
+        Self { planar_rows, ..self }
+    }
+
     /// Reads data for a model that was trained on these [columns](crate::Dataset::column_names). A table with a
     /// header must have them all, in any order. An empty list changes nothing.
     pub fn expecting_columns(self, names: &[String]) -> Self {
@@ -186,6 +208,7 @@ impl Reader {
         let Some(input) = self.expecting else { return Ok(shape) };
         let either_flat = shape.pixels() == 1 || input.pixels() == 1;
         match input.size() == shape.size() && (either_flat || sides(input).eq(sides(shape))) {
+            true if self.planar_rows && shape.pixels() == 1 => Ok(shape),
             true => Ok(input),
             false => Err(Problem::unexpected(
                 format!("samples of {input} for the model"),

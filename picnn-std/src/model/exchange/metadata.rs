@@ -23,13 +23,15 @@ pub struct Ours {
     pub classes: Vec<String>,
     pub columns: Vec<String>,
     pub pictures: Pictures,
+    pub planar_rows: bool,
 }
 
 impl Metadata {
     /// What does not suit the model is left out, and the user can then give it.
     pub fn apply(self, model: &mut Model, is_bgr: bool) -> Result<()> {
-        if let Some(Ours { classes, columns, pictures }) = self.ours {
+        if let Some(Ours { classes, columns, pictures, planar_rows }) = self.ours {
             model.labels.pictures = pictures;
+            model.labels.planar_rows = planar_rows;
             let fits = [0, model.input().size()].contains(&columns.len());
             Error::require(fits, "the number of column names", columns.len(), "that of a sample's values")?;
             model.labels.columns = columns;

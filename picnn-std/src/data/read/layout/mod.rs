@@ -14,6 +14,7 @@ pub use self::entries::{entries, has_picture_extension, is_picture, name, subfol
 pub use self::files::Named;
 pub use self::idx::find_labels as find_idx_labels;
 pub use self::subsets::Subset;
+use super::file_classes::unnumbered;
 use crate::data::Result;
 
 /// Where one subset's samples are.
@@ -163,7 +164,7 @@ pub fn find_labels(samples: &Path) -> Option<PathBuf> {
 
 /// `file` as the only class of a subset, if it is named like one of the training data's `classes`.
 pub fn one_class(file: &Path, classes: &[PathBuf]) -> Option<Source> {
-    let class = |path: &Path| Named::new(path).map(|named| named.class().to_lowercase());
+    let class = |path: &Path| Named::new(path).map(|named| unnumbered(named.class()).to_lowercase());
     classes.iter().any(|other| class(other) == class(file)).then(|| Source::Classes(vec![file.into()]))
 }
 

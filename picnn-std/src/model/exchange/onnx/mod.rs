@@ -17,5 +17,8 @@ const CLASSES: &str = "picnn.classes";
 const COLUMNS: &str = "picnn.columns";
 const PICTURES: &str = "picnn.pictures";
 
+/// The key that is there if the model takes planar rows.
+const PLANAR_ROWS: &str = "picnn.planar_rows";
+
 /// The key of the list of outputs, counted from 0, that do not have their channels moved first.
 const AS_STORED: &str = "picnn.outputs_as_stored";

@@ -2,7 +2,7 @@
 
 use picnn_core::Pictures;
 
-use super::{AS_STORED, CLASSES, COLUMNS, PICTURES, proto};
+use super::{AS_STORED, CLASSES, COLUMNS, PICTURES, PLANAR_ROWS, proto};
 use crate::model::exchange::metadata::{Metadata, Ours};
 use crate::{Error, Result};
 
@@ -17,8 +17,12 @@ pub fn read(properties: &[proto::Entry]) -> Result<Metadata> {
     };
     if property(properties, CLASSES).is_some() {
         let kind = Pictures::ALL.into_iter().find(|kind| Some(kind.name()) == property(properties, PICTURES));
-        let ours =
-            Ours { classes: names(CLASSES)?, columns: names(COLUMNS)?, pictures: kind.unwrap_or_default() };
+        let ours = Ours {
+            classes: names(CLASSES)?,
+            columns: names(COLUMNS)?,
+            pictures: kind.unwrap_or_default(),
+            planar_rows: property(properties, PLANAR_ROWS).is_some(),
+        };
         return Ok(Metadata { ours: Some(ours), ..Metadata::default() });
     }
     let range = property(properties, "Image.NominalPixelRange").map(str::to_ascii_lowercase);

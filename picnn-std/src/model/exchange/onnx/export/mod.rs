@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use prost::Message;
 
 use self::writer::{Value, Writer};
-use super::{AS_STORED, CLASSES, COLUMNS, PICTURES, proto};
+use super::{AS_STORED, CLASSES, COLUMNS, PICTURES, PLANAR_ROWS, proto};
 use crate::memory::with_capacity;
 use crate::{Activation, Axis, Error, Kind, Model, Result, Shape};
 
@@ -130,6 +130,11 @@ impl Model {
             (COLUMNS, list(&self.labels.columns)),
             (PICTURES, self.labels.pictures.name().into()),
         ];
-        properties.map(|(key, value)| proto::Entry { key: key.into(), value }).to_vec()
+        let planar_rows = self.labels.planar_rows.then(|| (PLANAR_ROWS, "true".into()));
+        properties
+            .into_iter()
+            .chain(planar_rows)
+            .map(|(key, value)| proto::Entry { key: key.into(), value })
+            .collect()
     }
 }
