@@ -1,5 +1,6 @@
 //! Arithmetic on the bytes of two inputs.
 
+use super::rescale::Fraction;
 use super::{Head, rescale};
 
 /// Inputs are made this many bits finer before they are brought to one scale.
@@ -10,6 +11,8 @@ pub const QUOTIENT_BITS: u32 = 22;
 
 /// The second input's zero, then the factors of the first input, of the second and of the result.
 pub const WORDS: usize = 1 + 3 * rescale::WORDS;
+
+const HALF: [i32; rescale::WORDS] = [1 << 30, 0];
 
 #[derive(Clone, Copy)]
 pub struct Operands {
@@ -55,10 +58,35 @@ pub fn add(lanes: usize, operands: &Operands, [first, second]: [&[i8]; 2], y: &m
     if super::vector::serve(lanes) {
         return super::vector::add(lanes, operands, [first, second], y);
     }
-    super::dot::apart(|| {
+    if add_by_fractions(operands, [first, second], y).is_none() {
         for ((y, &a), &b) in y.iter_mut().zip(first).zip(second) {
-            let [a, b] = operands.in_common_scale([a, b]);
-            *y = operands.result(a.wrapping_add(b));
+            *y = add_bytes(operands, [a, b]);
         }
-    });
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn add_bytes(operands: &Operands, bytes: [i8; 2]) -> i8 {
+    let [a, b] = operands.in_common_scale(bytes);
+    operands.result(a.wrapping_add(b))
+}
+
+/// The same in under half the instructions, if the factors are the usual ones.
+#[inline(never)]
+fn add_by_fractions(operands: &Operands, [first, second]: [&[i8]; 2], y: &mut [i8]) -> Option<()> {
+    let Operands { head, words } = *operands;
+    let input = |index: usize| match [words[1 + 2 * index], words[2 + 2 * index]] {
+        // The coarser input's factor is ½, which is just too large. A quarter of twice the value is as exact.
+        HALF => Some((COMMON_BITS + 1, Fraction::new(HALF[0], -1)?)),
+        [multiplier, shift] => Some((COMMON_BITS, Fraction::new(multiplier, shift)?)),
+    };
+    let inputs = [input(0)?, input(1)?];
+    let result = Fraction::new(words[5], words[6])?;
+    for ((y, &a), &b) in y.iter_mut().zip(first).zip(second) {
+        let centred = operands.centred([a, b]);
+        let scaled = |index: usize| inputs[index].1.apply(centred[index] << inputs[index].0, 0);
+        *y = head.byte_by(scaled(0).wrapping_add(scaled(1)), result);
+    }
+    Some(())
 }

@@ -10,6 +10,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use super::dot::{self, Quad, apart};
 pub use super::gather::row_words;
 use super::gather::{Gather, M};
+use super::rescale::Fraction;
 use super::{Head, rescale};
 use crate::error::each;
 use crate::kernels::Geometry;
@@ -54,17 +55,56 @@ pub struct Kernels<'a> {
     len: usize,
     maps: usize,
     head: Head,
+    tiles: Tiles,
 }
 
 impl<'a> Kernels<'a> {
     #[inline(always)]
     pub fn new(g: &Geometry, head: Head, body: &'a [i32]) -> Self {
-        Self { words: body, len: map_len(g), maps: g.output.channels, head }
+        Self::with_tiles(g, head, body, if g.fused_pool == 1 { plain_tiles } else { pooled_tiles })
+    }
+
+    /// For a caller that knows at compile time whether a pool is fused in, so that firmware links only its own `tiles`.
+    #[inline(always)]
+    pub fn with_tiles(g: &Geometry, head: Head, body: &'a [i32], tiles: Tiles) -> Self {
+        Self { words: body, len: map_len(g), maps: g.output.channels, head, tiles }
     }
 
     #[inline(always)]
     fn of(&self, map: usize) -> &'a [i32] {
         &self.words[map * self.len..][..self.len]
+    }
+
+    /// Computes the `N` pixels of `y`, whose sums for one map come from `tile`.
+    #[inline(never)]
+    #[expect(unsafe_code, reason = "checking each map's bounds would add a fifth to a layer of few channels")]
+    fn each_map<const N: usize>(
+        &self,
+        patches: &[[Quad; M]],
+        y: &mut [i8],
+        tile: impl Fn(i32, &[i32], &[[Quad; M]]) -> [i32; N],
+    ) {
+        let maps = y.len() / N;
+        let len = PREFIX + patches.len();
+        assert!(!patches.is_empty() && maps.saturating_mul(len) <= self.words.len());
+        let mut next = self.words.as_ptr();
+        let y = y.as_mut_ptr();
+        for map in 0..maps {
+            // SAFETY: there are `len` words for each map, and `N` rows of `maps` bytes in `y`.
+            let words = unsafe { core::slice::from_raw_parts(next, len) };
+            let put = |pixel: usize, byte| unsafe { y.add(map).add(pixel * maps).write(byte) };
+            let sums = tile(words[0], &words[PREFIX..], patches);
+            if let Some(fraction) = Fraction::new(words[1], words[2]) {
+                for pixel in 0..N {
+                    put(pixel, self.head.byte_by(sums[pixel], fraction));
+                }
+            } else {
+                for pixel in 0..N {
+                    put(pixel, self.head.requantise(sums[pixel], words[1], words[2]));
+                }
+            }
+            next = next.wrapping_add(len);
+        }
     }
 }
 
@@ -86,48 +126,39 @@ pub fn convolve(
 ) {
     let quads = cast_slice_mut::<_, Quad>(&mut scratch[..(kernels.len - PREFIX) * M * 2]);
     let patches = &mut quads.as_chunks_mut::<M>().0[..kernels.len - PREFIX];
-    let mut gather = Gather::new(g, kernels.head.input_zero as i8, rows.start);
-    let all = rows.len() * g.row_len();
+    let mut gather = Gather::new(g, kernels.head.input_zero as i8, rows.clone());
     let mut done = 0;
-    while done < all {
-        let x = in_place.map_or(x, |in_place| &y[in_place..]);
-        apart(
-            #[inline(always)]
-            || gather.next(x, patches),
-        );
-        let y = &mut y[done..all.min(done + if g.fused_pool == 1 { M } else { 1 } * kernels.maps)];
+    while !gather.is_done() {
+        let pixels = gather.next(in_place.map_or(x, |in_place| &y[in_place..]), patches);
+        let y = &mut y[done..][..pixels * kernels.maps];
         done += y.len();
-        apart(
-            #[inline(always)]
-            || {
-                let kernels = *kernels;
-                let patches = &*patches;
-                let pooled = g.fused_pool > 1;
-                for map in 0..kernels.maps {
-                    tile(&kernels, map, patches, pooled, y);
-                }
-            },
-        );
+        (kernels.tiles)(kernels, patches, y);
     }
 }
 
-/// One map, for as many pixels as `y` has room for.
+/// Takes gathered patches through every kernel, to give the pixels of `y`.
+pub type Tiles = fn(&Kernels, &[[Quad; M]], &mut [i8]);
+
+/// A pixel for each patch. The last of a call may be fewer than `M`, and then cost less.
+pub fn plain_tiles(kernels: &Kernels, patches: &[[Quad; M]], y: &mut [i8]) {
+    match y.len() {
+        len if len == M * kernels.maps => kernels.each_map(patches, y, dot::patches::<M>),
+        len if len == 3 * kernels.maps => kernels.each_map(patches, y, dot::patches::<3>),
+        len if len == 2 * kernels.maps => kernels.each_map(patches, y, dot::patches::<2>),
+        _ => kernels.each_map(patches, y, dot::patches::<1>),
+    }
+}
+
+/// One pixel from all the patches.
+pub fn pooled_tiles(kernels: &Kernels, patches: &[[Quad; M]], y: &mut [i8]) {
+    kernels.each_map(patches, y, largest);
+}
+
+/// The sum that a fused pool keeps.
 #[inline(always)]
-fn tile(kernels: &Kernels, map: usize, patches: &[[Quad; M]], pooled: bool, y: &mut [i8]) {
-    let (prefix, kernel) = kernels.of(map).split_at(PREFIX);
-    let sums = dot::four_patches(prefix[0], kernel, patches);
-    let multiplier = prefix[1];
-    let shift = prefix[2];
-    let byte = |sum| kernels.head.byte(rescale::requantise(sum, multiplier, shift));
-    if pooled {
-        return y[map] = byte(sums[0].max(sums[1]).max(sums[2].max(sums[3])));
-    }
-    // Counted this way it stays a loop, which is a third of the code.
-    let mut pixel = 0;
-    let mut at = map;
-    while let Some(to) = y.get_mut(at) {
-        (*to, pixel, at) = (byte(sums[pixel % M]), pixel + 1, at + kernels.maps);
-    }
+fn largest(bias: i32, kernel: &[i32], patches: &[[Quad; M]]) -> [i32; 1] {
+    let [a, b, c, d] = dot::patches(bias, kernel, patches);
+    [a.max(b).max(c.max(d))]
 }
 
 /// A dense layer on one sample.
@@ -136,16 +167,17 @@ pub fn dense(kernels: &Kernels, x: &[i8], y: &mut [i8]) {
     if cfg!(dsp) { in_threes(kernels, x, y) } else { one_by_one(kernels, x, y) }
 }
 
+#[inline(never)]
+fn unit_byte(head: &Head, sum: i32, unit: &[i32]) -> i8 {
+    head.byte(rescale::requantise_once(sum, unit[1], unit[2]))
+}
+
 /// Each weight is used once, so pairing them up by hand would cost more than it saves.
 #[inline(always)]
 fn one_by_one(kernels: &Kernels, x: &[i8], y: &mut [i8]) {
     for (y, unit) in y.iter_mut().zip(kernels.words.chunks_exact(kernels.len)) {
         let weights = cast_slice::<_, i8>(&unit[PREFIX..]);
-        *y = kernels.head.byte(rescale::requantise_once(
-            apart(|| plain_dot(unit[0], x, weights)),
-            unit[1],
-            unit[2],
-        ));
+        *y = unit_byte(&kernels.head, apart(|| plain_dot(unit[0], x, weights)), unit);
     }
 }
 
@@ -182,7 +214,7 @@ fn in_threes(kernels: &Kernels, x: &[i8], y: &mut [i8]) {
             add(last, units.map(|unit| &unit[unit.len() - 1]));
         }
         for n in 0..N {
-            y[number(n)] = kernels.head.byte(rescale::requantise_once(sums[n], units[n][1], units[n][2]));
+            y[number(n)] = unit_byte(&kernels.head, sums[n], units[n]);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What bytes stand for.
 
+use super::rescale::{self, Fraction};
+
 /// What a byte stands for: `scale * (byte - zero)`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Affine {
@@ -65,7 +67,20 @@ impl Head {
     /// From a sum that is in the output's scale.
     #[inline(always)]
     pub fn byte(&self, scaled: i32) -> i8 {
-        super::rescale::byte(scaled, self.sum_zero)
+        rescale::byte(scaled, self.sum_zero)
+    }
+
+    /// From a sum whose factor is a `fraction`.
+    #[inline(always)]
+    pub fn byte_by(&self, sum: i32, fraction: Fraction) -> i8 {
+        rescale::byte(fraction.apply(sum, self.sum_zero), 0)
+    }
+
+    /// From a sum with any factor.
+    #[cold]
+    #[inline(never)]
+    pub fn requantise(&self, sum: i32, multiplier: i32, shift: i32) -> i8 {
+        self.byte(rescale::requantise(sum, multiplier, shift))
     }
 
     /// Kept out of the kernels, since a ReLU's limits are nearly always those of a byte anyway.

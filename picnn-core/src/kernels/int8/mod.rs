@@ -8,6 +8,7 @@ mod dot;
 mod gather;
 mod head;
 pub(crate) mod input;
+mod inside;
 pub(crate) mod pool;
 pub(crate) mod radial;
 pub(crate) mod rescale;

@@ -1,5 +1,7 @@
 //! Multiplying a 32-bit sum by a real number, with integers, and rounding as LiteRT's reference kernels do.
 
+use core::num::NonZeroI32;
+
 /// A factor's words, as in LiteRT: a multiplier from 2³⁰ to 2³¹, and a shift. It is multiplier · 2^(shift − 31).
 pub const WORDS: usize = 2;
 
@@ -25,15 +27,55 @@ pub fn requantise(sum: i32, multiplier: i32, shift: i32) -> i32 {
     // The product is wanted over 2³¹, and the CPU gives it over 2³², so one factor is doubled. The sum may need all
     // its bits. A doubled multiplier overflows into its sign bit and so reads 2³² too low, which adding `sum` undoes.
     let doubled = multiplier << 1;
-    let product = upper_half(doubled, sum).wrapping_add(sum & doubled >> 31);
+    let product = upper_half(doubled, sum, sum & doubled >> 31);
     // A negative product gets one less than half a step, which sends its ties away from zero.
     let half = (1_u32 << down >> 1) as i32;
     product.wrapping_add(half + (product >> 31 & -half >> 31)) >> down
 }
 
-/// The upper 32 bits of the product of an even `a` and `b`, rounded.
+/// A factor from 2⁻²⁴ to ½, as nearly all are. It gives what [`requantise`] does in a third of the instructions.
+#[derive(Clone, Copy)]
+pub struct Fraction {
+    doubled: NonZeroI32,
+    /// One less than the shift down, which leaves a bit to round by.
+    down: u32,
+}
+
+impl Fraction {
+    const MOST_DOWN: u32 = 22;
+
+    #[inline(always)]
+    pub fn new(multiplier: i32, shift: i32) -> Option<Self> {
+        let doubled = multiplier << 1;
+        let down = !shift as u32;
+        // The multiplier must leave room for half a step, or the sum in `requantise` could wrap.
+        if down > Self::MOST_DOWN || doubled >= -2 << Self::MOST_DOWN {
+            return None;
+        }
+        Some(Self { doubled: NonZeroI32::new(doubled)?, down })
+    }
+
+    /// The product of `sum`, plus `zero`.
+    #[inline(always)]
+    pub fn apply(self, sum: i32, zero: i32) -> i32 {
+        let product = upper_half(self.doubled.get(), sum, sum);
+        let halves = product.wrapping_add(product >> 31) >> self.down;
+        halves.wrapping_add(zero << 1 | 1) >> 1
+    }
+}
+
+/// The upper 32 bits of the product of an even `a` and `b`, rounded, plus `addend`.
 #[inline(always)]
-fn upper_half(a: i32, b: i32) -> i32 {
+fn upper_half(a: i32, b: i32, addend: i32) -> i32 {
+    #[cfg(dsp)]
+    return super::dot::add_upper_half(addend, a, b);
+    #[cfg(not(dsp))]
+    addend.wrapping_add(portable_upper_half(a, b))
+}
+
+#[cfg(not(dsp))]
+#[inline(always)]
+fn portable_upper_half(a: i32, b: i32) -> i32 {
     if cfg!(not(cortex_m0)) {
         return ((i64::from(a) * i64::from(b) + (1 << 31)) >> 32) as i32;
     }

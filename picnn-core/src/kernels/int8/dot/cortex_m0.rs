@@ -2,9 +2,9 @@
 
 #![expect(unsafe_code, reason = "only `asm!` can keep the sums in the high registers")]
 
-/// The sums of four patches with one kernel.
+/// The sums of the first `N` patches with one kernel.
 #[inline(always)]
-pub fn four_patches(bias: i32, kernel: &[i32], patches: &[[[i32; 2]; 4]]) -> [i32; 4] {
+pub fn patches<const N: usize>(bias: i32, kernel: &[i32], patches: &[[[i32; 2]; 4]]) -> [i32; N] {
     let mut sums = [bias; 4];
     let kernel = kernel[..patches.len()].as_ptr_range();
     if !kernel.is_empty() {
@@ -31,7 +31,8 @@ pub fn four_patches(bias: i32, kernel: &[i32], patches: &[[[i32; 2]; 4]]) -> [i3
                 "asrs r0, r0, #24",
                 "lsls r0, r0, #16",
                 "adds r3, r3, r0",
-                ".irp sum, r8, r9, r10, r11",
+                ".irp sum, 8, 9, 10, 11",
+                r".if \sum - 8 < {N}",
                 "ldm r4!, {{r0, r1}}",
                 "muls r0, r2, r0",
                 "muls r1, r3, r1",
@@ -40,14 +41,19 @@ pub fn four_patches(bias: i32, kernel: &[i32], patches: &[[[i32; 2]; 4]]) -> [i3
                 "asrs r0, r0, #16",
                 "asrs r1, r1, #16",
                 "adcs r0, r1",
-                r"add \sum, r0",
+                r"add r\sum, r0",
+                ".endif",
                 ".endr",
+                ".if {N} < 4",
+                "adds r4, #32 - 8 * {N}",
+                ".endif",
                 "cmp r12, lr",
                 "bne 2b",
                 "mov r0, r8",
                 "mov r1, r9",
                 "mov r2, r10",
                 "mov r3, r11",
+                N = const N,
                 inout("r0") sums[0],
                 inout("r1") kernel.start => sums[1],
                 inout("r2") kernel.end => sums[2],
@@ -64,5 +70,5 @@ pub fn four_patches(bias: i32, kernel: &[i32], patches: &[[[i32; 2]; 4]]) -> [i3
             );
         }
     }
-    sums
+    core::array::from_fn(|patch| sums[patch])
 }

@@ -7,18 +7,20 @@ mod cortex_m0;
 mod dsp;
 #[cfg(not(dsp))]
 mod portable;
+mod taps;
 
 #[cfg(cortex_m0)]
-pub(super) use self::cortex_m0::four_patches;
+pub(super) use self::cortex_m0::patches;
 #[cfg(dsp)]
 use self::dsp as pairs;
 #[cfg(dsp)]
-pub(super) use self::dsp::add_each;
+pub(super) use self::dsp::add_upper_half;
 #[cfg(not(dsp))]
 use self::portable as pairs;
-#[cfg(not(cortex_m0))]
-pub(super) use pairs::four_patches;
 pub(super) use pairs::inputs;
+#[cfg(not(cortex_m0))]
+pub(super) use pairs::patches;
+pub(super) use taps::Taps;
 
 /// Four inputs, ready to multiply.
 pub(super) type Quad = [i32; 2];

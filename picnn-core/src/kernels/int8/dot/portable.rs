@@ -26,10 +26,10 @@ pub fn add(sum: i32, a: i32, b: i32) -> i32 {
 
 #[cfg(not(cortex_m0))]
 #[inline(always)]
-pub fn four_patches(bias: i32, kernel: &[i32], patches: &[[[i32; 2]; 4]]) -> [i32; 4] {
-    let mut sums = [bias; 4];
+pub fn patches<const N: usize>(bias: i32, kernel: &[i32], patches: &[[[i32; 2]; 4]]) -> [i32; N] {
+    let mut sums = [bias; N];
     for (quads, &word) in patches.iter().zip(kernel) {
-        for m in 0..4 {
+        for m in 0..N {
             sums[m] = super::add(sums[m], word, quads[m]);
         }
     }
