@@ -1,4 +1,4 @@
-/* Arm's MPS2 boards, as QEMU has them. */
+/* Arm's MPS2 boards with a Cortex-M3 or M4, as QEMU has them. */
 MEMORY
 {
   FLASH : ORIGIN = 0x00000000, LENGTH = 4M

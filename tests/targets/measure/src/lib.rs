@@ -1,4 +1,4 @@
-//! Counts the instructions and the stack that a piece of work takes under QEMU, and writes them to the host.
+//! Counts the clock ticks and the stack that a piece of work takes under QEMU, and writes them to the host.
 
 #![no_std]
 
@@ -8,16 +8,18 @@ use cortex_m::peripheral::SYST;
 use cortex_m::peripheral::syst::SystClkSource;
 use cortex_m_semihosting::{debug, hio};
 
-/// The case's one sample, and its class.
-pub static SAMPLE: &[u8] = include_bytes!(concat!(env!("PICNN_CASE"), "/sample"));
-pub const CLASS: u32 = 1;
+/// The case's one sample.
+#[macro_export]
+macro_rules! sample {
+    () => {
+        include_bytes!(concat!(env!("PICNN_CASE"), "/sample")).as_slice()
+    };
+}
 
-/// With `-icount shift=0` an instruction takes a nanosecond, and these boards' clock ticks at 25 MHz.
-const INSTRUCTIONS_PER_TICK: u32 = 40;
 const PAINT: u32 = 0xcafe_f00d;
 const PAINTED_WORDS: usize = 4096;
 
-/// Runs `work`, and writes its instructions and the bytes of stack that it touched.
+/// Runs `work`, and writes its clock ticks and the bytes of stack that it touched.
 #[inline(never)]
 pub fn measure(work: &mut dyn FnMut()) {
     let mut clock = cortex_m::Peripherals::take().unwrap().SYST;
@@ -33,7 +35,7 @@ pub fn measure(work: &mut dyn FnMut()) {
     let ticks = start - SYST::get_current();
     // SAFETY: as above.
     let deepest = (1..=PAINTED_WORDS).rfind(|&depth| unsafe { top.sub(depth).read_volatile() } != PAINT);
-    write([ticks * INSTRUCTIONS_PER_TICK, 4 * deepest.unwrap_or(0) as u32]);
+    write([ticks, 4 * deepest.unwrap_or(0) as u32]);
 }
 
 /// Writes the outputs' bits, and ends.
@@ -43,7 +45,7 @@ pub fn finish(outputs: &[f32]) -> ! {
 }
 
 /// In hexadecimal, by hand: formatting code here would hide any that picnn links.
-fn write(words: impl IntoIterator<Item = u32>) {
+pub fn write(words: impl IntoIterator<Item = u32>) {
     let mut host = hio::hstdout().unwrap_or_else(|()| exit(debug::EXIT_FAILURE));
     for word in words {
         let mut text = [b'\n'; 9];

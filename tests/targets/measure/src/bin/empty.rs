@@ -5,6 +5,6 @@
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    picnn_measure::measure(&mut || _ = core::hint::black_box(picnn_measure::SAMPLE));
+    picnn_measure::measure(&mut || _ = core::hint::black_box(picnn_measure::sample!()));
     picnn_measure::finish(&[0.0])
 }

@@ -6,8 +6,10 @@
 use core::hint::black_box;
 
 use picnn_core::{Cost, Error, FixedPlan, Job, Lesson, ModelFile, Runner, Sample, Sgd, Target};
-use picnn_measure::{CLASS, SAMPLE, finish, measure};
+use picnn_measure::{finish, measure, sample};
 
+static SAMPLE: &[u8] = sample!();
+const CLASS: u32 = 1;
 const FILE: ModelFile = picnn_core::include_model!(concat!(env!("PICNN_CASE"), "/model.picnn"));
 static PLAN: FixedPlan<{ FILE.layer_count() }> = FILE.plan(Job::train());
 

@@ -1,0 +1,6 @@
+/* Arm's MPS3 board with a Cortex-M55. */
+MEMORY
+{
+  FLASH : ORIGIN = 0x00000000, LENGTH = 512K
+  RAM : ORIGIN = 0x21000000, LENGTH = 4M
+}
