@@ -90,8 +90,9 @@ impl<'a> Kernels<'a> {
         let mut next = self.words.as_ptr();
         let y = y.as_mut_ptr();
         for map in 0..maps {
-            // SAFETY: there are `len` words for each map, and `N` rows of `maps` bytes in `y`.
+            // SAFETY: there are `len` words for each map.
             let words = unsafe { core::slice::from_raw_parts(next, len) };
+            // SAFETY: `y` has `N` pixels of `maps` bytes.
             let put = |pixel: usize, byte| unsafe { y.add(map).add(pixel * maps).write(byte) };
             let sums = tile(words[0], &words[PREFIX..], patches);
             if let Some(fraction) = Fraction::new(words[1], words[2]) {
