@@ -6,10 +6,14 @@ use std::{env, error, fs};
 
 fn main() -> Result<(), Box<dyn error::Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let board = match (env::var("CARGO_FEATURE_PICO"), env::var("TARGET")?.starts_with("thumbv6m")) {
-        (Ok(_), _) => "pico",
-        (_, true) => "microbit",
-        _ => "mps2",
+    let board = if cfg!(feature = "pico") {
+        "pico"
+    } else if cfg!(feature = "pico2") {
+        "pico2"
+    } else if env::var("TARGET")?.starts_with("thumbv6m") {
+        "microbit"
+    } else {
+        "mps2"
     };
     fs::copy(format!("memory/{board}.x"), out.join("memory.x"))?;
     println!("cargo::rustc-link-search={}", out.display());
