@@ -52,13 +52,13 @@ impl<'a> Kernels<'a> {
         let [multipliers, shifts] = [1, 2].map(|part| &self.factors[part][first..][..W]);
         let fractions: [_; W] = from_fn(|map| Fraction::new(multipliers[map], shifts[map]));
         let right = g.stride[1].wrapping_mul(maps);
-        let mut to = first;
+        let mut y = &mut y[first..rows.len() * g.output.columns * maps];
         for row in rows {
-            let taps = Taps::<W>::new(g, row, &x[first..], &self.weights[first..], head.input_zero as i8);
+            let taps = Taps::new(g, row, &x[first..], &self.weights[first..], biases, head.input_zero as i8);
             let mut left = -((g.padding[1][0] * maps) as isize);
             for _ in 0..g.output.columns {
-                let sums = taps.add(biases, left);
-                let bytes = &mut y[to..][..W];
+                let sums = taps.sums(left);
+                let Some(bytes) = y.first_chunk_mut::<W>() else { break };
                 for map in 0..W {
                     bytes[map] = match fractions[map] {
                         Some(fraction) => head.byte_by(sums[map], fraction),
@@ -66,7 +66,8 @@ impl<'a> Kernels<'a> {
                     };
                 }
                 left = left.wrapping_add_unsigned(right);
-                to += maps;
+                let Some(rest) = y.get_mut(maps..) else { return W };
+                y = rest;
             }
         }
         W

@@ -6,8 +6,9 @@ use crate::kernels::Geometry;
 use crate::kernels::int8::inside::Inside;
 
 /// What the windows of a row of pixels read, for `W` maps. Their taps in the padding are skipped.
-#[repr(C)] // the assembly loads the first five words at once
+#[repr(C)] // the assembly loads the first nine words
 pub struct Taps<'a, const W: usize> {
+    biases: [i32; W],
     /// From a row to the next, in the input and in the weights.
     lines: [usize; 2],
     /// From a tap to the next in its row.
@@ -23,7 +24,7 @@ pub struct Taps<'a, const W: usize> {
 impl<'a, const W: usize> Taps<'a, W> {
     /// `x` and `weights` start at the first of the maps. `zero` is taken from each input.
     #[inline(always)]
-    pub fn new(g: &Geometry, row: usize, x: &'a [i8], weights: &'a [i8], zero: i8) -> Self {
+    pub fn new(g: &Geometry, row: usize, x: &'a [i8], weights: &'a [i8], biases: [i32; W], zero: i8) -> Self {
         let step = g.input.channels;
         let lines = [g.input.columns * step, g.size[1] * step];
         let down = Inside::new(g, 0, row);
@@ -31,22 +32,24 @@ impl<'a, const W: usize> Taps<'a, W> {
         assert!(rows > 0 && step >= W);
         let x = &x[down.cell * lines[0]..][..rows * lines[0] - step + W];
         let weights = &weights[down.tap * lines[1]..][..rows * lines[1] - step + W];
-        Self { lines, step, offset: [-i16::from(zero); 2], rows, x, weights }
+        Self { biases, lines, step, offset: [-i16::from(zero); 2], rows, x, weights }
     }
 
-    /// Adds each map's products to its sum, for the window that starts so many bytes from the `left` of the input.
+    /// Each map's sum, for the window that starts so many bytes from the `left` of the input.
     #[inline(always)]
-    pub fn add(&self, mut sums: [i32; W], left: isize) -> [i32; W] {
+    pub fn sums(&self, left: isize) -> [i32; W] {
         let from = left.max(0);
         let skipped = from - left;
         // From the first tap that is inside a row to the last.
         let last = (self.lines[0] as isize - from).min(self.lines[1] as isize - skipped) - self.step as isize;
-        let Ok(last) = usize::try_from(last) else { return sums };
+        assert!(last >= 0);
+        let last = last as usize;
+        let mut sums = self.biases;
         let starts = [self.x.as_ptr().wrapping_offset(from), self.weights.as_ptr().wrapping_offset(skipped)];
         #[cfg(dsp)]
         if let Ok(four) = (&mut sums[..]).try_into() {
             // SAFETY: `last` stops a step short of each line's end, and `new` checked for `W` bytes there.
-            unsafe { self.add_words(four, starts, last) };
+            unsafe { self.sum_words(four, starts, last) };
             return sums;
         }
         for row in 0..self.rows {
@@ -72,7 +75,7 @@ impl<'a, const W: usize> Taps<'a, W> {
     /// In each of its rows from `x` and from `weights`, there must be a word at every place up to `last`.
     #[cfg(dsp)]
     #[inline(always)]
-    unsafe fn add_words(&self, sums: &mut [i32; 4], [x, weights]: [*const i8; 2], last: usize) {
+    unsafe fn sum_words(&self, sums: &mut [i32; 4], [x, weights]: [*const i8; 2], last: usize) {
         macro_rules! tap {
             ($offset:literal) => {
                 concat!(
@@ -97,6 +100,7 @@ impl<'a, const W: usize> Taps<'a, W> {
         unsafe {
             core::arch::asm!(
                 "push {{r6, r7, r11}}",
+                "ldm r0!, {{r8, r9, r10, r12}}",
                 "ldm r0, {{r0, r1, r6, r7, r11}}",
                 "push {{r0, r1, lr}}",
                 "cmp lr, r6, lsl #1",
@@ -130,10 +134,10 @@ impl<'a, const W: usize> Taps<'a, W> {
                 out("r3") _,
                 inout("r4") x => _,
                 inout("r5") weights => _,
-                inout("r8") sums[0],
-                inout("r9") sums[1],
-                inout("r10") sums[2],
-                inout("r12") sums[3],
+                out("r8") sums[0],
+                out("r9") sums[1],
+                out("r10") sums[2],
+                out("r12") sums[3],
                 inout("lr") last => _,
                 options(pure, readonly),
             );
