@@ -72,7 +72,7 @@ fn add_bytes(operands: &Operands, bytes: [i8; 2]) -> i8 {
     operands.result(a.wrapping_add(b))
 }
 
-/// The same in under half the instructions, if the factors are the usual ones.
+/// The same in about half the instructions, if the factors are the usual ones.
 #[inline(never)]
 fn add_by_fractions(operands: &Operands, [first, second]: [&[i8]; 2], y: &mut [i8]) -> Option<()> {
     let Operands { head, words } = *operands;
