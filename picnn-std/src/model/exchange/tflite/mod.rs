@@ -1,14 +1,16 @@
 //! TensorFlow Lite, in.
 
+mod decode;
 mod metadata;
-mod operators;
+mod operator;
+mod output;
 mod schema;
 mod sparse;
 mod tensors;
 
 use planus::{ReadAsRoot, Vector, VectorRead};
 
-use self::operators::Operator;
+use self::operator::Operator;
 use self::schema::{BuiltinOperator, ModelRef, OperatorRef, TensorType};
 use self::tensors::Tensors;
 use super::graph::{Graph, Input, MOST_PORTS, MOST_TENSORS};
