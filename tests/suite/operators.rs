@@ -42,8 +42,8 @@ fn kinds(model: &Model) -> Vec<&'static str> {
 fn every_output_is_that_of_the_models_own_runtime() {
     let mut wrong = vec![];
     for (name, expected) in cases() {
-        // These two round their sums otherwise than picnn. Any other is held to far less than an int8 step.
-        let share = if name.contains("uint8") || name.contains("qdq") { 0.02 } else { 2e-5 };
+        // This one rounds its sums otherwise than picnn. Any other is held to far less than an int8 step.
+        let share = if name.contains("uint8") { 0.02 } else { 2e-5 };
         let imported = load(&name);
         for model in [Model::from_bytes(&imported.to_bytes()).unwrap(), imported] {
             let sizes: Vec<usize> = model.output_shapes().iter().map(|shape| shape.size()).collect();
@@ -67,8 +67,11 @@ fn maps_stay_channels_last_from_the_input_to_a_dense_layer() {
 }
 
 #[test]
-fn operators_between_quantising_ones_are_int8() {
-    let model = load("block-qdq.onnx");
+fn operators_between_quantising_ones_can_be_int8() {
+    let model = Import::new().int8(true).load(path("block-qdq.onnx")).unwrap();
+    let [found, expected] =
+        [&model, &load("block-qdq.onnx")].map(|model| model.predict(&sample(model)[..]).unwrap());
+    assert!(are_near(&found, &expected, 0.02), "{found:?}, not {expected:?}");
     assert!(model.network().layers.iter().all(|layer| layer.int8), "{:?}", kinds(&model));
 }
 
@@ -166,5 +169,18 @@ fn a_refusal_has_both_unknown_operators_and_known_ones_in_a_form_that_picnn_lack
     let message = Model::from_onnx(&bytes).unwrap_err().to_string();
     for part in ["Sinh, at", "Tan, at", "Sin with a computed input"] {
         assert!(message.contains(part), "{message}");
+    }
+}
+
+#[test]
+fn a_softmax_that_is_rounded_still_gives_probabilities() {
+    for int8 in [false, true] {
+        let whole = Import::new().int8(int8).load(path("gated-qdq.onnx")).unwrap();
+        let last =
+            whole.network().layers.last().unwrap().sources(whole.network().layers.len()).last().unwrap();
+        let model = whole.up_to(&last.to_string()).unwrap();
+        let scores = model.predict(&sample(&model)[..]).unwrap();
+        let guess = model.guess(&scores);
+        assert_eq!(guess.confidence, scores[guess.class]);
     }
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::claim::Claim;
 use crate::guard::{check_model_output, has_extension};
-use crate::output::Output;
+use crate::output::{Output, note};
 use crate::source::OpenSides;
 
 #[derive(clap::Args)]
@@ -56,7 +56,12 @@ impl Convert {
         );
         check_model_output(&self.to, std::iter::empty())?;
         let _claim = Claim::on(&self.to)?;
-        let mut model = self.sides.import().bgr(self.bgr).load(&self.from)?;
+        let mut model = self.sides.import().bgr(self.bgr).int8(true).load(&self.from)?;
+        if model.is_quantized() && has_extension(&self.from, &["onnx"]) {
+            note(
+                "note: picnn's int8 layers round otherwise than ONNX Runtime, so outputs may be a few steps off",
+            );
+        }
         if !self.pixels.is_empty() {
             let set = if self.force { Model::force_picture_scaling } else { Model::set_picture_scaling };
             let mut scaling = self.scaling(model.input().channels)?;

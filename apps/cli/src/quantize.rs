@@ -31,7 +31,7 @@ pub struct Quantize {
 
 impl Quantize {
     pub fn run(self, out: &mut Output) -> Result<()> {
-        let model = self.options.load_model(&self.model)?;
+        let model = self.options.load_as_stored(&self.model)?;
         check_model_output(&self.out, self.options.files(&self.data).chain([self.model.clone()]))?;
         let _claim = Claim::on(&self.out)?;
         let (data, test) = self.read(&model)?;

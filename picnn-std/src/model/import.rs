@@ -12,6 +12,7 @@ use crate::Shape;
 pub struct Import {
     pub(super) shape: Option<Shape>,
     pub(super) bgr: bool,
+    pub(super) int8: bool,
 }
 
 impl Import {
@@ -29,5 +30,12 @@ impl Import {
     /// red first, as all others do.
     pub fn bgr(self, bgr: bool) -> Self {
         Self { bgr, ..self }
+    }
+
+    /// Whether a quantised ONNX file becomes int8 layers, as firmware and further training want. Their outputs
+    /// differ from ONNX Runtime's by int8's own noise. By default it becomes frozen float layers that round as
+    /// ONNX Runtime does.
+    pub fn int8(self, int8: bool) -> Self {
+        Self { int8, ..self }
     }
 }

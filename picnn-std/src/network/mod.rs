@@ -153,17 +153,35 @@ impl Network {
     /// The layer that computes the values of layer `number`, which may only pass them on. `None` for the input.
     pub(crate) fn computing(&self, mut number: usize) -> Option<&Layer> {
         loop {
+            number = self.before_rounding(number);
             let layer = self.layers.get(number.checked_sub(1)?)?;
             let passes_on = layer.activation == Activation::None
                 && matches!(
                     layer.kind,
-                    Kind::Flatten | Kind::Reshape { .. } | Kind::Activation | Kind::Dequantize
+                    Kind::Flatten
+                        | Kind::Reshape { .. }
+                        | Kind::Activation
+                        | Kind::Quantize
+                        | Kind::Dequantize
                 );
             if !passes_on {
                 return Some(layer);
             }
             number = layer.inputs.source(0, number).min(number - 1);
         }
+    }
+
+    /// The layer whose values layer `number` gives, if that ends the five with which an import rounds in floats.
+    fn before_rounding(&self, number: usize) -> usize {
+        let Some([first, raise, lower, clip, last]) = self.layers.get(..number).and_then(<[_]>::last_chunk)
+        else {
+            return number;
+        };
+        let scaling = Layer::depthwise(1);
+        let rounds = (first.kind == scaling.kind || first.kind == Kind::Divide)
+            && [raise, lower, last] == [&scaling; 3]
+            && matches!(clip.kind, Kind::Clip { .. });
+        if rounds { first.inputs.source(0, number - 4).min(number - 5) } else { number }
     }
 }
 

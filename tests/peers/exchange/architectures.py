@@ -38,18 +38,23 @@ def networks() -> Iterator[tuple[str, Any]]:
     yield "lraspp", segmentation.lraspp_mobilenet_v3_large(weights_backbone=None, num_classes=3)
 
 
+def fit_to_noise(network: Any) -> Any:
+    for module in network.modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            module.momentum = 1.0
+    with torch.no_grad():
+        network(torch.rand(8, 3, SIDE, SIDE) * torch.rand(8, 3, 1, 1))
+    return network.eval()
+
+
 def main() -> None:
     torch.manual_seed(0)
     for name, network in networks():
-        for module in network.modules():
-            if isinstance(module, torch.nn.BatchNorm2d):
-                module.momentum = 1.0
-        with torch.no_grad():
-            network(torch.rand(8, 3, SIDE, SIDE) * torch.rand(8, 3, 1, 1))
+        fit_to_noise(network)
         sample = (torch.zeros(1, 3, SIDE, SIDE),)
         for exporter in "old", "new":
             path = Path(sys.argv[1], f"{name}-{exporter}.onnx")
-            torch.onnx.export(network.eval(), sample, path, dynamo=exporter == "new", verbose=False)
+            torch.onnx.export(network, sample, path, dynamo=exporter == "new", verbose=False)
 
 
 if __name__ == "__main__":

@@ -95,6 +95,15 @@ def block(x: Tensor, layers: Any) -> list[Tensor]:
     return [layers[1](x.flatten(1))]
 
 
+def gated(x: Tensor, layers: Any) -> list[Tensor]:
+    """Each operator that ONNX Runtime fuses with its quantising."""
+    x = layers[0](x * x.sigmoid())
+    y = layers[1](x).relu() + x
+    y = y * layers[2](functional.adaptive_avg_pool2d(y, 1)).sigmoid()
+    pooled = functional.avg_pool2d(torch.cat([y + 0.25, x], 1), 2)
+    return [y, pooled, layers[3](pooled.flatten(1)).softmax(1)]
+
+
 def networks() -> Iterator[tuple[str, nn.Module]]:
     torch.manual_seed(0)
     slopes = nn.PReLU(4)
@@ -118,6 +127,16 @@ class Samples(quantization.CalibrationDataReader):
         return next(({"x": sample} for sample in self.samples), None)
 
 
+def write_gated(path: Path, form: Any) -> Path:
+    torch.manual_seed(1)
+    layers = nn.Conv2d(4, 16, 1), nn.Conv2d(16, 16, 3, padding=1), nn.Conv2d(16, 16, 1), nn.Linear(192, 5)
+    given = (torch.zeros(1, 3, *SHAPE[:2]),)
+    torch.onnx.export(Network(gated, *layers).eval(), given, path, input_names=["x"], dynamo=False)
+    unsigned = quantization.QuantType.QUInt8
+    quantization.quantize_static(path, path, Samples(), form, activation_type=unsigned, weight_type=unsigned)
+    return path
+
+
 def write(folder: Path) -> Iterator[Path]:
     given = (torch.zeros(1, 3, *SHAPE[:2]),)
     for name, network in networks():
@@ -127,6 +146,8 @@ def write(folder: Path) -> Iterator[Path]:
         yield path
     quantization.quantize_static(path, qdq := folder / "block-qdq.onnx", Samples(), per_channel=True)
     yield qdq
+    yield write_gated(folder / "gated-qdq.onnx", quantization.QuantFormat.QDQ)
+    yield write_gated(folder / "gated-operators.onnx", quantization.QuantFormat.QOperator)
     # Its sides are open, and it has its classes as Ultralytics writes them.
     pooled = nn.Sequential(nn.Conv2d(3, 2, 3), nn.AdaptiveAvgPool2d(1), nn.Flatten())
     sides = {"x": {2: "rows", 3: "columns"}}

@@ -137,14 +137,22 @@ impl DataOptions {
         self.labels.is_some() || self.label_column.is_some()
     }
 
-    /// Reads models for samples of the shape that was given.
-    pub fn import(&self) -> Import {
+    /// Loads a model to run on the data. With `--regression`, its outputs stand for no classes.
+    pub fn load_model(&self, path: &Path) -> Result<Model> {
+        self.load_with(self.import(), path)
+    }
+
+    /// The same, but a quantised ONNX file is taken as int8.
+    pub fn load_as_stored(&self, path: &Path) -> Result<Model> {
+        self.load_with(self.import().int8(true), path)
+    }
+
+    fn import(&self) -> Import {
         source::import(self.shape)
     }
 
-    /// Loads a model to run on the data. With `--regression`, its outputs stand for no classes.
-    pub fn load_model(&self, path: &Path) -> Result<Model> {
-        let mut model = self.import().load(path)?;
+    fn load_with(&self, import: Import, path: &Path) -> Result<Model> {
+        let mut model = import.load(path)?;
         if self.regression {
             model.clear_class_names();
         }

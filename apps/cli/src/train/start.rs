@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use picnn_std::cluster::Peers;
-use picnn_std::{Dataset, Model, Network};
+use picnn_std::{Dataset, Import, Model, Network};
 
 use super::Train;
 use crate::data::{DataOptions, announce, describe, list_classes, prepare_inputs, sample_digits};
@@ -50,7 +50,7 @@ impl Origin {
     /// A model whose input is settled before the data is read.
     fn fixed_model(&self, seed: u64) -> Result<Option<Model>> {
         Ok(match (&self.from, &self.net) {
-            (Some(path), _) => Some(Model::load(path)?),
+            (Some(path), _) => Some(Import::new().int8(true).load(path)?),
             (_, Some(path)) if source::built_in(path).is_none() => Some(source::network(path)?.build(seed)?),
             _ => None,
         })

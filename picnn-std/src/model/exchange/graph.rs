@@ -27,8 +27,19 @@ pub struct Edge {
     pub constant: Option<Value>,
     /// What its bytes stand for, if it is computed and 8-bit.
     pub scale: Option<Affine>,
+    pub sign: Sign,
     /// Its shape, if the file gives that. It lets a refusal go on past an operator that picnn lacks.
     pub dims: Option<Vec<usize>>,
+}
+
+/// The type that ONNX Runtime gives an 8-bit tensor on x86-64.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Sign {
+    #[default]
+    Unsigned,
+    Signed,
+    /// The file has int8, but one operator alone reads it, and is given uint8.
+    MadeUnsigned,
 }
 
 pub struct Node {
@@ -89,6 +100,8 @@ pub struct Graph {
     pub input: Input,
     pub outputs: Vec<Id>,
     pub convention: Convention,
+    /// Whether its 8-bit operators become float layers that round as ONNX Runtime does, and not int8 ones.
+    pub is_simulated: bool,
     /// The places among the outputs of those that picnn wrote with their axes in its own order.
     pub outputs_as_stored: Vec<usize>,
     /// What is wrong with the file as a whole.

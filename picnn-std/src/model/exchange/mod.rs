@@ -34,9 +34,14 @@ impl Import {
         passes::run(&mut graph);
         let input = layout::choose(&graph, self)?;
         let draft = lower::lower(&graph, &input)?;
+        let is_simulated = graph.is_simulated;
         // The constants make room for θ.
         drop(graph);
         let mut model = draft.into_model(metadata.pixel_scaling.is_none()).map_err(unsupported)?;
+        if is_simulated {
+            // Learning would change the constants that it rounds with.
+            model.freeze(model.network.layers.len());
+        }
         model.labels.planar_rows = input.has_planar_rows;
         metadata.apply(&mut model, self.bgr)?;
         Ok(model)

@@ -15,7 +15,7 @@ use super::tensor::check_size;
 use super::{Problem, require};
 use crate::memory::collect;
 use crate::model::parts::{Part, Quantisation};
-use crate::{Activation, Error, Kind, Layer, Network, Shape};
+use crate::{Activation, Error, Kind, Layer, Method, Network, Shape};
 
 /// Most operators become a layer or two before they are merged.
 const MOST_STEPS: usize = 8 * picnn_core::MAX_LAYERS;
@@ -103,6 +103,15 @@ impl Draft {
     pub fn name(&mut self, layer: usize, name: &str) {
         if layer > 0 && self.steps[layer].name.is_empty() {
             self.steps[layer].name = name.into();
+        }
+    }
+
+    /// Keeps sums of whole numbers exact, which Winograd's method and the FFT would not.
+    pub fn convolve_directly(&mut self) {
+        for step in &mut self.steps {
+            if let Kind::Conv { method, .. } = &mut step.part.layer.kind {
+                *method = Method::Direct;
+            }
         }
     }
 

@@ -14,7 +14,7 @@ use crate::{Activation, Kind, Layer, Shape};
 pub const LARGEST_EXACT: usize = 1 << 22;
 
 /// Floats of this size are whole numbers, so adding it rounds a smaller one.
-const ROUNDER: f32 = (3 * LARGEST_EXACT) as f32;
+pub const ROUNDER: f32 = (3 * LARGEST_EXACT) as f32;
 
 impl Builder {
     pub fn binary(&mut self, binary: Binary, a: &Value, b: &Value) -> Result<Value, Problem> {
@@ -76,7 +76,7 @@ impl Builder {
     }
 
     /// A layer of two inputs.
-    fn broadcast(&mut self, kind: Kind, a: &Value, b: &Value, is_int8: bool) -> Result<Value, Problem> {
+    pub fn broadcast(&mut self, kind: Kind, a: &Value, b: &Value, is_int8: bool) -> Result<Value, Problem> {
         let (dims, frame) = self.common_frame(a, b)?;
         let affines = [a, b].map(|value| self.affine_of(value).filter(|_| is_int8));
         let inputs = [self.framed_value(a, &frame, affines[0])?, self.framed_value(b, &frame, affines[1])?];

@@ -3,6 +3,7 @@
 mod activations;
 mod arithmetic;
 mod dense;
+mod exact;
 mod fold;
 mod gather;
 mod join;
@@ -13,6 +14,7 @@ mod reduce;
 mod reshape;
 mod resize;
 mod slice;
+mod steps;
 mod storage;
 mod weights;
 mod windows;
@@ -21,6 +23,7 @@ use picnn_core::Affine;
 
 use self::operands::Operands;
 use self::slice::Run;
+use self::steps::{Grid, Steps};
 use super::draft::{Draft, bare, unchanged};
 use super::graph::{Convention, Graph, Id, Node};
 use super::layout::{Entry, is_window};
@@ -49,6 +52,8 @@ struct Lowering<'g> {
     builder: Builder,
     /// What each tensor stands for. One that a refused node gives may have nothing.
     values: Vec<Option<Value>>,
+    /// Those of the 8-bit tensors, if the graph is simulated.
+    steps: Vec<Option<Steps>>,
     folded: usize,
 }
 
@@ -96,15 +101,17 @@ fn place<'g>(graph: &'g Graph, node: &Node) -> &'g str {
 
 impl<'g> Lowering<'g> {
     fn new(graph: &'g Graph, entry: &Entry) -> Result<Self, Problem> {
-        let draft = Draft::new(entry.shape, graph.edges[graph.input.id].scale);
+        let draft =
+            Draft::new(entry.shape, graph.edges[graph.input.id].scale.filter(|_| !graph.is_simulated));
         let mut builder = Builder { draft, batch: entry.batch, target: None };
         let mut input = Value::Computed(entry.view.clone());
         if entry.reverses_channels {
             input = builder.slice(&input, entry.view.order[3], Run::reversed(3))?;
         }
-        let mut values: Vec<_> = graph.edges.iter().map(|edge| edge.constant.clone()).collect();
-        values[graph.input.id] = Some(input);
-        Ok(Self { graph, builder, values, folded: 0 })
+        let values = graph.edges.iter().map(|edge| edge.constant.clone()).collect();
+        let mut lowering = Self { graph, builder, values, steps: vec![None; graph.edges.len()], folded: 0 };
+        lowering.values[graph.input.id] = Some(lowering.rounded(graph.input.id, input)?);
+        Ok(lowering)
     }
 
     /// Does nothing for a node that is refused already, or that reads one which is.
@@ -115,13 +122,17 @@ impl<'g> Lowering<'g> {
         }
         let inputs = Operands::new(node.inputs.iter().map(|&id| self.values[id?].clone()).collect());
         self.count_folded(inputs.iter())?;
-        self.builder.target = self.graph.edges[node.outputs[0]].scale;
-        let outputs = self.builder.apply(&node.op, &inputs, node.outputs.len())?;
+        let outputs = if self.graph.is_simulated {
+            self.simulate(node, &inputs)?
+        } else {
+            self.builder.target = self.graph.edges[node.outputs[0]].scale;
+            self.builder.apply(&node.op, &inputs, node.outputs.len())?
+        };
         require(outputs.len() == node.outputs.len(), format_args!("{} outputs", node.outputs.len()))?;
         self.count_folded(outputs.iter())?;
         for (&id, output) in node.outputs.iter().zip(outputs) {
             let edge = &self.graph.edges[id];
-            let mut output = self.builder.in_scale(output, edge.scale)?;
+            let mut output = self.rounded(id, output)?;
             if let Value::Computed(view) = &mut output {
                 view.is_whole = inputs.give_whole(&node.op);
                 let keeps_batch = self.builder.batch == 1 || view.dims.first() == Some(&1);
@@ -131,6 +142,33 @@ impl<'g> Lowering<'g> {
             self.values[id] = Some(output);
         }
         Ok(())
+    }
+
+    /// The real values of a node's outputs. Those that are 8-bit get their steps too.
+    fn simulate(&mut self, node: &Node, inputs: &Operands) -> Result<Vec<Value>, Problem> {
+        let steps: Vec<_> = node.inputs.iter().map(|&id| self.steps[id?].clone()).collect();
+        let target = self.grid_of(node.outputs[0]);
+        let Some(outputs) = self.builder.on_steps(node, inputs, &steps, target)? else {
+            return self.builder.apply(&node.op, inputs, node.outputs.len());
+        };
+        for (&id, steps) in node.outputs.iter().zip(&outputs) {
+            self.steps[id] = Some(steps.clone());
+        }
+        outputs.iter().map(|steps| self.builder.real_values(steps)).collect()
+    }
+
+    fn grid_of(&self, id: Id) -> Option<Grid> {
+        let edge = &self.graph.edges[id];
+        edge.scale.map(|affine| Grid { affine, sign: edge.sign })
+    }
+
+    /// The `value` of a tensor, in its scale if it has one.
+    fn rounded(&mut self, id: Id, value: Value) -> Result<Value, Problem> {
+        let Some(grid) = self.grid_of(id).filter(|_| self.graph.is_simulated && value.is_computed()) else {
+            return self.builder.in_scale(value, self.graph.edges[id].scale);
+        };
+        let steps = self.builder.on_grid(&value, self.steps[id].take(), grid)?;
+        self.builder.real_values(self.steps[id].insert(steps))
     }
 
     fn count_folded<'v>(&mut self, values: impl Iterator<Item = &'v Value>) -> Result<(), Problem> {
@@ -148,7 +186,8 @@ impl<'g> Lowering<'g> {
         for &id in &node.outputs {
             let edge = &self.graph.edges[id];
             if let (None, Some(dims)) = (&self.values[id], &edge.dims) {
-                let layer = self.builder.draft.stand_in(size(dims), edge.scale);
+                let layer =
+                    self.builder.draft.stand_in(size(dims), edge.scale.filter(|_| !self.graph.is_simulated));
                 self.values[id] =
                     layer.ok().map(|layer| Value::Computed(View::in_order(layer, dims.clone())));
             }
@@ -191,6 +230,9 @@ impl<'g> Lowering<'g> {
             }
         };
         builder.draft.keep_only(last);
+        if graph.is_simulated {
+            builder.draft.convolve_directly();
+        }
         Ok(builder.draft)
     }
 }

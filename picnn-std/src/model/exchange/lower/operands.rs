@@ -12,6 +12,13 @@ impl Operands {
         Self(values)
     }
 
+    /// The same, with another value at an `index` that they have.
+    pub fn with(&self, index: usize, value: Value) -> Self {
+        let mut values = self.0.clone();
+        values[index] = Some(value);
+        Self(values)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Value> {
         self.0.iter().flatten()
     }

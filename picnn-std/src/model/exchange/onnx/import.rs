@@ -40,6 +40,8 @@ impl Import {
         let metadata = properties::read(&file.properties)?;
         let mut graph = Reader::new(source, opset, folder).read().map_err(unsupported)?;
         graph.convention = if metadata.ours.is_some() { Convention::Ours } else { Convention::ChannelsFirst };
+        let is_quantised = graph.edges.iter().any(|edge| edge.scale.is_some());
+        graph.is_simulated = is_quantised && !self.int8 && metadata.ours.is_none();
         graph.outputs_as_stored = properties::outputs_as_stored(&file.properties)?;
         drop(file);
         self.convert(graph, metadata)
@@ -104,6 +106,7 @@ impl<'a> Reader<'a> {
                 self.graph.edges[id].dims = Some(dims).filter(|dims| !dims.contains(&0));
             }
         }
+        self.types.mark_signs(&mut self.graph);
         Ok(self.graph)
     }
 

@@ -2,6 +2,7 @@
 
 mod constants;
 mod export;
+mod fused;
 mod import;
 mod node;
 mod operators;

@@ -91,12 +91,7 @@ impl Node<'_> {
             "Sin" => Op::Function(Function::Sin),
             "Cos" => Op::Function(Function::Cos),
             "Softmax" | "LogSoftmax" => {
-                let over = if self.opset < 13 {
-                    Over::From(self.int("axis", 1))
-                } else {
-                    Over::Axis(self.int("axis", -1))
-                };
-                Op::Softmax { over, is_log: self.operator == "LogSoftmax" }
+                Op::Softmax { over: self.softmax_axes(self.opset), is_log: self.operator == "LogSoftmax" }
             }
 
             "Add" => Op::Binary(Binary::Add),
@@ -245,6 +240,10 @@ impl Node<'_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    pub fn softmax_axes(&self, opset: i64) -> Over {
+        if opset < 13 { Over::From(self.int("axis", 1)) } else { Over::Axis(self.int("axis", -1)) }
     }
 
     fn gemm(&self, graph: &mut Graph) -> Result<Decoded, Problem> {

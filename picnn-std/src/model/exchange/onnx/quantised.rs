@@ -7,7 +7,7 @@ use picnn_core::Affine;
 use super::node::Node;
 use super::{constants, proto};
 use crate::memory::collect;
-use crate::model::exchange::graph::{Decoded, Graph, Id};
+use crate::model::exchange::graph::{Decoded, Graph, Id, Sign};
 use crate::model::exchange::op::Op;
 use crate::model::exchange::tensor::{Tensor, axis, check_size, dimensions};
 use crate::model::exchange::value::{Quantised, Value};
@@ -52,6 +52,26 @@ impl Types {
         if element != proto::FLOAT {
             self.note(id, element);
             self.computed.insert(id, None);
+        }
+    }
+
+    /// Gives the graph's computed int8 tensors their signs, once it has all its nodes.
+    pub fn mark_signs(&self, graph: &mut Graph) {
+        let readers = graph.readers();
+        let mut is_quantised = vec![false; graph.edges.len()];
+        for &id in self.computed.keys().filter(|&&id| self.of(Some(id)) == Some(proto::INT8)) {
+            graph.edges[id].sign = Sign::Signed;
+        }
+        for node in &graph.nodes {
+            let (&[Some(input)], &[output]) = (&node.inputs[..], &node.outputs[..]) else { continue };
+            is_quantised[output] = node.origin.operator == "QuantizeLinear";
+            let is_lone_pair = is_quantised[input] && readers[input] == 1 && readers[output] == 1;
+            if node.origin.operator == "DequantizeLinear"
+                && is_lone_pair
+                && graph.edges[input].sign == Sign::Signed
+            {
+                graph.edges[input].sign = Sign::MadeUnsigned;
+            }
         }
     }
 
@@ -102,7 +122,7 @@ impl Node<'_> {
     }
 
     /// A constant input with the scales and zeros that follow it.
-    fn weights(&self, index: usize, along: i64, graph: &Graph, types: &Types) -> Result<Value, Problem> {
+    pub fn weights(&self, index: usize, along: i64, graph: &Graph, types: &Types) -> Result<Value, Problem> {
         let element = types.of(self.optional(index)).ok_or("constants that are neither 8-bit nor 32-bit")?;
         let stored = self.given(index, graph)?.whole()?.map(|value| (value - shift(element)) as i32)?;
         let (scales, zeros) = self.scales(index + 1, element, graph)?;
@@ -158,7 +178,7 @@ impl Node<'_> {
     }
 
     /// Checks that a computed input has the scale that follows it, or gives that to the graph's input.
-    fn bytes(&self, index: usize, graph: &mut Graph, types: &mut Types) -> Result<Option<Id>, Problem> {
+    pub fn bytes(&self, index: usize, graph: &mut Graph, types: &mut Types) -> Result<Option<Id>, Problem> {
         let id = self.input(index)?;
         let element = types.of(Some(id)).ok_or("an input that is not 8-bit")?;
         let affine = self.affine(index + 1, element, graph)?;
@@ -173,7 +193,7 @@ impl Node<'_> {
     }
 
     /// Gives its output the scale and zero that are the inputs from `index` on.
-    fn gives_bytes(&self, index: usize, graph: &mut Graph, types: &mut Types) -> Result<(), Problem> {
+    pub fn gives_bytes(&self, index: usize, graph: &mut Graph, types: &mut Types) -> Result<(), Problem> {
         let element = self.output_type(index + 1, types)?;
         let affine = self.affine(index, element, graph)?;
         graph.edges[self.output].scale = Some(affine);
@@ -202,6 +222,9 @@ impl Node<'_> {
                 let weights = self.weights(3, if is_conv { 0 } else { -1 }, graph, types)?;
                 let op = if is_conv { self.conv()? } else { Op::MatMul { transposed: [false; 2] } };
                 (op, vec![self.bytes(0, graph, types)?, Some(graph.constant(weights)), self.optional(8)])
+            }
+            operator if let Some(operator) = operator.strip_prefix("com.microsoft.") => {
+                self.decode_fused(operator, graph, types)?
             }
             _ => return self.pass_bytes(types),
         };

@@ -36,8 +36,10 @@ fn quantise_early(graph: &mut Graph) {
             matches!(node.op, Op::Identity | Op::Clip | Op::Activate(Activation::Relu | Activation::Relu6));
         if let (true, &[Some(input), ..], &[output]) = (commutes, &node.inputs[..], &node.outputs[..])
             && readers[input] == 1
+            && graph.edges[input].scale.is_none()
         {
-            graph.edges[input].scale = graph.edges[input].scale.or(graph.edges[output].scale);
+            graph.edges[input].scale = graph.edges[output].scale;
+            graph.edges[input].sign = graph.edges[output].sign;
         }
     }
 }
