@@ -24,7 +24,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use picnn_std::Threads;
 
-use crate::output::{Output, note};
+use crate::output::{Output, note_error};
 
 /// Trains, tests and runs convolutional networks.
 #[derive(Parser)]
@@ -106,7 +106,7 @@ fn main() -> ExitCode {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
-        note(format_args!("error: {error:#}"));
+        note_error(&error);
         ExitCode::FAILURE
     })
 }

@@ -47,6 +47,17 @@ pub fn note(message: impl Display) {
     }
 }
 
+/// Tells the user of an error and its causes. A file is named once, even if a cause names a line of it.
+pub fn note_error(error: &anyhow::Error) {
+    let mut causes: Vec<String> = error.chain().map(ToString::to_string).collect();
+    if let [place, cause, ..] = &causes[..]
+        && cause.starts_with(&format!("{place}:"))
+    {
+        causes.remove(0);
+    }
+    note(format_args!("error: {}", causes.join(": ")));
+}
+
 /// Names come from users' files, and must not steer the terminal.
 pub fn printable(text: impl Display) -> String {
     text.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")

@@ -10,7 +10,7 @@ use picnn_std::data::Adaptation;
 use picnn_std::{Dataset, Model};
 
 use crate::data::{DataOptions, announce, prepare_inputs};
-use crate::output::{Output, note, percent, printable};
+use crate::output::{Output, note_error, percent, printable};
 
 #[derive(clap::Args)]
 pub struct Predict {
@@ -58,7 +58,7 @@ impl Predict {
             match self.read(&model, input) {
                 Ok(data) => self.predict(out, &model, &data)?,
                 Err(error) => {
-                    note(format_args!("error: {error:#}"));
+                    note_error(&error);
                     status = ExitCode::FAILURE;
                 }
             }

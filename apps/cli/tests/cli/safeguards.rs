@@ -151,3 +151,10 @@ fn the_first_model_reads_photographs_of_one_digit() {
     println!("{right} of {} photographs", rows.len());
     assert!(right > 0 && 100 * right >= 92 * rows.len(), "{right} of {}", rows.len());
 }
+
+#[test]
+fn an_error_names_its_file_once() {
+    let scratch = with_flowers();
+    scratch.write("other.csv", flowers(1, 1) + "3,90,0.2,tulip\n");
+    scratch.run("eval flowers.picnn other.csv").says("error: other.csv:5: the model has no class");
+}
