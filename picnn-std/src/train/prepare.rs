@@ -57,7 +57,7 @@ impl Prepared {
         let raw =
             normalise.map_or(matches!(model.scaling().0, [] | [[1.0, 0.0]]), |how| how == Normalise::None);
         // An int8 model's input saturates, so it has its limits already.
-        if raw || earlier.is_some() || model.is_quantized() || data.is_bytes() {
+        if raw || earlier.is_some() || model.is_quantized() || !data.may_have_outliers() {
             training = training.clamped(&limits)?;
         } else {
             let clipped;

@@ -22,6 +22,24 @@ fn a_wild_value_is_clipped_to_just_beyond_the_others() {
 }
 
 #[test]
+fn codes_for_no_reading_are_clipped_however_many_they_are() {
+    // The other answers run from 1 to 5.
+    let first_two = |codes: [&str; 2], every: usize| {
+        let answer =
+            |row: usize| codes.get(row % every).map_or((1 + row % 5).to_string(), |&code| code.into());
+        let rows: String = (0..300).map(|row| format!("{},{}\n", answer(row), row % 2)).collect();
+        let data = Dataset::open(Scratch::new().write("t.csv", format!("a,label\n{rows}"))).unwrap();
+        samples(&data.clip_outliers().unwrap())[..2].concat()
+    };
+    assert_eq!(first_two(["-9999", "9999"], 21), [-1.0, 7.0]);
+    assert_eq!(first_two(["-999.9", "-999.9"], 6), [-1.0, -1.0]);
+    assert_eq!(first_two(["255", "99"], 21), [7.0, 7.0]);
+    // These may be readings of another kind.
+    assert_eq!(first_two(["1200", "1300"], 21), [1200.0, 1300.0]);
+    assert_eq!(first_two(["255", "255"], 300), [255.0, 255.0]);
+}
+
+#[test]
 fn a_wild_target_is_refused() {
     for target in [-9999.0, 80.0] {
         assert_refused(read(Reader::new(), 1.0, target), "t.csv:7: the target");

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use picnn_std::{
-    Adam, Augment, Cost, Dataset, Epoch, History, Model, Normalise, Reader, Schedule, Stop, Trainer,
+    Adam, Augment, Cost, Dataset, Epoch, History, Layer, Model, Network, Normalise, Reader, Schedule, Stop,
+    Trainer,
 };
 
 use crate::graphs;
@@ -206,4 +207,29 @@ fn counts_that_no_run_reaches_are_refused() {
         fs::write(&path, bytes).unwrap();
         assert_refused(short().checkpoint(&path).resume(true).fit(&mut plain(), &data), &["damaged"]);
     }
+}
+
+#[test]
+fn a_wide_table_goes_on_without_gates_from_the_first_version() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let data = Dataset::from_floats([1, 1, 40], Vec::from_fn(40 * 60, |_| random.f32())).unwrap();
+    let data = data.with_classes([0, 1].repeat(30)).unwrap();
+    let hidden = [Layer::dense(128).tanh(), Layer::dense(64).relu(), Layer::dense(64).from(0), Layer::add(2)];
+    let earlier = build([1, 1, 40], &[&hidden[..], &[Layer::dense(2).softmax()]].concat());
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("state");
+    run_for(3, short(), &mut earlier.clone(), &data, &path);
+
+    // The version follows the word and its own length, and a checksum ends the file.
+    let mut bytes = fs::read(&path).unwrap();
+    let word = bytes.windows(6).position(|word| word == b"resume").unwrap();
+    bytes[word + 6 + 8] = 1;
+    let (contents, checksum) = bytes.split_last_chunk_mut().unwrap();
+    *checksum = twox_hash::XxHash64::oneshot(0, contents).to_le_bytes();
+    fs::write(&path, bytes).unwrap();
+
+    let mut model = Network::for_data(&data).unwrap().build(1).unwrap();
+    assert_ne!(model.network(), earlier.network());
+    short().checkpoint(&path).resume(true).fit(&mut model, &data).unwrap();
+    assert_eq!(model.to_bytes(), trained(earlier, short(), &data).to_bytes());
 }

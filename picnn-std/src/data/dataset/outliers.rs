@@ -2,8 +2,6 @@
 //!
 //! One of them is enough to squeeze the rest of its column into a point, once that is normalised.
 
-use picnn_core::Sample;
-
 use super::{Dataset, Limits};
 use crate::data::{DataError, Result};
 
@@ -18,6 +16,16 @@ const CODE_GAP: f64 = 1.0;
 
 /// With fewer values than this, a gap may be chance.
 const FEWEST: usize = 20;
+
+/// Whether loggers and surveys write this value for "no reading": nines, or the end of a number type's range.
+fn is_code(value: f32) -> bool {
+    const OTHERS: [f32; 7] = [99.9, 999.9, 9999.9, 255.0, 32_767.0, 32_768.0, 65_535.0];
+    is_nines(value) || OTHERS.contains(&value.abs()) || value.abs() >= 1e30
+}
+
+fn is_nines(value: f32) -> bool {
+    [99.0, 999.0, 9999.0, 99_999.0, 999_999.0].contains(&value.abs())
+}
 
 /// The range that most of a column's values keep to.
 #[derive(Clone, Copy)]
@@ -54,6 +62,13 @@ impl Usual {
         }
     }
 
+    /// The same, where codes may be more than a fifth of the values.
+    fn without_codes(values: Vec<f32>) -> Self {
+        let readings = Self::of(values.iter().copied().filter(|&value| !is_code(value)).collect(), GAP);
+        let has_far_codes = values.iter().any(|&value| is_code(value) && readings.excludes(value));
+        if has_far_codes { readings } else { Self::of(values, GAP) }
+    }
+
     fn excludes(self, value: f32) -> bool {
         (value < self.least || value > self.most) && self.is_too_far(self.distance(value))
     }
@@ -86,11 +101,12 @@ pub struct Far {
     /// The latest, with its sample.
     latest: Option<(usize, f32)>,
     all_equal: bool,
+    all_codes: bool,
 }
 
 impl Far {
     fn new(usual: Usual) -> Self {
-        Self { usual, samples: 0, latest: None, all_equal: true }
+        Self { usual, samples: 0, latest: None, all_equal: true, all_codes: true }
     }
 
     /// The outliers of a column of targets.
@@ -120,19 +136,28 @@ impl Far {
         if self.usual.excludes(value) {
             self.samples += usize::from(self.latest.is_none_or(|(earlier, _)| earlier != sample));
             self.all_equal &= self.latest.is_none_or(|(_, earlier)| earlier == value);
+            self.all_codes &= is_code(value);
             self.latest = Some((sample, value));
         }
     }
 
-    /// Outliers are rare among `len` samples, or are all one code for "no reading". Other far values are a
+    /// Outliers are rare among `len` samples, or are codes for "no reading". Other far values are a
     /// second mode of the data, as when a machine is now idle and now at work.
     fn only_outliers(self, len: usize) -> Self {
-        let are_a_code = self.all_equal && self.samples <= len / 5;
-        if self.are_rare(len) || are_a_code { self } else { Self::new(Usual::ANY) }
+        let are_codes = self.all_codes || (self.all_equal && self.samples <= len / 5);
+        if self.are_rare(len) || are_codes { self } else { Self::new(Usual::ANY) }
+    }
+
+    /// A byte is never so far off that a few would do harm, and a row of pixels may have some.
+    fn only_frequent_codes(self, len: usize) -> Self {
+        match (self.all_codes, self.are_rare(len)) {
+            (true, false) => self,
+            (true, true) => Self::new(self.usual),
+            (false, _) => Self::new(Usual::ANY),
+        }
     }
 
     fn are_nines(&self) -> bool {
-        let is_nines = |value: f32| [99.0, 999.0, 9999.0, 99_999.0, 999_999.0].contains(&value.abs());
         self.all_equal && self.latest.is_some_and(|(_, value)| is_nines(value))
     }
 
@@ -154,33 +179,39 @@ impl Dataset {
         if self.keeps_outliers {
             return Ok((self.clone(), vec![]));
         }
-        if self.is_bytes() || self.is_from_pictures() {
+        if !self.may_have_outliers() {
             return Ok((self.clamped(earlier)?, earlier.into()));
         }
         let channels = self.find_outliers()?;
         let limits = Vec::from_fn(channels.len(), |channel| {
             let Far { usual, samples, .. } = channels[channel];
+            let own = if self.is_bytes() { usual.limits().map(f32::ceil) } else { usual.limits() };
             match earlier.get(channel).filter(|&&earlier| earlier != Limits::NONE) {
                 Some(&earlier) if self.len() * self.shape.pixels() < FEWEST => earlier,
-                Some(&earlier) => earlier.widened(usual.limits()),
-                None if samples > 0 => usual.limits(),
+                Some(&earlier) => earlier.widened(own),
+                None if samples > 0 => own,
                 None => Limits::NONE,
             }
         });
         Ok((self.clamped(&limits)?.noting(self.describe_outliers(&channels)), limits))
     }
 
+    /// Pixels have none, and bytes are taken for pixels unless they are a table's named columns.
+    pub(crate) fn may_have_outliers(&self) -> bool {
+        let is_table = self.shape.pixels() == 1 && !self.columns.is_empty();
+        !self.is_from_pictures() && (!self.is_bytes() || is_table)
+    }
+
     fn find_outliers(&self) -> Result<Vec<Far>> {
         let mut channels: Vec<Far> =
-            self.survey()?.into_iter().map(|values| Far::new(Usual::of(values, GAP))).collect();
+            self.survey()?.into_iter().map(|values| Far::new(Usual::without_codes(values))).collect();
         self.for_each(|index, sample| {
-            let Sample::Floats(sample) = sample else { return Ok(()) };
-            for pixel in sample.chunks(channels.len()) {
-                channels.iter_mut().zip(pixel).for_each(|(far, &value)| far.look_at(index, value));
-            }
+            let count = channels.len();
+            sample.zip((0..count).cycle(), |channel, value| channels[channel].look_at(index, value));
             Ok(())
         })?;
-        Ok(channels.into_iter().map(|far| far.only_outliers(self.len())).collect())
+        let only = if self.is_bytes() { Far::only_frequent_codes } else { Far::only_outliers };
+        Ok(channels.into_iter().map(|far| only(far, self.len())).collect())
     }
 
     /// A sentence on the outliers, if there are any.
