@@ -58,14 +58,14 @@ pub use format::{Contents, Extras, ModelFile, Pictures};
 pub use graph::{
     Activation, Alignment, Axes, Axis, Fill, Inputs, Interpolation, Kind, Layer, Method, Padding, Window,
 };
-pub use kernels::Scaling;
 pub use kernels::int8::Affine;
 pub use kernels::simd::{MAX_LANES, lanes};
+pub use kernels::{Scaling, multiply_adds};
 pub use limits::{FORMAT_VERSION, MAX_INPUTS, MAX_LAYERS, MAX_VALUES};
-pub use ops::{Algorithm, Attribute, Attributes, Int8Record, Int8Table, Job, Scales, Value, Weights};
+pub use ops::{Algorithm, Attribute, Attributes, Fusion, Int8Record, Int8Table, Job, Scales, Value, Weights};
 pub use peers::Sum;
 pub use plan::{FixedPlan, Plan, Step};
-pub use runtime::{Batch, Lesson, Observer, Packed, Runner, Traced};
+pub use runtime::{Batch, Feed, Lesson, Observer, Packed, Runner, Traced};
 pub use sample::Sample;
 pub use shape::Shape;
 pub use shrink::overlaps;

@@ -34,7 +34,7 @@ pub mod video;
 
 pub use data::{Dataset, Reader, image};
 pub use error::Error;
-pub use model::{Deviation, Evaluation, Guess, Import, Model, Normalise, Quantized, Saved};
+pub use model::{Deviation, Evaluation, Guess, Import, Model, Normalise, Profile, Quantized, Saved};
 pub use network::{Network, Plan, describe};
 pub use picnn_core as core;
 pub use picnn_core::{

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use picnn_std::core::{Job, Step};
+use picnn_std::core::{Fusion, Job, Step};
 use picnn_std::{Network, describe};
 use serde_json::json;
 
@@ -23,7 +23,7 @@ pub struct Info {
 }
 
 /// One lane, and one sample a pass.
-const ON_A_MICROCONTROLLER: Job = Job::infer().lanes(1);
+const ON_A_MICROCONTROLLER: Job = Job::infer().lanes(1).fusion(Fusion::FIRMWARE);
 
 fn bytes(values: usize) -> u64 {
     values as u64 * size_of::<f32>() as u64

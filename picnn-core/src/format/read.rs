@@ -3,6 +3,7 @@
 use super::layers::Layers;
 use super::{CHECKED_FROM, CRC, HEADER_BYTES, MAGIC, PLANAR_ROWS, Pictures, SECTIONS, word};
 use crate::error::each;
+use crate::runtime::RunChain;
 use crate::{Error, FORMAT_VERSION, FileError, FixedPlan, Job, Layer, Plan, Runner, Scaling, Shape, Step};
 
 /// A model file whose checksum and layout have been checked. Nothing is copied out of it.
@@ -138,7 +139,7 @@ impl<'a> ModelFile<'a> {
     }
 
     /// A runner of its own plan, with its weights where they are and its own preprocessing.
-    #[inline(never)] // so that its temporaries are off the stack by the time the runner runs
+    #[inline(always)] // see `Plan::run_chain`
     pub fn runner<'r>(
         &self,
         plan: &'r Plan<impl AsRef<[Step]>>,
@@ -147,7 +148,20 @@ impl<'a> ModelFile<'a> {
     where
         'a: 'r,
     {
-        Ok(Runner::new(plan, self.theta()?, arena)?.scaling(self.scaling()?))
+        self.runner_with(plan, arena, plan.run_chain())
+    }
+
+    #[inline(never)] // so that its temporaries are off the stack by the time the runner runs
+    fn runner_with<'r>(
+        &self,
+        plan: &'r Plan<impl AsRef<[Step]>>,
+        arena: &'r mut [f32],
+        run_chain: Option<RunChain>,
+    ) -> Result<Runner<'r>, Error>
+    where
+        'a: 'r,
+    {
+        Ok(Runner::within(plan, [&[], self.theta()?], arena, run_chain)?.scaling(self.scaling()?))
     }
 
     /// How many bytes the model takes.

@@ -2,6 +2,7 @@
 
 use core::ops::Range;
 
+use super::smaller;
 use super::strided::{Loop, Strided};
 use crate::error::{Misfit, count, each, tri};
 use crate::{Shape, Window};
@@ -189,6 +190,31 @@ impl Geometry {
     /// The padded input rows that `rows` rows of output read.
     pub const fn rows_read(&self, rows: usize) -> usize {
         (rows * self.fused_pool).saturating_sub(1).saturating_mul(self.stride[0]).saturating_add(self.span(0))
+    }
+
+    /// The input rows from those of one output row to those of the next.
+    pub const fn row_step(&self) -> usize {
+        self.fused_pool * self.stride[0]
+    }
+
+    /// The rows of the input that these `rows` of the output read.
+    pub const fn reads(&self, rows: Range<usize>) -> Range<usize> {
+        let start = rows.start * self.row_step();
+        let end = start + self.rows_read(rows.end - rows.start);
+        let top = self.padding[0][0];
+        start.saturating_sub(top)..smaller(end - top, self.input.rows)
+    }
+
+    /// The window that gives just these `rows`, from an input of just the rows that they [read](Self::reads).
+    pub const fn cropped(mut self, rows: Range<usize>) -> Self {
+        let count = rows.end - rows.start;
+        let top = self.padding[0][0].saturating_sub(rows.start * self.row_step());
+        let read = self.reads(rows);
+        self.input.rows = read.end - read.start;
+        self.output.rows = count;
+        self.padding[0] = [top, self.rows_read(count) - top - self.input.rows];
+        self.band = smaller(self.band, count);
+        self
     }
 }
 

@@ -7,6 +7,7 @@ pub(crate) mod broadcast;
 pub(crate) mod float;
 mod geometry;
 pub(crate) mod int8;
+mod peak;
 pub(crate) mod remap;
 mod scaling;
 pub(crate) mod simd;
@@ -14,7 +15,13 @@ pub(crate) mod strided;
 pub(crate) mod transposed;
 
 pub(crate) use geometry::{Geometry, MAX_SIDE, each_window};
+pub use peak::multiply_adds;
 pub use scaling::Scaling;
+
+/// `min`, for a `const fn`.
+pub(crate) const fn smaller(a: usize, b: usize) -> usize {
+    if a < b { a } else { b }
+}
 
 /// `max`, for a `const fn`.
 pub(crate) const fn larger(a: usize, b: usize) -> usize {

@@ -18,7 +18,8 @@ pub(super) const fn plan(
     Context { input, reads_bytes, .. }: Context,
 ) -> Result<KernelPlan, Misfit> {
     let forward = if reads_bytes { forward::<i8> } else { forward::<f32> };
-    Ok(KernelPlan::new(input, input.with_side(axis, 1)).with_kernels(forward, backward))
+    let plan = KernelPlan::new(input, input.with_side(axis, 1)).with_kernels(forward, backward);
+    Ok(plan.local_if(!matches!(axis, Axis::Rows)))
 }
 
 fn forward<T: bytemuck::Pod + PartialOrd>(Forward { pass, y, .. }: Forward) {

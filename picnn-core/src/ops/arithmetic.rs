@@ -183,6 +183,7 @@ pub(super) const fn plan(Context { layer, input, inputs, .. }: Context) -> Resul
         }
     });
     let plan = KernelPlan { stretched, clamp: true, ..KernelPlan::new(input, output) };
+    let plan = plan.local_if(!stretched[0].has(Axis::Rows));
     let plan = if input.equals(other) { plan.in_bundles_at(0.0) } else { plan };
     Ok(match layer.kind {
         // The gradient of a residual connection is a copy.

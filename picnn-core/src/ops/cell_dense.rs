@@ -16,7 +16,7 @@ pub(super) const fn plan(units: usize, context: Context) -> Result<KernelPlan, M
 
 pub(super) const fn plan_int8(shapes: KernelPlan, context: Context) -> Result<KernelPlan, Misfit> {
     Ok(int8::with_vectors(
-        shapes.with_body(kernel::body_len(&shapes.geometry), forward_int8),
+        shapes.with_body(kernel::body_len(&shapes.geometry), forward_int8).local(),
         Mode::Dense,
         context.job,
     ))

@@ -15,7 +15,10 @@ pub(super) const fn attributes(low: &mut f32, high: &mut f32, list: &mut Attribu
 
 pub(super) const fn plan(low: f32, high: f32, Context { input, .. }: Context) -> Result<KernelPlan, Misfit> {
     if low <= high {
-        Ok(KernelPlan { keeps_inputs: true, ..KernelPlan::new(input, input).with_kernels(forward, backward) })
+        Ok(KernelPlan {
+            keeps_inputs: true,
+            ..KernelPlan::new(input, input).with_kernels(forward, backward).local()
+        })
     } else {
         Err(Misfit::Option { option: "min", expected: "a number that is at most `max`" })
     }

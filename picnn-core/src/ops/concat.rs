@@ -26,7 +26,7 @@ pub(super) const fn plan(axis: Axis, Context { input, inputs, .. }: Context) -> 
         len = len.saturating_add(other.side(axis));
     });
     let plan = KernelPlan::new(input, input.with_side(axis, len)).with_kernels(forward, backward);
-    Ok(KernelPlan { per_input: true, ..plan })
+    Ok(KernelPlan { per_input: true, ..plan.local_if(!matches!(axis, Axis::Rows)) })
 }
 
 /// The output is cut into as many runs as there are cells along the axes before the one that grows. Gives the

@@ -38,6 +38,7 @@ pub(super) const fn plan(window: Window, Context { input, job, .. }: Context) ->
         ..KernelPlan::new(input, geometry.output)
             .with_weights(geometry.taps())
             .with_kernels(forward, backward)
+            .local()
             .in_bundles_at(1.5 * geometry.taps() as f32 + 6.0)
     })
 }

@@ -8,5 +8,5 @@ use crate::error::Misfit;
 pub(super) const SIGNATURE: Signature = Signature::MOVES;
 
 pub(super) const fn plan(Context { input, .. }: Context) -> Result<KernelPlan, Misfit> {
-    Ok(copy::plan(input, input))
+    Ok(copy::plan(input, input).local())
 }

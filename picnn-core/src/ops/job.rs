@@ -23,6 +23,28 @@ pub struct Job {
     /// The algorithm for every convolution that can take it, with [`Algorithm::Direct`] for the others. It is for
     /// tests and measurements, and [`Step::algorithm`](crate::Step::algorithm) says what each got.
     pub algorithm: Option<Algorithm>,
+    /// Which layers are computed together, a band of rows at a time.
+    pub fusion: Fusion,
+}
+
+/// When neighbouring layers are fused into a chain. A chain is computed a band of rows at a time, so the outputs
+/// between its layers are never whole in memory. Only inference on one sample a pass is fused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fusion {
+    /// Never. This is the default, but on bare metal.
+    Off,
+    /// Only as far as it takes to fit the work into so many bytes, or as near to that as it can come.
+    ToFit(usize),
+    /// Wherever that is faster, because the rows stay in the cache or threads wait for one another less often.
+    ForSpeed,
+    /// Wherever it is possible, in bands of so many rows. It is for tests and measurements.
+    Always(usize),
+}
+
+impl Fusion {
+    /// The default on bare metal. A network that needs less is not worth slowing down.
+    pub const FIRMWARE: Self = Self::ToFit(32 * 1024);
 }
 
 impl Job {
@@ -36,6 +58,7 @@ impl Job {
             frozen: 0,
             bundles: false,
             algorithm: None,
+            fusion: if cfg!(target_os = "none") { Fusion::FIRMWARE } else { Fusion::Off },
         }
     }
 
@@ -69,10 +92,15 @@ impl Job {
         Self { algorithm: Some(algorithm), ..self }
     }
 
-    /// Narrows [`Job::lanes`](#structfield.lanes) to this CPU's, and allows [`Job::bundles`]: the fastest plan
-    /// to run here.
+    /// Sets [`Job::fusion`](#structfield.fusion).
+    pub const fn fusion(self, fusion: Fusion) -> Self {
+        Self { fusion, ..self }
+    }
+
+    /// Narrows [`Job::lanes`](#structfield.lanes) to this CPU's, and allows [`Job::bundles`] and
+    /// [`Fusion::ForSpeed`]: the fastest plan to run here.
     pub fn here(self) -> Self {
-        Self { lanes: crate::lanes(self.lanes), bundles: true, ..self }
+        Self { lanes: crate::lanes(self.lanes), bundles: true, fusion: Fusion::ForSpeed, ..self }
     }
 
     /// The nearest job that makes sense: no count is zero, and the lanes are a power of two.

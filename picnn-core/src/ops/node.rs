@@ -1,6 +1,7 @@
 //! A layer as its operator has planned it.
 
 use core::num::NonZeroU16;
+use core::ops::Range;
 
 use super::activation::{Activate, Derive};
 use super::{Algorithm, Backward, Forward, Job};
@@ -54,6 +55,16 @@ impl Node {
     pub const fn output(&self) -> Shape {
         self.kernel.output
     }
+
+    /// The layer that computes just these `rows` of its output, from just the [rows that they read](Geometry::reads).
+    #[inline(always)]
+    pub fn cropped(&self, rows: Range<usize>) -> Self {
+        let mut node = *self;
+        node.kernel.output.rows = rows.len() * self.kernel.geometry.fused_pool;
+        node.kernel.geometry = self.kernel.geometry.cropped(rows);
+        node.kernel.in_place = None;
+        node
+    }
 }
 
 /// What a layer needs, and the kernels that compute it. Kernels are pointers, so that firmware links
@@ -79,6 +90,9 @@ pub(crate) struct KernelPlan {
     pub in_place: Option<usize>,
     /// Whether its output equals its input, so that it need not run unless it has an activation.
     pub copies: bool,
+    /// Whether each row of its output comes from the rows under its window alone, so that `forward` can be given
+    /// a band of them [as if that were all](Node::cropped).
+    pub is_local: bool,
     /// Whether `forward` runs once for each input, and not once for all.
     pub per_input: bool,
     /// The axes along which each of two inputs is repeated to fit the other.
@@ -146,6 +160,7 @@ impl KernelPlan {
             backward_scratch: 0,
             in_place: None,
             copies: false,
+            is_local: false,
             per_input: false,
             stretched: [Axes::NONE; 2],
             keeps_inputs: false,
@@ -184,6 +199,15 @@ impl KernelPlan {
     /// Lets it work on bundles, at an estimated `cost` for each vector of its output.
     pub(super) const fn in_bundles_at(self, cost: f32) -> Self {
         Self { bundle_cost: NonZeroU16::new((2.0 * cost + 1.0) as u16), ..self }
+    }
+
+    /// Lets it be fused with its neighbours, if it [is local](Self::is_local).
+    pub(super) const fn local_if(self, is_local: bool) -> Self {
+        Self { is_local, ..self }
+    }
+
+    pub(super) const fn local(self) -> Self {
+        self.local_if(true)
     }
 
     /// For an int8 layer whose record has a body of so many `words`.

@@ -41,7 +41,7 @@ pub(super) const fn plan(
         }
         output = output.with_side(Axis::ALL[axis], len.saturating_add(before[axis]).saturating_add(after[axis]));
     });
-    Ok(remap::plan::<Pad>(input, output))
+    Ok(remap::plan::<Pad>(input, output).local_if(output.rows == input.rows))
 }
 
 struct Pad;

@@ -11,7 +11,7 @@ pub(super) const SIGNATURE: Signature = Signature::weighted(Weights::Slopes);
 pub(super) const fn plan(Context { input, .. }: Context) -> Result<KernelPlan, Misfit> {
     Ok(KernelPlan {
         weights: input.channels,
-        ..KernelPlan::new(input, input).with_kernels(forward, backward)
+        ..KernelPlan::new(input, input).with_kernels(forward, backward).local()
     })
 }
 

@@ -12,7 +12,7 @@ use crate::kernels::simd::dispatch;
 pub(super) const SIGNATURE: Signature = Signature { numbers: Numbers::ToBytes, ..Signature::COMPUTES };
 
 pub(super) const fn plan(Context { input, .. }: Context) -> Result<KernelPlan, Misfit> {
-    Ok(KernelPlan::new(input, input))
+    Ok(KernelPlan::new(input, input).local())
 }
 
 pub(super) const fn plan_int8(shapes: KernelPlan, context: Context) -> Result<KernelPlan, Misfit> {

@@ -19,7 +19,7 @@ pub(super) const fn plan(groups: usize, Context { input, .. }: Context) -> Resul
     if !input.channels.is_multiple_of(groups) {
         return Err(Misfit::Parts { len: input.channels, parts: groups });
     }
-    Ok(permute::plan::<Shuffle>(input, input))
+    Ok(permute::plan::<Shuffle>(input, input).local())
 }
 
 pub(super) const fn plan_int8(shapes: KernelPlan, _: Context) -> Result<KernelPlan, Misfit> {

@@ -38,7 +38,7 @@ pub(super) const fn plan(
         return Err(Misfit::EmptySlice { len });
     }
     let taken = (end - start).div_ceil(tri!(count("step", step, MAX_VALUES)));
-    Ok(remap::plan::<Slice>(input, input.with_side(axis, taken)))
+    Ok(remap::plan::<Slice>(input, input.with_side(axis, taken)).local_if(!matches!(axis, Axis::Rows)))
 }
 
 struct Slice;

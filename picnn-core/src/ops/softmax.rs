@@ -8,7 +8,7 @@ use crate::kernels::float::activation;
 use crate::kernels::int8::softmax;
 use crate::kernels::simd::dispatch;
 use crate::kernels::strided::Groups;
-use crate::{Activation, Axes, Kind};
+use crate::{Activation, Axes, Axis, Kind};
 
 pub(super) const SIGNATURE: Signature = Signature { scale: Scale::Probabilities, ..Signature::MOVES };
 
@@ -21,7 +21,7 @@ pub(super) const fn plan(axes: Axes, Context { input, .. }: Context) -> Result<K
     Ok(KernelPlan {
         saved: Saved::PerSample(input.size()),
         forward_scratch: input.size() / input.reduced(axes).size(),
-        ..KernelPlan::new(input, input).with_kernels(forward, backward)
+        ..KernelPlan::new(input, input).with_kernels(forward, backward).local_if(!axes.has(Axis::Rows))
     })
 }
 

@@ -28,7 +28,7 @@ pub(super) const fn plan(
     if part >= parts {
         return Err(Misfit::Option { option: "part", expected: "less than `parts`, since it counts from 0" });
     }
-    Ok(remap::plan::<Split>(input, input.with_side(axis, len / parts)))
+    Ok(remap::plan::<Split>(input, input.with_side(axis, len / parts)).local_if(!matches!(axis, Axis::Rows)))
 }
 
 struct Split;

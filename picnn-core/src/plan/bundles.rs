@@ -4,7 +4,7 @@
 //! of the cache, and they miss the savings of Winograd's method and of sparse gradients.
 
 use super::{Step, Totals};
-use crate::ops::conv::{self, estimate};
+use crate::ops::{conv, estimate};
 use crate::{Algorithm, Job, Kind, MAX_LANES};
 
 /// The values of a pass that mostly stay in a core's own cache.

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::Step;
 use crate::error::each;
-use crate::kernels::larger;
+use crate::kernels::{larger, smaller};
 use crate::{Error, Job, MAX_VALUES, Shape};
 
 /// What a step's buffer is for.
@@ -81,20 +81,7 @@ impl Timeline {
 
 /// Returns the arena's length. Neither order is always the better, so both are tried.
 pub(super) const fn lay_out(input: Shape, steps: &mut [Step], job: Job) -> Result<usize, Error> {
-    measure(input, steps, job);
-    each!(number in 0..steps.len() * Role::COUNT => {
-        let slot = nth_mut(steps, number);
-        if slot.len > MAX_VALUES {
-            return Err(Error::TooLarge);
-        }
-        slot.len = slot.len.next_multiple_of(job.lanes);
-    });
-    find_oldest(steps);
-    let timeline = Timeline(steps.len());
-    let mut least = 0;
-    each!(time in 0..if job.training { timeline.backward(0) } else { timeline.cost() } + 1 => {
-        least = larger(least, alive_at(steps, time));
-    });
+    let least = measure(input, steps, job);
     if least > MAX_VALUES {
         return Err(Error::TooLarge);
     }
@@ -150,8 +137,39 @@ const fn place_largest_first(steps: &mut [Step]) -> usize {
     end
 }
 
-/// Gives each buffer its length and its life.
-const fn measure(input: Shape, steps: &mut [Step], job: Job) {
+/// Gives each buffer its length and its life. Returns the most words that are alive at once.
+pub(super) const fn measure(input: Shape, steps: &mut [Step], job: Job) -> usize {
+    each!(number in 0..steps.len() * Role::COUNT => { *nth_mut(steps, number) = Slot::UNUSED });
+    reserve_all(input, steps, job);
+    each!(number in 0..steps.len() * Role::COUNT => {
+        let slot = nth_mut(steps, number);
+        slot.len = smaller(slot.len, MAX_VALUES + 1).next_multiple_of(job.lanes);
+    });
+    find_oldest(steps);
+    let timeline = Timeline(steps.len());
+    let mut most = 0;
+    each!(time in 0..if job.training { timeline.backward(0) } else { timeline.cost() } + 1 => {
+        most = larger(most, alive_at(steps, time));
+    });
+    most
+}
+
+/// The words that are alive while step `index` runs forward, and those of them that earlier steps gave.
+pub(super) const fn alive_at_step(steps: &[Step], index: usize) -> [usize; 2] {
+    let step = &steps[index];
+    let all = alive_at(steps, Timeline(steps.len()).forward(index));
+    let own = step.slot(Role::Output).len + step.slot(Role::ForwardScratch).len;
+    let overwritten = match step.kernel().in_place {
+        Some(_) => {
+            let (index, role) = Role::of_output(step.source_buffer(0, steps));
+            steps[index].slot(role).len
+        }
+        None => 0,
+    };
+    [all, all.saturating_sub(own).saturating_add(overwritten)]
+}
+
+const fn reserve_all(input: Shape, steps: &mut [Step], job: Job) {
     const fn slot(steps: &mut [Step], (index, role): (usize, Role)) -> &mut Slot {
         &mut steps[index].slots[role as usize]
     }
@@ -171,20 +189,28 @@ const fn measure(input: Shape, steps: &mut [Step], job: Job) {
     each!(index in 0..steps.len() => {
         let step = steps[index];
         let kernel = step.kernel();
-        let forward = time.forward(index);
+        // A chain runs all at once, in the place of its last step.
+        let last = if let Some(stage) = &step.stage { stage.steps().end - 1 } else { index };
+        let forward = time.forward(last);
         let backward = time.backward(index);
         if !step.runs() {
             continue;
         }
-        let overwriting = match kernel.in_place {
-            Some(in_place) => in_place.saturating_add(kernel.geometry.input.size().div_ceil(4)),
-            None => 0,
-        };
-        reserve(steps, (index, Role::Output), larger(overwriting, step.activated_len(job.samples)), forward);
+        let source = step.first_of_chain(steps).source_buffer(0, steps);
         // The last bundles, and their gradients, are at the front of the scratch memory.
         let interleaved = if kernel.unbundles() { kernel.computed_len(job.samples) } else { 0 };
-        let scratch = kernel.forward_scratch.saturating_mul(job.threads).saturating_add(interleaved);
-        reserve(steps, (index, Role::ForwardScratch), scratch, forward);
+        if index == last {
+            let overwriting = match kernel.in_place {
+                Some(gap) => gap.saturating_add(Step::buffer_len(source, steps, input, 1)),
+                None => 0,
+            };
+            reserve(steps, (index, Role::Output), larger(overwriting, step.activated_len(job.samples)), forward);
+            let scratch = match &step.stage {
+                Some(stage) => stage.memory().end.saturating_mul(stage.threads as usize),
+                None => kernel.forward_scratch.saturating_mul(job.threads).saturating_add(interleaved),
+            };
+            reserve(steps, (index, Role::ForwardScratch), scratch, forward);
+        }
         if step.learns() {
             reserve(steps, (index, Role::Gradient), step.output_len(job.samples), backward);
             let scratch = kernel.backward_scratch.saturating_mul(job.threads).saturating_add(interleaved);
@@ -195,10 +221,11 @@ const fn measure(input: Shape, steps: &mut [Step], job: Job) {
                 slot(steps, (index, Role::Output)).use_at(backward);
             }
         }
-        // An input that is overwritten is moved out of its buffer before the step begins.
-        let last_read = if step.keeps_inputs() { backward } else { forward - kernel.in_place.is_some() as u16 };
         each!(input in 0..step.layer().inputs.len() => {
             let buffer = step.source_buffer(input, steps);
+            // An input that is overwritten is moved out of its buffer before the step begins.
+            let is_moved = buffer == source && steps[last].kernel().in_place.is_some();
+            let last_read = if step.keeps_inputs() { backward } else { forward - is_moved as u16 };
             slot(steps, Role::of_output(buffer)).use_at(last_read);
             if step.learns() && buffer > 0 {
                 slot(steps, (buffer - 1, Role::Gradient)).use_at(backward);

@@ -1,14 +1,17 @@
 //! Planning: everything about a network that can be worked out before it runs, even at compile time.
 
 mod bundles;
+mod chain;
 mod edges;
 mod fold;
+mod fusion;
 mod memory;
 mod resolve;
 mod step;
 
 use core::ops::Range;
 
+pub(crate) use chain::{MAX_CHAIN, Stage};
 pub(crate) use memory::{Role, Slot, Timeline};
 pub use step::Step;
 
@@ -40,6 +43,8 @@ pub(crate) struct Totals {
     pub packed: usize,
     pub work: usize,
     pub macs: u64,
+    /// Whether any steps are fused.
+    pub has_chains: bool,
     /// Writes a sample into the first step's input, at an index.
     pub load: fn(&Pass, Scaling, Sample, &mut [f32], usize),
 }

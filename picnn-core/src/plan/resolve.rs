@@ -1,7 +1,7 @@
 //! The pass over the layers that works out shapes, offsets and kernels.
 
 use super::edges::{self, Readers};
-use super::{Step, Totals, memory};
+use super::{Step, Totals, fusion, memory};
 use crate::error::{Misfit, each, tri};
 use crate::ops::{self, Context, KernelPlan, Node};
 use crate::{Activation, Error, Job, Kind, MAX_INPUTS, MAX_LAYERS, MAX_VALUES, Padding, Shape, Window};
@@ -49,6 +49,7 @@ pub(super) const fn resolve(
         packed: 0,
         work: 0,
         macs: 0,
+        has_chains: false,
     };
     each!(index in 0..steps.len() => {
         steps[index].node = match plan_node(steps, index + 1, network) {
@@ -80,6 +81,7 @@ pub(super) const fn resolve(
             return Err(Error::TooLarge);
         }
     });
+    totals.has_chains = fusion::fuse(input, network.readers_of_input, steps, job);
     totals.work = tri!(memory::lay_out(input, steps, job));
     Ok(totals)
 }
@@ -95,9 +97,7 @@ const fn plan_node(steps: &[Step], number: usize, network: Network) -> Result<No
     let mut shapes = [network.input; MAX_INPUTS];
     let mut follows_learner = false;
     each!(input in 0..layer.inputs.len() => {
-        if let source @ 1.. = step.source(input) {
-            shapes[input] = steps[source - 1].output();
-        }
+        shapes[input] = step.input_shape(input, steps, network.input);
         if let buffer @ 1.. = step.source_buffer(input, steps) {
             follows_learner |= steps[buffer - 1].learns();
         }

@@ -3,9 +3,10 @@
 use core::ops::Range;
 
 use super::edges::Readers;
-use super::{Role, Slot};
+use super::fusion::Choice;
+use super::{Role, Slot, Stage};
 use crate::ops::{KernelPlan, Node};
-use crate::{Activation, Algorithm, Error, Int8Record, Layer, Scales, Scaling, Shape};
+use crate::{Activation, Algorithm, Axis, Error, Int8Record, Layer, Scales, Scaling, Shape};
 
 /// A layer with its shapes, its place in θ and its kernels worked out.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +22,9 @@ pub struct Step {
     pub(crate) slots: [Slot; Role::COUNT],
     /// The first step that has a buffer alive when this one runs forward.
     pub(super) oldest: u16,
+    /// Its part in a chain, if it is fused with its neighbours, and how that was chosen.
+    pub(crate) stage: Option<Stage>,
+    pub(super) choice: Choice,
 }
 
 impl Step {
@@ -39,6 +43,8 @@ impl Step {
             packed: 0,
             slots: [Slot::UNUSED; Role::COUNT],
             oldest: 0,
+            stage: None,
+            choice: Choice::NONE,
         }
     }
 
@@ -66,6 +72,14 @@ impl Step {
     /// How it is computed, if it is a float convolution.
     pub const fn algorithm(&self) -> Option<Algorithm> {
         self.node.kernel.algorithm
+    }
+
+    /// The numbers of the layers, from 1, in the chain that it is [fused](crate::Fusion) into.
+    pub const fn chain(&self) -> Option<Range<usize>> {
+        match &self.stage {
+            Some(stage) => Some(stage.steps().start + 1..stage.steps().end + 1),
+            None => None,
+        }
     }
 
     /// Its multiply-adds for one sample.
@@ -137,6 +151,16 @@ impl Step {
         self.node.kernel.forward.is_some()
     }
 
+    /// How often its forward kernel is called: once, or once for each input.
+    pub(crate) const fn calls(&self) -> usize {
+        if self.node.kernel.per_input { self.node.layer.inputs.len() } else { 1 }
+    }
+
+    /// Whether its kernel takes two inputs at once.
+    pub(crate) const fn takes_pair(&self) -> bool {
+        !self.node.kernel.per_input && self.node.layer.inputs.len() == 2
+    }
+
     /// Whether a gradient passes through it.
     pub(crate) const fn learns(&self) -> bool {
         self.node.kernel.backward.is_some()
@@ -160,10 +184,33 @@ impl Step {
         }
     }
 
+    /// That input's shape.
+    pub(crate) const fn input_shape(&self, input: usize, steps: &[Self], network_input: Shape) -> Shape {
+        match self.source(input) {
+            0 => network_input,
+            source => steps[source - 1].output(),
+        }
+    }
+
+    /// Whether that input has one row, which serves for all those of the output.
+    pub(crate) const fn repeats_rows(&self, input: usize) -> bool {
+        input < 2 && self.node.kernel.stretched[input].has(Axis::Rows)
+    }
+
     /// The words that the network's input takes, if this is the first step.
     pub(crate) const fn input_len(&self, input: Shape, samples: usize) -> usize {
         let values = input.size().saturating_mul(samples.next_multiple_of(self.node.kernel.bundle()));
         if self.node.layer.int8 { values.div_ceil(4) } else { values }
+    }
+
+    /// The words of layer `buffer`'s output, with 0 for the network's `input`.
+    pub(crate) const fn buffer_len(buffer: usize, steps: &[Self], input: Shape, samples: usize) -> usize {
+        if buffer == 0 { steps[0].input_len(input, samples) } else { steps[buffer - 1].output_len(samples) }
+    }
+
+    /// The step that starts its chain, or else itself.
+    pub(crate) const fn first_of_chain<'s>(&'s self, steps: &'s [Self]) -> &'s Self {
+        if let Some(stage) = &self.stage { &steps[stage.steps().start] } else { self }
     }
 
     /// The words that its output takes.

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::{Runner, buffers};
-use crate::ops::{Operand, activation, int8};
+use crate::ops::{Node, Operand, activation, int8};
 use crate::plan::Role;
 use crate::{Activation, Cost, Error, Step, Target};
 
@@ -53,12 +53,25 @@ impl<'r, 'a> Batch<'r, 'a> {
 
     /// Predicts, and shows `observer` the scaled samples as layer 0, then each float layer that computes
     /// anything: before its activation, where that is a step of its own, and after. A convolution that is
-    /// fused with its pool shows the pool's outputs. Values in [bundles](crate::Job::bundles) are not shown.
+    /// fused with its pool shows the pool's outputs. Values in [bundles](crate::Job::bundles) are not shown,
+    /// and a layer in a [chain](crate::Fusion) is shown a band of rows at a time.
     pub fn observe(mut self, observer: Observer) -> &'r [f32] {
         if !self.runner.steps[0].layer().int8 && self.runner.steps[0].kernel().bundle() == 1 {
             observer(0, true, &self.runner.work[self.output(0)]);
         }
-        self.run_forward(None, Until::Outputs, Some(observer));
+        let mut watcher = |node: &Node, is_activated: bool, values: &[f32]| {
+            if !node.layer.int8 && (node.kernel.bundle() == 1 || node.kernel.unbundles()) {
+                observer(node.number.into(), is_activated, values);
+            }
+        };
+        self.run_forward(None, Until::Outputs, Some(&mut watcher));
+        self.into_outputs()
+    }
+
+    /// Predicts, and calls `finished` with a layer's number whenever some of that layer's work ends. The time since
+    /// the call before is that layer's. Chains stay on one thread.
+    pub fn profile(mut self, finished: &mut dyn FnMut(usize)) -> &'r [f32] {
+        self.run_forward(None, Until::Outputs, Some(&mut |node, _, _| finished(node.number.into())));
         self.into_outputs()
     }
 
@@ -110,7 +123,7 @@ impl<'r, 'a> Batch<'r, 'a> {
 
     /// The layer that holds the network's output.
     pub(super) fn last(&self) -> usize {
-        self.runner.steps.last().map_or(0, |step| step.buffer)
+        self.runner.last()
     }
 
     fn last_step(&self) -> Option<&'a Step> {
@@ -183,8 +196,7 @@ impl<'r, 'a> Batch<'r, 'a> {
             return [0..0, 0..0];
         }
         let first = step.source_buffer(if step.kernel().per_input { input } else { 0 }, steps);
-        let is_pair = !step.kernel().per_input && step.layer().inputs.len() == 2;
-        let second = if is_pair { step.source_buffer(1, steps) } else { first };
+        let second = if step.takes_pair() { step.source_buffer(1, steps) } else { first };
         [self.output(first), if second == first { 0..0 } else { self.output(second) }]
     }
 

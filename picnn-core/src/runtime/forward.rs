@@ -1,21 +1,31 @@
 //! The forward pass: each step's kernel, then its activation.
 
-use core::cell::Cell;
-use core::ops::Range;
-
 use super::batch::Until;
-use super::{Batch, Observer, buffers, bundles};
+use super::memory::Memory;
+use super::{Batch, buffers, bundles};
 use crate::Activation;
-use crate::ops::{Forward, Pass};
+use crate::ops::{Forward, Node, Pass};
 use crate::plan::Role;
 
+/// Is shown what a layer has just computed, and whether its activation has been applied.
+pub(crate) type Watcher<'w> = &'w mut dyn FnMut(&Node, bool, &[f32]);
+
 impl Batch<'_, '_> {
-    pub(super) fn run_forward(&mut self, seed: Option<u64>, until: Until, mut observer: Option<Observer>) {
+    pub(super) fn run_forward(&mut self, seed: Option<u64>, until: Until, mut watcher: Option<Watcher>) {
         for (index, step) in self.runner.steps.iter().enumerate().filter(|(_, step)| step.runs()) {
-            self.compute(index, seed);
-            let is_plain = !step.layer().int8 && (step.kernel().bundle() == 1 || step.kernel().unbundles());
-            let observer = observer.as_mut().filter(|_| is_plain).map(|observer| &mut **observer as _);
-            self.activate(index, if index + 1 == self.last() { until } else { Until::Outputs }, observer);
+            let is_last = index + 1 == self.runner.last();
+            match (&step.stage, self.runner.run_chain) {
+                (Some(stage), _) if index + 1 < stage.steps().end => continue,
+                (Some(stage), Some(run_chain)) => {
+                    run_chain(self.runner, index, stage, watcher.as_mut().map(|watcher| &mut **watcher as _));
+                }
+                _ => self.compute(index, seed),
+            }
+            self.finish(
+                index,
+                if is_last { until } else { Until::Outputs },
+                watcher.as_mut().map(|watcher| &mut **watcher as _),
+            );
         }
     }
 
@@ -24,9 +34,8 @@ impl Batch<'_, '_> {
     fn compute(&mut self, index: usize, seed: Option<u64>) {
         let step = &self.runner.steps[index];
         let Some(kernel) = step.kernel().forward else { return };
-        let calls = if step.kernel().per_input { step.layer().inputs.len() } else { 1 };
         let interleaved_len = step.kernel().computed_len(self.samples);
-        for input in 0..calls {
+        for input in 0..step.calls() {
             let work = self.forward_work(index, input, seed);
             if step.kernel().unbundles() {
                 let Forward { pass, y, scratch, .. } = work;
@@ -47,7 +56,7 @@ impl Batch<'_, '_> {
         let mut y = self.output(index + 1);
         if let Some(in_place) = step.kernel().in_place {
             y = step.slot(Role::Output).range();
-            move_words(self.runner.work, core::mem::take(&mut x), y.start + in_place);
+            self.runner.work.shift(core::mem::take(&mut x), y.start + in_place);
         }
         let operand = self.operand(step, input);
         let pass = self.runner.pass(index, self.samples, seed);
@@ -57,28 +66,39 @@ impl Batch<'_, '_> {
         Forward { pass: Pass { x, ..pass }, operand: operand.beside(x, other), clamp, y, saved, scratch }
     }
 
+    /// Applies a step's activation, unless its chain has, and turns its bytes into floats where those are wanted.
     #[inline(never)] // as above
-    fn activate(&mut self, index: usize, until: Until, mut observer: Option<Observer>) {
+    fn finish(&mut self, index: usize, until: Until, watcher: Option<Watcher>) {
+        let step = &self.runner.steps[index];
+        let is_activated = step.stage.is_some() && index + 1 != self.runner.last();
+        let dequantise = step.kernel().dequantise.filter(|_| until != Until::Bytes);
+        if step.kernel().activate.is_none() && dequantise.is_none() && watcher.is_none() {
+            return;
+        }
         let pass = self.runner.activation_pass(index, self.samples);
-        let kernel = &pass.node.kernel;
         let len = self.output(index + 1).len();
         let range = self.activated(index);
         let y = &mut self.runner.work[range];
-        if let Some(activate) = kernel.activate.filter(|_| until != Until::Logits) {
-            observer.iter_mut().for_each(|observer| observer(index + 1, false, &y[..len]));
-            activate(&pass, y);
+        if !is_activated {
+            activate(&pass, len, y, until != Until::Logits, watcher);
         }
-        observer.iter_mut().for_each(|observer| observer(index + 1, true, &y[..len]));
-        if let Some(dequantise) = kernel.dequantise.filter(|_| until != Until::Bytes) {
+        if let Some(dequantise) = dequantise {
             dequantise(&pass, y);
         }
     }
 }
 
-/// `copy_within`, without the kilobyte of code that it would add to firmware.
-fn move_words(work: &mut [f32], from: Range<usize>, to: usize) {
-    let work = Cell::from_mut(bytemuck::cast_slice_mut::<_, u32>(work)).as_slice_of_cells();
-    let pairs = work[to..][..from.len()].iter().zip(&work[from.clone()]);
-    let copy = |(to, from): (&Cell<u32>, &Cell<u32>)| to.set(from.get());
-    if to > from.start { pairs.rev().for_each(copy) } else { pairs.for_each(copy) }
+/// Applies the activation, if it `is_wanted`, and shows `watcher` the `len` outputs before and after.
+pub(super) fn activate(
+    pass: &Pass,
+    len: usize,
+    y: &mut [f32],
+    is_wanted: bool,
+    mut watcher: Option<Watcher>,
+) {
+    if let Some(activate) = pass.node.kernel.activate.filter(|_| is_wanted) {
+        watcher.iter_mut().for_each(|watcher| watcher(pass.node, false, &y[..len]));
+        activate(pass, y);
+    }
+    watcher.iter_mut().for_each(|watcher| watcher(pass.node, true, &y[..len]));
 }

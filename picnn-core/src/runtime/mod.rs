@@ -3,25 +3,26 @@
 mod backward;
 mod batch;
 mod bundles;
+mod chain;
+mod feed;
 mod forward;
+mod memory;
 mod packed;
 mod traced;
 
 use core::ops::Range;
 
 pub use batch::{Batch, Lesson, Observer};
+pub(crate) use chain::RunChain;
+pub use feed::Feed;
 pub use packed::Packed;
 pub use traced::Traced;
 
-use crate::ops::Pass;
+use crate::ops::{Pass, estimate};
 use crate::peers::Peers;
 use crate::plan::{Role, Totals};
 use crate::threads::Threads;
-use crate::{Error, Join, Plan, Sample, Scaling, Shape, Step, Sum, Tensor, View};
-
-/// The least work that is worth a thread, in vector multiply-adds over the lanes squared. Wider vectors
-/// come on faster cores whose caches are further apart: this is about ten microseconds on either.
-const WORTH_A_THREAD: u64 = 300;
+use crate::{Error, Job, Join, Plan, Sample, Scaling, Shape, Step, Sum, Tensor, View};
 
 /// A plan, its weights and the memory to run it in. It allocates nothing.
 pub struct Runner<'a> {
@@ -34,6 +35,7 @@ pub struct Runner<'a> {
     scaling: Scaling<'a>,
     join: Option<Join>,
     peers: Peers<'a>,
+    run_chain: Option<RunChain>,
 }
 
 /// θ as its frozen part and the rest, which need not be in the same memory.
@@ -77,16 +79,18 @@ impl<Steps: AsRef<[Step]>> Plan<Steps> {
 
 impl<'a> Runner<'a> {
     /// `arena` needs [`Plan::arena_len`] values, of any content.
+    #[inline(always)] // see `Plan::run_chain`
     pub fn new(
         plan: &'a Plan<impl AsRef<[Step]>>,
         theta: &'a [f32],
         arena: &'a mut [f32],
     ) -> Result<Self, Error> {
-        Self::within(plan, Theta::whole(theta), arena)
+        Self::within(plan, [&[], theta], arena, plan.run_chain())
     }
 
     /// A runner whose frozen layers' weights stay where they are, such as in flash. They are the start of
     /// `body`, which may be the whole θ of the model that they come from. `head` is the rest of θ.
+    #[inline(always)] // as above
     pub fn with_head(
         plan: &'a Plan<impl AsRef<[Step]>>,
         body: &'a [f32],
@@ -94,7 +98,7 @@ impl<'a> Runner<'a> {
         arena: &'a mut [f32],
     ) -> Result<Self, Error> {
         at_least("the frozen part of θ", plan.trainable().start, body)?;
-        Self::within(plan, Theta([&body[..plan.trainable().start], head]), arena)
+        Self::within(plan, [&body[..plan.trainable().start], head], arena, plan.run_chain())
     }
 
     /// One of several runners that share what [`Plan::pack`] made. `work` needs [`Plan::work_len`] values.
@@ -104,18 +108,27 @@ impl<'a> Runner<'a> {
         packed: &'a Packed<impl AsRef<[f32]>>,
         work: &'a mut [f32],
     ) -> Result<Self, Error> {
-        Self::assemble(plan, Theta::whole(theta).check(plan)?, packed.kernels_of(plan)?, work)
+        Self::assemble(
+            plan,
+            Theta::whole(theta).check(plan)?,
+            packed.kernels_of(plan)?,
+            work,
+            plan.run_chain(),
+        )
     }
 
-    fn within(
+    /// `theta` is the frozen part and the rest.
+    pub(crate) fn within(
         plan: &'a Plan<impl AsRef<[Step]>>,
-        theta: Theta<'a>,
+        theta: [&'a [f32]; 2],
         arena: &'a mut [f32],
+        run_chain: Option<RunChain>,
     ) -> Result<Self, Error> {
+        let theta = Theta(theta);
         at_least("the arena", plan.arena_len(), arena)?;
         let (work, packed) = arena.split_at_mut(plan.work_len());
         let start = plan.pack_into(theta, packed)?;
-        Self::assemble(plan, theta, &packed[start..], work)
+        Self::assemble(plan, theta, &packed[start..], work, run_chain)
     }
 
     fn assemble(
@@ -123,6 +136,7 @@ impl<'a> Runner<'a> {
         theta: Theta<'a>,
         packed: &'a [f32],
         work: &'a mut [f32],
+        run_chain: Option<RunChain>,
     ) -> Result<Self, Error> {
         let lanes = crate::lanes(plan.job().lanes);
         let start = plan.start_of_work(work)?;
@@ -137,6 +151,7 @@ impl<'a> Runner<'a> {
             scaling: Scaling::NONE,
             join: None,
             peers: Peers::new(None),
+            run_chain,
         })
     }
 
@@ -145,8 +160,8 @@ impl<'a> Runner<'a> {
         Self { scaling, ..self }
     }
 
-    /// Lets the [`Job::threads`](crate::Job) of its plan share each float layer that is large enough:
-    /// forward by rows of the feature maps, backward by feature map and by sample.
+    /// Lets the [`Job::threads`](crate::Job) of its plan share each float layer and each [chain](crate::Fusion) that
+    /// is large enough: forward by rows of the feature maps, backward by feature map and by sample.
     pub fn joining(self, join: Join) -> Self {
         Self { join: Some(join), ..self }
     }
@@ -195,39 +210,41 @@ impl<'a> Runner<'a> {
         if count == 0 || count > most {
             return Err(Error::Samples { most, found: count });
         }
-        if !count.is_multiple_of(self.steps[0].kernel().bundle()) {
-            self.interleave_waiting(count);
-        }
-        Ok(Batch { runner: self, samples: count })
+        Ok(self.loaded(count))
     }
 
-    #[inline(never)] // keeps the caller's stack frame small
+    fn loaded(&mut self, samples: usize) -> Batch<'_, 'a> {
+        if !samples.is_multiple_of(self.steps[0].kernel().bundle()) {
+            self.interleave_waiting(samples);
+        }
+        Batch { runner: self, samples }
+    }
+
     fn load_one(&mut self, sample: Sample, index: usize) -> Result<(), Error> {
-        self.scaling.check(self.totals.input.channels)?;
         Error::check_length("the sample", self.totals.input.size(), sample.size())?;
-        let first = self.pass(0, 1, None);
         let bundle = self.steps[0].kernel().bundle();
-        let (inputs, place) = if bundle > 1 {
-            (self.waiting(), index % bundle)
-        } else {
-            (self.output_range(0, index + 1), index)
-        };
-        (self.totals.load)(&first, self.scaling, sample, &mut self.work[inputs], place);
-        if bundle > 1 && place + 1 == bundle {
+        self.write_input(sample, index, if bundle > 1 { index % bundle } else { index })?;
+        if bundle > 1 && (index + 1).is_multiple_of(bundle) {
             self.interleave_waiting(index + 1);
         }
+        Ok(())
+    }
+
+    /// Scales `values`, which are sample `index` or a row of it, and writes them after `place` others of their length.
+    #[inline(never)] // keeps the caller's stack frame small
+    fn write_input(&mut self, values: Sample, index: usize, place: usize) -> Result<(), Error> {
+        self.scaling.check(self.totals.input.channels)?;
+        let first = self.lone_pass(0, 1, None);
+        let is_bundled = self.steps[0].kernel().bundle() > 1;
+        let inputs = if is_bundled { self.waiting() } else { self.output_range(0, index + 1) };
+        (self.totals.load)(&first, self.scaling, values, &mut self.work[inputs], place);
         Ok(())
     }
 
     /// Where layer `buffer` keeps its output, with 0 for the network's input.
     fn output_range(&self, buffer: usize, samples: usize) -> Range<usize> {
         let (index, role) = Role::of_output(buffer);
-        let step = &self.steps[index];
-        step.slot(role).first(if buffer == 0 {
-            step.input_len(self.totals.input, samples)
-        } else {
-            step.output_len(samples)
-        })
+        self.steps[index].slot(role).first(Step::buffer_len(buffer, self.steps, self.totals.input, samples))
     }
 
     /// The shape that layer `number` gives, with 0 for the network's input.
@@ -247,17 +264,34 @@ impl<'a> Runner<'a> {
         if pass.node.kernel.unbundles() { Pass { samples, idle: 0, ..pass } } else { pass }
     }
 
+    /// The layer that holds the network's output.
+    fn last(&self) -> usize {
+        self.steps.last().map_or(0, |step| step.buffer)
+    }
+
     /// What step `index`'s kernels read, but for their input.
     fn pass(&self, index: usize, samples: usize, seed: Option<u64>) -> Pass<'a> {
-        let step = &self.steps[index];
-        let &Self { lanes, theta, join, peers, .. } = self;
-        let mut threads = Threads { count: 1, join };
-        if Threads::POSSIBLE && join.is_some() && self.totals.job.threads > 1 {
-            let moved = (step.input().size() + step.output().size()) as u64;
-            let work =
-                ((step.macs() + 8 * moved) * samples as u64) >> (lanes.ilog2() + 2 * lanes.max(4).ilog2());
-            threads.count = (work / WORTH_A_THREAD).clamp(1, self.totals.job.threads as u64) as usize;
+        let mut pass = self.lone_pass(index, samples, seed);
+        if Threads::POSSIBLE && self.join.is_some() && self.totals.job.threads > 1 {
+            let Job { training, threads, .. } = self.totals.job;
+            let count = match training {
+                true => estimate::threads_to_train(pass.node, samples, self.lanes, threads),
+                false => estimate::threads_for(
+                    estimate::of_layer(pass.node, self.lanes) * pass.samples as f32,
+                    threads,
+                ),
+            };
+            pass.threads = Threads { count, join: self.join };
         }
+        pass
+    }
+
+    /// The same for one thread.
+    #[inline(always)]
+    fn lone_pass(&self, index: usize, samples: usize, seed: Option<u64>) -> Pass<'a> {
+        let step = &self.steps[index];
+        let &Self { lanes, theta, peers, .. } = self;
+        let threads = Threads { count: 1, join: None };
         let learned = theta.get(step.learned());
         let statistics = theta.get(step.statistics());
         let packed = if step.kernel().pack.is_some() {

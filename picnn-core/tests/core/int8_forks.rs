@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use picnn_core::*;
 
+use crate::fusion::{fusing_jobs, longest_chain, tall_graph};
 use crate::graphs::{Graph, closed, float_kinds, unread};
 use crate::support::*;
 
@@ -166,7 +167,7 @@ impl Model {
         Ok(())
     }
 
-    /// Checks every lane count, with all the samples at once and with one at a time. Returns whether any
+    /// Checks every lane count and way to fuse, with all the samples at once and with one at a time. Returns whether any
     /// layer then overwrote its input.
     fn assert_same_bytes(&self) -> bool {
         let model = self.closed();
@@ -187,6 +188,9 @@ impl Model {
                     model.layers()
                 );
             }
+        }
+        for job in fusing_jobs() {
+            assert!(run(job).0 == expected, "{job:?}: {} {:?}", self.input, model.layers());
         }
         format!("{frugal:?}").contains("in_place: Some")
     }
@@ -253,6 +257,20 @@ fn a_layer_overwrites_only_an_input_that_no_later_one_reads() {
         unread(&model.layers()).len() > 1 && model.assert_same_bytes()
     });
     assert!(overwrote.count() > 30);
+}
+
+#[test]
+fn chains_give_the_same_bytes() {
+    let with_long_chains = (0..120).filter(|&seed| {
+        let random = &mut Rng::with_seed(seed);
+        let model = quantised(&tall_graph(random), random);
+        if model.parts.is_empty() {
+            return false;
+        }
+        model.assert_same_bytes();
+        longest_chain(&model.closed().planned(Job::infer().fusion(Fusion::Always(1))).unwrap().0) > 4
+    });
+    assert!(with_long_chains.count() > 30);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod costs;
 mod dropout;
 mod files;
 mod forks;
+mod fusion;
 mod gradients;
 mod graphs;
 mod int8;

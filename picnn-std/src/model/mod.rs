@@ -16,6 +16,7 @@ mod parts;
 mod pictures;
 mod predict;
 mod preprocessing;
+mod profile;
 mod quantize;
 mod rebuild;
 mod saved;
@@ -30,6 +31,7 @@ pub use import::Import;
 pub use normalise::Normalise;
 use picnn_core::{Job, Pictures, Scaling};
 pub use predict::Guess;
+pub use profile::Profile;
 pub use quantize::{Deviation, Quantized};
 pub use saved::Saved;
 

@@ -11,9 +11,6 @@ use crate::image::DynamicImage;
 use crate::memory::{with_capacity, zeros};
 use crate::{Activation, Cost, Dataset, Plan, Result, Sample, threads};
 
-/// The multiply-adds for each vector lane above which one sample is worth waking other threads for.
-const LARGE_FRAME: u64 = 600_000;
-
 /// How many output values are computed before they are handed on.
 const HELD_OUTPUTS: usize = 1 << 20;
 
@@ -102,8 +99,7 @@ impl Model {
             Some(compiled) => compiled,
             None => {
                 let folded = self.try_fold()?.map(Box::new);
-                let large = self.plan.macs() > LARGE_FRAME * picnn_core::lanes(picnn_core::MAX_LANES) as u64;
-                let job = Job::infer().here().threads(if large { rayon::current_num_threads() } else { 1 });
+                let job = Job::infer().here().threads(threads::worth(self.plan.macs()));
                 let model = folded.as_deref().unwrap_or(self);
                 let single = Engine::new(model, model.network.plan(job)?)?;
                 self.compiled.get_or_init(|| Compiled { folded, single })

@@ -2,7 +2,7 @@
 
 mod team;
 
-pub(crate) use team::{join, together};
+pub(crate) use team::{join, together, worth};
 
 use crate::cluster::{keep_own, own_cores};
 use crate::{Error, Result};

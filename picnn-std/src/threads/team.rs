@@ -19,6 +19,9 @@ const PATIENCE: Duration = Duration::from_micros(500);
 /// That is some hundreds of microseconds with any vectors.
 const WORTH_THE_POOL: u64 = 8_000;
 
+/// The same from within the pool, in multiply-adds over the lanes. That is some tens of microseconds.
+const WORTH_A_TEAM: u64 = 150_000;
+
 thread_local! {
     /// Whether other threads may be waiting for this one, which must then not idle.
     static AWAITED: Cell<bool> = const { Cell::new(false) };
@@ -58,6 +61,11 @@ impl Account {
             self.resting_until.store(self.now() + (-50 * total).min(1_000_000_000), Relaxed);
         }
     }
+}
+
+/// How many threads to plan a prediction of so many multiply-adds for.
+pub(crate) fn worth(macs: u64) -> usize {
+    if macs > WORTH_A_TEAM * lanes(MAX_LANES) as u64 { rayon::current_num_threads() } else { 1 }
 }
 
 /// Runs `work`, which is about `macs` multiply-adds, with up to `threads` ready for the pieces that it [`join`]s.
@@ -129,9 +137,16 @@ fn stand_by(threads: usize, done: &AtomicBool) {
 fn wait_while(waiting: impl Fn() -> bool) {
     let mut busy = Instant::now();
     while waiting() && busy.elapsed() < PATIENCE {
-        match rayon::yield_now() {
-            Some(rayon::Yield::Executed) => busy = Instant::now(),
-            _ => std::thread::yield_now(),
+        // Giving up the core takes longer than a piece takes to arrive, so it is done only now and then.
+        for _ in 0..64 {
+            match rayon::yield_now() {
+                Some(rayon::Yield::Executed) => busy = Instant::now(),
+                _ => std::hint::spin_loop(),
+            }
+            if !waiting() {
+                return;
+            }
         }
+        std::thread::yield_now();
     }
 }

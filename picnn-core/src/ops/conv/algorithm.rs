@@ -1,9 +1,9 @@
 //! The ways to compute a float convolution, and the choice among them.
 
-use super::estimate::{self, Estimate};
 use super::winograd;
 use crate::error::each;
 use crate::kernels::Geometry;
+use crate::ops::estimate::{self, Estimate};
 use crate::{Job, MAX_LANES, Method};
 
 /// How a float convolution is computed. The planner takes the one of least estimated cost, unless

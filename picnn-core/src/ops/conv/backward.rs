@@ -6,7 +6,7 @@
 
 use core::ops::Range;
 
-use super::{argmax, estimate, sparse};
+use super::{argmax, sparse};
 use crate::kernels::Geometry;
 use crate::kernels::float::band::{Padder, Unpadder};
 use crate::kernels::float::product::{Plain, Product, Repeat};
@@ -14,6 +14,7 @@ use crate::kernels::float::reduction::Line;
 use crate::kernels::simd::{Simd, dispatch, dispatch_wide};
 use crate::kernels::strided::{Loop, Strided};
 use crate::ops::Backward;
+use crate::ops::estimate;
 use crate::ops::weighted::{self, Piece};
 
 /// The room for the weights' gradient by map. Larger kernels have runs long enough to go by patch.

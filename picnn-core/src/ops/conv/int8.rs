@@ -22,7 +22,7 @@ pub(in crate::ops) const fn plan_int8(
     let plan = KernelPlan {
         in_place: if overwrites { Some(kernel::in_place(g)) } else { None },
         forward_scratch: kernel::scratch_len(g),
-        ..shapes.with_body(kernel::body_len(g), forward)
+        ..shapes.with_body(kernel::body_len(g), forward).local()
     };
     Ok(int8::with_vectors(plan, Mode::Conv, job))
 }

@@ -6,7 +6,6 @@
 mod algorithm;
 pub(super) mod backward;
 mod bundled;
-pub(crate) mod estimate;
 mod fft;
 mod forward;
 mod int8;
@@ -16,11 +15,11 @@ mod winograd;
 
 pub use algorithm::Algorithm;
 use algorithm::choose;
-use estimate::Estimate;
 pub(super) use forward::pack;
 pub(super) use int8::{plan_int8, write_int8};
 
 use super::attributes::choice;
+use super::estimate::{self, Estimate};
 use super::{Attributes, Context, KernelPlan, Saved, Signature, Weights};
 use crate::MAX_VALUES;
 use crate::error::{Misfit, count, tri};
@@ -100,7 +99,7 @@ pub(super) const fn plan(
         Algorithm::ByRows => rows::plan(direct, lanes),
         Algorithm::Winograd2 => winograd::plan(direct, 2, job, choice.for_gradients),
         Algorithm::Winograd4 => winograd::plan(direct, 4, job, choice.for_gradients),
-        Algorithm::Direct | Algorithm::Bundled | Algorithm::Fft => direct,
+        Algorithm::Direct | Algorithm::Bundled | Algorithm::Fft => direct.local(),
     })
 }
 

@@ -5,9 +5,9 @@ mod dots;
 pub(super) use dots::sum_over_inputs;
 
 pub(super) use super::conv::write_int8;
-use super::conv::{self, estimate};
 use super::int8::{self, Record};
 use super::{Attributes, Context, Forward, KernelPlan, Pass, Signature, Weights};
+use super::{conv, estimate};
 use crate::MAX_VALUES;
 use crate::error::{Misfit, count, tri};
 use crate::kernels::float::interleave::{deinterleave, interleave, lines_of};

@@ -23,12 +23,13 @@ use crate::{MAX_VALUES, Sample, Scaling};
 
 /// An int8 layer has the shapes of its `float` twin.
 pub(super) const fn plan(float: KernelPlan, context: Context) -> Result<KernelPlan, Misfit> {
-    let KernelPlan { output, geometry, macs, stretched, per_input, .. } = float;
+    let KernelPlan { output, geometry, macs, stretched, per_input, is_local, .. } = float;
     let shapes = KernelPlan {
         geometry,
         macs,
         stretched,
         per_input,
+        is_local,
         // The first layer's output needs a buffer of its own to become floats in.
         copies: float.copies && context.sample_channels == 0,
         quantised: float.weights + float.biases,

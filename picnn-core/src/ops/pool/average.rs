@@ -2,8 +2,7 @@
 
 pub(in crate::ops) use super::attributes;
 use crate::error::{Misfit, tri};
-use crate::kernels::int8::pool::{self, Pool};
-use crate::ops::int8::Record;
+use crate::kernels::int8::pool::Pool;
 pub(in crate::ops) use crate::ops::int8::no_body as write_int8;
 use crate::ops::{Context, Forward, KernelPlan, Signature};
 use crate::{Kind, Padding, Window};
@@ -14,7 +13,7 @@ pub(in crate::ops) const fn plan(
     window: Window,
     Context { input, .. }: Context,
 ) -> Result<KernelPlan, Misfit> {
-    Ok(super::plan::<false>(tri!(super::geometry(input, window))))
+    Ok(super::plan::<false>(tri!(super::geometry(input, window))).local())
 }
 
 pub(in crate::ops) const fn plan_int8(shapes: KernelPlan, context: Context) -> Result<KernelPlan, Misfit> {
@@ -24,11 +23,6 @@ pub(in crate::ops) const fn plan_int8(shapes: KernelPlan, context: Context) -> R
     Ok(super::with_vectors(shapes.with_body(0, forward_int8), context.job.lanes))
 }
 
-fn forward_int8(mut work: Forward) {
-    let pass = work.pass;
-    let g = pass.geometry();
-    let head = Record::of(&pass).head;
-    work.each_sample(|x, y, scratch| {
-        pool::run(pass.lanes, (Pool::Average, g, &head), 0..g.output.rows, x, y, scratch)
-    });
+fn forward_int8(work: Forward) {
+    super::pool_bytes(Pool::Average, work);
 }

@@ -37,11 +37,6 @@ pub(in crate::ops) fn write_int8(node: &Node, _: &[f32], scales: &Scales, body: 
     body.copy_from_slice(&pool::mean_factor(scales.ratio(), node.input().pixels()));
 }
 
-fn forward_int8(mut work: Forward) {
-    let pass = work.pass;
-    let g = pass.geometry();
-    let Record { head, body, .. } = Record::of(&pass);
-    work.each_sample(|x, y, scratch| {
-        pool::run(pass.lanes, (Pool::GlobalAverage(body), g, &head), 0..g.output.rows, x, y, scratch)
-    });
+fn forward_int8(work: Forward) {
+    super::pool_bytes(Pool::GlobalAverage(Record::of(&work.pass).body), work);
 }

@@ -3,8 +3,7 @@
 pub(in crate::ops) use super::attributes;
 use crate::Window;
 use crate::error::{Misfit, count, tri};
-use crate::kernels::int8::pool::{self, Pool};
-use crate::ops::int8::Record;
+use crate::kernels::int8::pool::Pool;
 pub(in crate::ops) use crate::ops::int8::no_body as write_int8;
 use crate::ops::{Context, Forward, KernelPlan, Saved, Signature};
 
@@ -19,18 +18,16 @@ pub(in crate::ops) const fn plan(
 ) -> Result<KernelPlan, Misfit> {
     let geometry = tri!(super::geometry(input, window));
     tri!(count("size", geometry.taps(), MAX_CELLS));
-    Ok(KernelPlan { saved: Saved::PerSample(geometry.output.size()), ..super::plan::<true>(geometry) })
+    Ok(KernelPlan {
+        saved: Saved::PerSample(geometry.output.size()),
+        ..super::plan::<true>(geometry).local()
+    })
 }
 
 pub(in crate::ops) const fn plan_int8(shapes: KernelPlan, context: Context) -> Result<KernelPlan, Misfit> {
     Ok(super::with_vectors(shapes.with_body(0, forward_int8), context.job.lanes))
 }
 
-fn forward_int8(mut work: Forward) {
-    let pass = work.pass;
-    let g = pass.geometry();
-    let head = Record::of(&pass).head;
-    work.each_sample(|x, y, scratch| {
-        pool::run(pass.lanes, (Pool::Max, g, &head), 0..g.output.rows, x, y, scratch)
-    });
+fn forward_int8(work: Forward) {
+    super::pool_bytes(Pool::Max, work);
 }

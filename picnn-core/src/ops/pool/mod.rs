@@ -6,9 +6,11 @@ pub(super) mod max;
 
 use core::ops::Range;
 
+use super::int8::Record;
 use super::weighted::of_samples;
 use super::{Attributes, Backward, Forward, KernelPlan, Pass};
 use crate::error::{Misfit, tri};
+use crate::kernels::int8::pool::{self as int8, Pool};
 use crate::kernels::simd::{Simd, dispatch};
 use crate::kernels::strided::Strided;
 use crate::kernels::{Geometry, each_window};
@@ -48,6 +50,16 @@ const fn with_vectors(plan: KernelPlan, lanes: usize) -> KernelPlan {
         };
     }
     plan
+}
+
+#[inline(always)]
+fn pool_bytes(kind: Pool, mut work: Forward) {
+    let pass = work.pass;
+    let g = pass.geometry();
+    let head = Record::of(&pass).head;
+    work.each_sample(|x, y, scratch| {
+        int8::run(pass.lanes, (kind, g, &head), 0..g.output.rows, x, y, scratch)
+    });
 }
 
 /// [`each_window`] for each vector of each pixel, with its width.

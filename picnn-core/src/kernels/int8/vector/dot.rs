@@ -1,5 +1,7 @@
 //! What the int8 kernels need from an instruction set, beyond what `fearless_simd` has.
 
+use core::hint::black_box;
+
 use fearless_simd::{Bytes, SimdBase};
 
 use crate::kernels::simd::Simd as _;
@@ -136,6 +138,28 @@ pub trait Dot: Copy {
     fn enter<R>(self, work: impl FnOnce() -> R) -> R {
         Wide(self.set()).enter(work)
     }
+}
+
+/// Runs a tile on the same operands, over and over.
+pub fn multiply_adds<D: Dot>(dot: D, rounds: u32) -> u64 {
+    dot.enter(
+        #[inline(always)]
+        || {
+            let mut sums = black_box([[Words::<D>::splat(dot.set(), 0); 2]; 4]);
+            let weights = black_box([dot.weights(&[0; 4 * crate::MAX_LANES]); 2]);
+            let words = black_box([[0; 4]; 8]);
+            for round in 0..rounds as usize {
+                let words = &words[round % 2 * 4..][..4];
+                dot.add_all::<4, 2, false>(
+                    &mut sums,
+                    #[inline(always)]
+                    |m, n| (weights[n], dot.shared(&words[m])),
+                );
+            }
+            black_box(sums);
+        },
+    );
+    u64::from(rounds) * (8 * D::LANES * D::FORM.depth) as u64
 }
 
 /// Gives `$work` the best instructions for `$lanes` lanes.

@@ -5,9 +5,9 @@
 
 use super::dot::Form;
 use crate::error::each;
-use crate::kernels::Geometry;
 pub(crate) use crate::kernels::int8::Mode;
 use crate::kernels::int8::conv::PREFIX;
+use crate::kernels::{Geometry, smaller};
 
 /// The most windows in a tile.
 pub const TILE: usize = 8;
@@ -43,7 +43,7 @@ impl<'a> Layout<'a> {
         };
         let vectors = (pixels * g.output.channels).div_ceil(form.lanes);
         let groups = g.output.columns.div_ceil(pixels);
-        let most = least(
+        let most = smaller(
             BAND_WINDOWS.div_ceil(groups * g.fused_pool * g.fused_pool),
             BAND_BYTES.div_ceil(g.pitch() * value_bytes),
         );
@@ -57,7 +57,7 @@ impl<'a> Layout<'a> {
         let mut best = Self::new(g, mode, form, 1);
         // A depthwise kernel's lanes must read neighbours.
         let most = if matches!(mode, Mode::Depthwise) && g.stride[1] > 1 { 1 } else { g.output.columns };
-        each!(pixels in 2..least(most, 16 * form.lanes / g.output.channels) + 1 => {
+        each!(pixels in 2..smaller(most, 16 * form.lanes / g.output.channels) + 1 => {
             let other = Self::new(g, mode, form, pixels);
             if other.cost() < best.cost() {
                 best = other;
@@ -184,8 +184,4 @@ pub const fn total(lens: &[usize]) -> usize {
     let mut total = 0;
     each!(part in 0..lens.len() => { total += lens[part] });
     total
-}
-
-const fn least(a: usize, b: usize) -> usize {
-    if a < b { a } else { b }
 }

@@ -46,7 +46,7 @@ pub const fn lengths(g: &Geometry, mode: Mode, lanes: usize) -> [usize; 2] {
     each!(index in 0..FORMS.len() => {
         if FORMS[index].lanes <= lanes {
             let layout = Layout::best(g, mode, FORMS[index]);
-            packed = larger(packed, (total(&layout.packed()) + 1).next_multiple_of(lanes));
+            packed = larger(packed, (total(&layout.packed()) + 2).next_multiple_of(lanes));
             scratch = larger(scratch, total(&layout.scratch()));
         }
     });
@@ -85,4 +85,9 @@ pub fn pool(
 /// Adds two inputs that are as long as `y`.
 pub fn add(lanes: usize, operands: &Operands, inputs: [&[i8]; 2], y: &mut [i8]) {
     with_dot!(lanes, dot => weightless::add(dot, operands, inputs, y), else ());
+}
+
+/// [`multiply_adds`](crate::multiply_adds) on bytes.
+pub fn multiply_adds(lanes: usize, rounds: u32) -> u64 {
+    with_dot!(lanes, dot => dot::multiply_adds(dot, rounds), else 0)
 }

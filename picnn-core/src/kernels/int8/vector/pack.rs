@@ -1,5 +1,5 @@
 //! Lays a record's weights out in panels. A panel has its lanes' biases, their multipliers, their shifts, and then
-//! each word of their kernels. The places of a band's windows follow, and the very last word is the size of a group.
+//! each word of their kernels. The places of a band's windows follow, and the last words are the sizes of a group and of a band.
 
 use bytemuck::{cast, cast_slice, cast_slice_mut};
 
@@ -12,7 +12,9 @@ pub fn pack(lanes: usize, g: &Geometry, mode: Mode, body: &[i32], packed: &mut [
     fn with<D: Dot>(_: D, g: &Geometry, mode: Mode, body: &[i32], packed: &mut [u32]) {
         let layout = Layout::best(g, mode, D::FORM);
         packed.fill(0);
-        packed[packed.len() - 1] = layout.pixels as u32;
+        if let Some(last) = packed.last_chunk_mut() {
+            *last = [layout.pixels as u32, layout.band as u32];
+        }
         let [panels, starts, targets, taps] = split(packed, layout.packed(), <[u32]>::split_at_mut);
         write(&layout, D::HALVED, if D::UNSIGNED { 128 } else { 0 }, body, cast_slice_mut(panels));
         list_places(&layout, starts, targets, taps);

@@ -40,11 +40,6 @@ impl<'a> Places<'a> {
         Self { starts, targets, taps, reach: [furthest(starts) + furthest(taps), furthest(targets)] }
     }
 
-    /// Only the first `count` windows.
-    pub fn first(self, count: usize) -> Self {
-        Self { starts: &self.starts[..count], ..self }
-    }
-
     /// Where the last window's output starts.
     pub fn furthest_target(&self) -> usize {
         self.reach[1]

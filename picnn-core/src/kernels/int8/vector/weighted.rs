@@ -35,17 +35,13 @@ pub fn forward<D: Dot>(
 ) {
     let Weighted { geometry: g, mode, head, .. } = layer;
     let packed = cast_slice::<_, u32>(layer.packed);
-    let layout = Layout::new(g, mode, D::FORM, packed[packed.len() - 1] as usize);
+    // A chain gives it only some of the rows that it was packed for.
+    let [pixels, band] = packed.last_chunk().unwrap_or(&[1; 2]).map(|size| size as usize);
+    let layout = Layout { band, ..Layout::new(g, mode, D::FORM, pixels) };
     let [panels, starts, targets, taps] = split(packed, layout.packed(), <[u32]>::split_at);
     let [staged, interleaved, spare] =
         split(scratch, layout.scratch(), <[f32]>::split_at_mut).map(cast_slice_mut::<_, i8>);
-    let (panels, places) = (
-        cast_slice::<_, i8>(panels),
-        dot.enter(
-            #[inline(always)]
-            || Places::new([starts, targets, taps]),
-        ),
-    );
+    let panels = cast_slice::<_, i8>(panels);
     for (x, y) in x.chunks_exact(g.input.size()).zip(y.chunks_exact_mut(wanted.len() * g.row_len())) {
         let mut top = wanted.start;
         while top < wanted.end {
@@ -56,7 +52,11 @@ pub fn forward<D: Dot>(
                 interleave(dot, &layout, rows, staged, interleaved);
             }
             let y = &mut y[(top - wanted.start) * g.row_len()..];
-            let places = places.first(layout.windows(rows));
+            let windows = layout.windows(rows);
+            let places = dot.enter(
+                #[inline(always)]
+                || Places::new([&starts[..windows], &targets[..windows], taps]),
+            );
             // Spare lanes write past the band's end, which the last band has no room for.
             let fits = places.furthest_target() + layout.vectors * D::LANES <= y.len();
             for (lane, vectors) in layout.panels() {

@@ -12,7 +12,6 @@ mod rules;
 use pack::{pack, pack_both, panels_len};
 use rules::{Block, Rules, transform};
 
-use super::estimate::{self, Estimate};
 use crate::kernels::float::band::Band;
 use crate::kernels::float::grid::Grid;
 use crate::kernels::float::product::{Plain, Product, Repeat, tile_rows};
@@ -21,6 +20,7 @@ use crate::kernels::simd::{Simd, dispatch_wide};
 use crate::kernels::strided::{Loop, Strided};
 use crate::kernels::{Geometry, larger};
 use crate::ops::KernelPlan;
+use crate::ops::estimate::{self, Estimate};
 use crate::{Job, Shape};
 
 /// The blocks in a band: enough to be worth reading the weights for, and few enough to stay in the cache.

@@ -1,5 +1,7 @@
 //! `picnn bench`: the library's public calls, timed on random samples.
 
+mod layers;
+
 use std::hint::black_box;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -37,6 +39,9 @@ pub struct Bench {
     /// How long each timing takes
     #[arg(long, value_name = "X", default_value = "0.5", value_parser = seconds)]
     seconds: Duration,
+    /// Time each layer of one inference instead, on one thread
+    #[arg(long, conflicts_with_all = ["only", "repeat", "steps"])]
+    layers: bool,
     /// Run exactly N inferences on one thread, untimed, for instruction counters
     #[arg(long, value_name = "N")]
     repeat: Option<u64>,
@@ -115,6 +120,9 @@ impl Bench {
         // An int8 model is given bytes, as a camera would give it.
         let pixels = random_bytes(sample.len())?;
         let sample = if model.is_quantized() { Sample::Bytes(&pixels) } else { Sample::Floats(&sample) };
+        if self.layers {
+            return layers::run(&model, sample, self.seconds, out);
+        }
         let mut infer = || Ok(model.predict_into(black_box(sample), black_box(&mut outputs))?);
         if self.only_counts() {
             (0..self.repeat.unwrap_or(0)).try_for_each(|_| infer())?;

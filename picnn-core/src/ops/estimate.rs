@@ -1,6 +1,7 @@
-//! Estimates of what each convolution algorithm costs, by which the planner chooses. The unit is the time of one
-//! vector multiply-add at full speed, and the factors are fitted to measurements.
+//! The cost model, by which the planner chooses algorithms, chains and threads. The unit is the time of one vector
+//! multiply-add at full speed, and the factors are fitted to measurements.
 
+use super::Node;
 use crate::Job;
 use crate::kernels::Geometry;
 
@@ -109,4 +110,50 @@ pub(super) const fn by_rows(g: &Geometry, job: Job) -> f32 {
     let each =
         columns as f32 * of_bundled(g) + (read as f32 + written as f32) * of_interleaving(job.lanes) + 400.0;
     job.samples.saturating_mul(g.output.rows).div_ceil(job.lanes) as f32 * each
+}
+
+/// The words of a chain's line buffers that stay in a core's own cache, beside its weights.
+pub(crate) const CACHED_LINES: usize = 32 * 1024;
+
+/// Writing so many words and reading them again, beyond what that costs while they stay in the cache.
+pub(crate) const fn of_spilling(words: usize) -> f32 {
+    if words > 2 * CACHED_LINES { 0.8 * words as f32 } else { 0.0 }
+}
+
+/// Handing work to other threads, and waiting for them.
+pub(crate) const fn of_sharing(threads: usize) -> f32 {
+    5000.0 * threads.next_power_of_two().ilog2() as f32
+}
+
+/// How many threads so much work is worth, of the `most` that there are.
+pub(crate) const fn threads_for(work: f32, most: usize) -> usize {
+    let worthwhile = (work / (1.5 * of_sharing(2))) as usize;
+    if worthwhile < most { crate::kernels::larger(worthwhile, 1) } else { most }
+}
+
+/// The same for a step of training. Gradients are summed thread by thread, so a change here would make checkpoints
+/// resume with other rounding. Wider vectors come on faster cores whose caches are further apart: a thread gets
+/// about ten microseconds on either.
+pub(crate) fn threads_to_train(node: &Node, samples: usize, lanes: usize, most: usize) -> usize {
+    let moved = (node.input().size() + node.output().size()) as u64;
+    let work =
+        ((node.kernel.macs + 8 * moved) * samples as u64) >> (lanes.ilog2() + 2 * lanes.max(4).ilog2());
+    (work / 300).clamp(1, most as u64) as usize
+}
+
+/// One sample's forward pass through a layer, roughly.
+pub(crate) const fn of_layer(node: &Node, lanes: usize) -> f32 {
+    if node.kernel.forward.is_none() {
+        return 0.0;
+    }
+    let g = &node.kernel.geometry;
+    let each_output = if node.layer.int8 { 12.0 } else { 6.0 };
+    (node.kernel.macs as f32 + each_output * g.output.size() as f32 + 2.0 * g.input.size() as f32)
+        / lanes as f32
+}
+
+/// What each band of a layer costs beyond its arithmetic: the call, a tile that is partly empty, and its weights.
+pub(crate) const fn of_band(node: &Node, lanes: usize) -> f32 {
+    let pixel = of_layer(node, lanes) / node.kernel.geometry.output.pixels() as f32;
+    1500.0 + 2.0 * pixel + 0.3 * node.kernel.packed as f32
 }
