@@ -22,14 +22,19 @@ type Neighbours<Weight> = [(usize, Weight); 2];
 impl Bilinear {
     /// Fills `y` with these `rows` of the output.
     pub fn floats(&self, lanes: usize, rows: Range<usize>, x: &[f32], y: &mut [f32]) {
+        let channels = self.input.channels;
         dispatch!(lanes, simd => self.each_pixel(rows, Self::neighbours, #[inline(always)] |to, corners| {
-            simd.cover(self.input.channels, #[inline(always)] |at, width| {
-                let mut sum = simd.zero();
-                for (from, weight) in corners {
-                    sum = simd.mul_add(simd.get(x, from + at, width), simd.splat(weight), sum);
-                }
-                simd.put(sum, y, to + at, width);
-            });
+            let pixel = |corner: usize| (&x[corners[corner].0..][..channels], corners[corner].1);
+            let [a, b, c, d] = [pixel(0), pixel(1), pixel(2), pixel(3)];
+            let y = &mut y[to..][..channels];
+            if channels < simd.lanes() {
+                return (0..channels).for_each(|at| y[at] = a.0[at] * a.1 + b.0[at] * b.1 + c.0[at] * c.1 + d.0[at] * d.1);
+            }
+            for at in (0..channels).step_by(simd.lanes()).map(|at| at.min(channels - simd.lanes())) {
+                let upper = simd.mul_add(simd.load(&a.0[at..]), simd.splat(a.1), simd.load(&b.0[at..]) * simd.splat(b.1));
+                let lower = simd.mul_add(simd.load(&c.0[at..]), simd.splat(c.1), simd.load(&d.0[at..]) * simd.splat(d.1));
+                simd.store(upper + lower, &mut y[at..]);
+            }
         }));
     }
 
@@ -71,24 +76,25 @@ impl Bilinear {
         mut visit: impl FnMut(usize, [(usize, Weight); 4]),
     ) {
         let Self { input, output, .. } = *self;
-        let mut to = 0;
-        for row in rows {
-            let down = neighbours(self, row, [input.rows, output.rows]);
-            for column in 0..output.columns {
-                let across = neighbours(self, column, [input.columns, output.columns]);
-                let corner = |(row, high): (usize, Weight), (column, wide): (usize, Weight)| {
-                    ((row * input.columns + column) * input.channels, high * wide)
-                };
-                visit(
-                    to,
-                    [
-                        corner(down[0], across[0]),
-                        corner(down[0], across[1]),
-                        corner(down[1], across[0]),
-                        corner(down[1], across[1]),
-                    ],
-                );
-                to += input.channels;
+        // Some columns are taken through all the rows, so that their neighbours are found only once.
+        const COLUMNS: usize = if crate::MAX_LANES > 1 { 64 } else { 1 };
+        for first in (0..output.columns).step_by(COLUMNS) {
+            let columns: [_; COLUMNS] = core::array::from_fn(|at| {
+                neighbours(self, (first + at).min(output.columns - 1), [input.columns, output.columns])
+            });
+            for (place, row) in rows.clone().enumerate() {
+                let down = neighbours(self, row, [input.rows, output.rows]);
+                for (across, column) in columns.iter().zip(first..output.columns) {
+                    let corner = |(row, high): (usize, Weight), (column, wide): (usize, Weight)| {
+                        ((row * input.columns + column) * input.channels, high * wide)
+                    };
+                    let upper = [corner(down[0], across[0]), corner(down[0], across[1])];
+                    let lower = [corner(down[1], across[0]), corner(down[1], across[1])];
+                    visit(
+                        (place * output.columns + column) * input.channels,
+                        [upper[0], upper[1], lower[0], lower[1]],
+                    );
+                }
             }
         }
     }

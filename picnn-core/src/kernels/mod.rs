@@ -9,6 +9,7 @@ mod geometry;
 pub(crate) mod int8;
 mod peak;
 pub(crate) mod remap;
+pub(crate) mod runs;
 mod scaling;
 pub(crate) mod simd;
 pub(crate) mod strided;

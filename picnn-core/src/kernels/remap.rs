@@ -2,6 +2,7 @@
 
 use core::ops::Range;
 
+use super::runs::Runs;
 use crate::{Alignment, Axis, Fill, Shape};
 
 /// Which cell of the input each cell of the output takes, along one axis.
@@ -75,12 +76,45 @@ pub struct Remap {
 
 impl Remap {
     /// Fills `y` with these `rows` of the output.
-    pub fn copy<T: Copy>(&self, rows: Range<usize>, x: &[T], constant: T, y: &mut [T]) {
+    pub fn copy<T: Copy>(&self, lanes: usize, rows: Range<usize>, x: &[T], constant: T, y: &mut [T]) {
+        if let Some((runs, [from, to])) = self.as_runs(rows.len()) {
+            if runs.len < runs.steps[1] {
+                y.fill(constant);
+            }
+            return runs.copy(lanes, &x[rows.start * self.input.stride(Axis::Rows) + from..], &mut y[to..]);
+        }
         self.each_run(rows, |to, from, len| match from {
             Some(from) if len == 1 => y[to] = x[from],
             Some(from) => y[to..][..len].copy_from_slice(&x[from..][..len]),
             None => y[to..][..len].fill(constant),
         });
+    }
+
+    /// If it only picks or pads columns or channels, and evenly: the runs in so many `rows`, and where the first starts.
+    fn as_runs(&self, rows: usize) -> Option<(Runs, [usize; 2])> {
+        let Self { input, output, maps } = *self;
+        let is_kept =
+            |axis: Axis| maps[axis as usize] == IndexMap::SAME && input.side(axis) == output.side(axis);
+        let (axis, count) = match Axis::ALL.map(is_kept) {
+            _ if crate::MAX_LANES == 1 => return None,
+            [true, true, _] => (Axis::Channels, rows * input.columns),
+            [true, _, true] => (Axis::Columns, rows),
+            _ => return None,
+        };
+        let cell = input.stride(axis);
+        let [from, to] = [input.side(axis), output.side(axis)];
+        match maps[axis as usize] {
+            IndexMap::Stride { start, step: step @ 1.. } if to * step as usize == from => Some((
+                Runs { count: count * to, len: cell, steps: [step as usize * cell, cell] },
+                [start * cell, 0],
+            )),
+            map => map.run(from, to).map(|(taken, first)| {
+                (
+                    Runs { count, len: taken.len() * cell, steps: [from * cell, to * cell] },
+                    [first * cell, taken.start * cell],
+                )
+            }),
+        }
     }
 
     /// Adds the gradient of the whole output to that of the input.

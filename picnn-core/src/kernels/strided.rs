@@ -122,16 +122,37 @@ impl Groups {
         Self { starts: loops(shape.reduced(axes)), members: loops(shape.reduced(Axes(!axes.0))) }
     }
 
-    /// Where the first of the largest values of the group at `start` is, and its number in the group.
+    /// The largest value of the group at `start`.
     #[inline(always)]
-    pub fn largest<T: PartialOrd>(&self, values: &[T], start: usize) -> (usize, usize) {
-        let mut largest = (start, 0);
-        self.members.each(|at, member| {
-            if values[start + at] > values[largest.0] {
-                largest = (start + at, member);
-            }
+    pub fn maximum<T: PartialOrd + Copy>(&self, values: &[T], start: usize) -> T {
+        let mut maximum = values[start];
+        self.each_value(&values[start..], |value, _, _| {
+            maximum = if value > maximum { value } else { maximum }
         });
-        largest
+        maximum
+    }
+
+    /// Where it first is, and its number in the group. That cannot be foreseen, so it is found without a branch.
+    #[inline(always)]
+    pub fn largest<T: PartialOrd + Copy>(&self, values: &[T], start: usize) -> (usize, usize) {
+        let maximum = self.maximum(values, start);
+        let mut first = [usize::MAX; 2];
+        self.each_value(&values[start..], |value, at, member| {
+            let is_smaller = usize::from(value < maximum).wrapping_neg();
+            first = [first[0].min(at | is_smaller), first[1].min(member | is_smaller)];
+        });
+        (start + first[0], first[1])
+    }
+
+    /// Calls `visit` with each of a group's `values`, its place among them and its number.
+    #[inline(always)]
+    fn each_value<T: Copy>(&self, values: &[T], mut visit: impl FnMut(T, usize, usize)) {
+        match self.members.0 {
+            [Loop { count: 1, .. }, Loop { count: 1, .. }, Loop { count, steps: [1, _] }] => {
+                values[..count].iter().enumerate().for_each(|(at, &value)| visit(value, at, at));
+            }
+            _ => self.members.each(|at, member| visit(values[at], at, member)),
+        }
     }
 }
 

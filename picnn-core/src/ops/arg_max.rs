@@ -27,7 +27,7 @@ fn forward<T: bytemuck::Pod + PartialOrd>(Forward { pass, y, .. }: Forward) {
     let groups = Groups::along(Axes::of(&[axis]), pass.node.input());
     let samples = bytemuck::cast_slice::<_, T>(pass.x).chunks_exact(pass.node.input().size());
     for (x, y) in samples.zip(y.chunks_exact_mut(pass.node.output().size())) {
-        groups.starts.each(|start, group| y[group] = groups.largest(x, start).1 as f32);
+        groups.starts.each(|start, group| y[group] = groups.largest(x, start).1 as i32 as f32);
     }
 }
 

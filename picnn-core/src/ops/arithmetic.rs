@@ -293,6 +293,8 @@ fn forward_int8<Op: Operation>(mut work: Forward) {
             let result = |a: i8, b: i8| operands.result(Op::on_bytes(&operands, [a, b]));
             let [a, b] = [&a[from[0]..], &b[from[1]..]];
             match repeats {
+                #[cfg(simd)]
+                [false, false] if pass.node.layer.kind == Kind::Multiply && crate::kernels::int8::vector::multiply(pass.lanes, &operands, [a, b], y) => {}
                 [false, false] => y.iter_mut().zip(a).zip(b).for_each(|((y, &a), &b)| *y = result(a, b)),
                 [false, true] => y.iter_mut().zip(a).for_each(|(y, &a)| *y = result(a, b[0])),
                 [true, _] => y.iter_mut().zip(b).for_each(|(y, &b)| *y = result(a[0], b)),

@@ -8,6 +8,7 @@ use super::{Attributes, Backward, Context, Forward, KernelPlan, Node, Operand, P
 use crate::error::{Misfit, each};
 use crate::kernels::float::sums::accumulate;
 use crate::kernels::int8::rescale;
+use crate::kernels::runs::Runs;
 use crate::{Axis, Kind, MAX_INPUTS};
 
 pub(super) const SIGNATURE: Signature = Signature { inputs: [1, MAX_INPUTS], ..Signature::COMPUTES };
@@ -41,9 +42,8 @@ fn part_of_run(pass: &Pass, operand: &Operand) -> (usize, Range<usize>) {
 
 fn forward(Forward { pass, operand, y, .. }: Forward) {
     let (run, part) = part_of_run(&pass, &operand);
-    for (x, y) in pass.x.chunks_exact(part.len()).zip(y.chunks_exact_mut(run)) {
-        y[part.clone()].copy_from_slice(x);
-    }
+    let runs = Runs { count: y.len() / run, len: part.len(), steps: [part.len(), run] };
+    runs.copy(pass.lanes, pass.x, &mut y[part.start..]);
 }
 
 fn backward(Backward { pass, operand, dy, dx, adds, .. }: Backward) {
@@ -74,14 +74,19 @@ fn forward_int8(mut work: Forward) {
     let is_in_scale = zero == head.sum_zero && [multiplier, shift] == rescale::ONE;
     let (run, part) = part_of_run(&work.pass, &work.operand);
     let x = bytemuck::cast_slice::<_, i8>(work.pass.x);
-    for (x, y) in x.chunks_exact(part.len()).zip(work.output_bytes().chunks_exact_mut(run)) {
-        let y = &mut y[part.clone()];
-        y.copy_from_slice(x);
-        if !is_in_scale {
-            y.iter_mut().for_each(|y| {
-                *y = head.byte(rescale::requantise(i32::from(*y).wrapping_sub(zero), multiplier, shift))
-            });
+    let lanes = work.pass.lanes;
+    let y = work.output_bytes();
+    Runs { count: y.len() / run, len: part.len(), steps: [part.len(), run] }.copy(
+        lanes,
+        x,
+        &mut y[part.start..],
+    );
+    if !is_in_scale {
+        for y in y.chunks_exact_mut(run).flat_map(|run| &mut run[part.clone()]) {
+            *y = head.byte(rescale::requantise(i32::from(*y).wrapping_sub(zero), multiplier, shift));
         }
+    }
+    if part.end == run {
         head.limit(y);
     }
 }

@@ -4,7 +4,7 @@ use super::int8::Record;
 use super::{Backward, Context, Forward, KernelPlan, Node, Scales, Signature, Weights};
 use crate::error::Misfit;
 use crate::kernels::int8::rescale;
-use crate::kernels::simd::dispatch;
+use crate::kernels::simd::{Simd, dispatch};
 
 pub(super) const SIGNATURE: Signature = Signature::weighted(Weights::Slopes);
 
@@ -19,15 +19,27 @@ fn forward(work: Forward) {
     let pass = work.pass;
     let slopes = pass.learned;
     work.by_rows(&|sample, rows, y| {
-        let pixels =
-            pass.input_rows(sample, rows).chunks_exact(slopes.len()).zip(y.chunks_exact_mut(slopes.len()));
-        dispatch!(pass.lanes, simd => for (x, y) in pixels {
-            simd.cover(slopes.len(), #[inline(always)] |at, width| {
-                let x = simd.get(x, at, width);
-                simd.put(simd.if_above(x, simd.zero(), x, x * simd.get(slopes, at, width)), y, at, width);
-            });
-        });
+        dispatch!(pass.lanes, simd => rectify(simd, slopes, pass.input_rows(sample, rows), y));
     });
+}
+
+#[inline(always)]
+fn rectify<S: Simd>(simd: S, slopes: &[f32], x: &[f32], y: &mut [f32]) {
+    // Where the channels are few, the slopes are repeated for a longer loop.
+    let mut room = [0.0; if crate::MAX_LANES > 1 { 256 } else { 0 }];
+    let repeated = &mut room[..if crate::MAX_LANES > 1 { 256 / slopes.len() * slopes.len() } else { 0 }];
+    repeated.chunks_exact_mut(slopes.len()).for_each(|copy| copy.copy_from_slice(slopes));
+    let slopes = if repeated.is_empty() { slopes } else { repeated };
+    for (x, y) in x.chunks(slopes.len()).zip(y.chunks_mut(slopes.len())) {
+        let vectors = x.chunks_exact(S::LANES).zip(slopes.chunks_exact(S::LANES));
+        for ((x, slopes), y) in vectors.zip(y.chunks_exact_mut(S::LANES)) {
+            let x = simd.load(x);
+            simd.store(simd.if_above(x, simd.zero(), x, x * simd.load(slopes)), y);
+        }
+        for at in x.len() - x.len() % S::LANES..x.len() {
+            y[at] = if x[at] > 0.0 { x[at] } else { x[at] * slopes[at] };
+        }
+    }
 }
 
 fn backward(Backward { pass, dy, dx, adds, gradient, .. }: Backward) {

@@ -57,7 +57,7 @@ fn sum_backward(work: Backward) {
 
 fn max_forward(work: Forward) {
     let groups = groups(work.pass.node);
-    work.by_samples(&|x, y, _| groups.starts.each(|start, group| y[group] = x[groups.largest(x, start).0]));
+    work.by_samples(&|x, y, _| groups.starts.each(|start, group| y[group] = groups.maximum(x, start)));
 }
 
 fn max_backward(work: Backward) {
@@ -83,7 +83,7 @@ fn forward_int8(mut work: Forward) {
     work.each_sample(|x, y, _| {
         groups.starts.each(|start, group| {
             y[group] = if takes_largest {
-                pool::rescale_sum(&head, body, x[groups.largest(x, start).0].into(), 1)
+                pool::rescale_sum(&head, body, groups.maximum(x, start).into(), 1)
             } else {
                 let mut sum = 0_i32;
                 groups.members.each(|at, _| sum = sum.wrapping_add(x[start + at].into()));

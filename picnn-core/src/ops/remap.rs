@@ -42,7 +42,9 @@ fn remap<M: Mapping>(node: &Node) -> Remap {
 fn forward<M: Mapping>(work: Forward) {
     let pass = work.pass;
     let remap = remap::<M>(pass.node);
-    work.by_rows(&|sample, rows, y| remap.copy(rows, pass.input(sample), M::constant(pass.node), y));
+    work.by_rows(&|sample, rows, y| {
+        remap.copy(pass.lanes, rows, pass.input(sample), M::constant(pass.node), y)
+    });
 }
 
 fn backward<M: Mapping>(work: Backward) {
@@ -53,7 +55,10 @@ fn backward<M: Mapping>(work: Backward) {
 fn forward_int8<M: Mapping>(mut work: Forward) {
     let remap = remap::<M>(work.pass.node);
     let constant = Record::of(&work.pass).body[0] as i8;
-    work.each_sample(|x, y, _| remap.copy(0..remap.output.rows, x, constant, y));
+    let lanes = work.pass.lanes;
+    work.each_sample(|x, y, _| {
+        remap.copy(lanes, 0..remap.output.rows, x, constant, &mut y[..remap.output.size()])
+    });
 }
 
 /// Gives an operator's module the int8 items of its [`Mapping`].

@@ -16,11 +16,10 @@ pub(super) const fn attributes(axes: &mut Axes, list: &mut Attributes) {
     list.axes("axes", axes).required();
 }
 
-/// Scratch memory holds one group's values side by side. The outputs are saved, since an activation may follow.
+/// The outputs are saved, since an activation may follow.
 pub(super) const fn plan(axes: Axes, Context { input, .. }: Context) -> Result<KernelPlan, Misfit> {
     Ok(KernelPlan {
         saved: Saved::PerSample(input.size()),
-        forward_scratch: input.size() / input.reduced(axes).size(),
         ..KernelPlan::new(input, input).with_kernels(forward, backward).local_if(!axes.has(Axis::Rows))
     })
 }
@@ -32,16 +31,21 @@ fn groups(node: &Node) -> Groups {
 
 fn forward(mut work: Forward) {
     let groups = groups(work.pass.node);
-    let len = groups.members.count();
     let lanes = work.pass.lanes;
     let saved = core::mem::take(&mut work.saved);
     let y = core::mem::take(&mut work.y);
-    Forward { y: &mut *y, ..work }.by_samples(&|x, y, scratch| {
-        let group = &mut scratch[..len];
+    // Groups are often shorter than a vector, so the exponentials of a whole sample are taken together.
+    Forward { y: &mut *y, ..work }.by_samples(&|x, y, _| {
         groups.starts.each(|start, _| {
-            groups.members.each(|at, member| group[member] = x[start + at]);
-            dispatch!(lanes, simd => activation::apply(simd, Activation::Softmax, 0.0, group, len));
-            groups.members.each(|at, member| y[start + at] = group[member]);
+            let largest = groups.maximum(x, start);
+            groups.members.each(|at, _| y[start + at] = x[start + at] - largest);
+        });
+        dispatch!(lanes, simd => activation::apply(simd, Activation::Exp, 0.0, y, 1));
+        groups.starts.each(|start, _| {
+            let mut total = 0.0;
+            groups.members.each(|at, _| total += y[start + at]);
+            let share = 1.0 / total;
+            groups.members.each(|at, _| y[start + at] *= share);
         });
     });
     saved.iter_mut().zip(y).for_each(|(saved, y)| *saved = *y);

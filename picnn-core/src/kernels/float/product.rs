@@ -110,9 +110,16 @@ impl<const GROUP: usize, D: Reduction> Product<'_, GROUP, D> {
     /// The same where the columns fill at least a vector, with the height of tile that wastes the least.
     #[inline(always)]
     pub fn run_whole<S: Simd>(&self, simd: S, step: usize, sink: impl Sink<GROUP>) {
-        match tile_rows(self.rows.count()) {
-            9 => self.strips::<S, 9>(simd, Columns::Packed(step), sink),
-            _ => self.strips::<S, 8>(simd, Columns::Packed(step), sink),
+        let rows = self.rows.count();
+        // With 16 registers the tiles have four rows or five, and ten sums hide more of the multiplier's latency.
+        let is_tall = if const { S::ROOMY } {
+            tile_rows(rows) == 9
+        } else {
+            15 * rows.next_multiple_of(5) < 16 * rows.next_multiple_of(4)
+        };
+        match is_tall {
+            true => self.strips::<S, 9>(simd, Columns::Packed(step), sink),
+            false => self.strips::<S, 8>(simd, Columns::Packed(step), sink),
         }
     }
 

@@ -55,8 +55,8 @@ impl Operands {
 #[cfg_attr(not(simd), expect(unused_variables, reason = "there are no lanes to choose"))]
 pub fn add(lanes: usize, operands: &Operands, [first, second]: [&[i8]; 2], y: &mut [i8]) {
     #[cfg(simd)]
-    if super::vector::serve(lanes) {
-        return super::vector::add(lanes, operands, [first, second], y);
+    if super::vector::add(lanes, operands, [first, second], y) {
+        return;
     }
     if add_by_fractions(operands, [first, second], y).is_none() {
         for ((y, &a), &b) in y.iter_mut().zip(first).zip(second) {

@@ -23,20 +23,26 @@ const SUM_BITS: i32 = 12;
 pub fn along(groups: &Groups, table: &[i32], x: &[i8], y: &mut [i8]) {
     let table = &table[..256];
     groups.starts.each(|start, _| {
-        let mut largest = i8::MIN;
-        groups.members.each(|at, _| largest = largest.max(x[start + at]));
+        let largest = groups.maximum(x, start);
         let exponential = |at: usize| table[usize::from(largest.abs_diff(x[start + at]))];
         let mut sum = 0;
-        groups.members.each(|at, _| sum += shift_down(exponential(at).into(), SUM_BITS).unsigned_abs());
+        groups.members.each(|at, _| sum += rounded(exponential(at), SUM_BITS));
         // The sum is (1 + fraction) times 2 to this power.
         let power = (sum | 1).ilog2() as i32 - (31 - SUM_BITS);
         let fraction = (sum << (sum | 1).leading_zeros() >> 32) as i32 & i32::MAX;
         let reciprocal = one_over_one_plus(fraction);
+        let bits = (power + 31 - 8).clamp(0, 62);
         groups.members.each(|at, _| {
-            let share = shift_down(product(reciprocal, exponential(at)).into(), power + 31 - 8);
-            y[start + at] = (share - 128).clamp(-128, 127) as i8;
+            let share = rounded(product(reciprocal, exponential(at)), bits);
+            y[start + at] = share.min(255) as u8 as i8 ^ i8::MIN;
         });
     });
+}
+
+/// [`shift_down`] for a value that is not negative.
+#[inline(always)]
+fn rounded(value: i32, bits: i32) -> u64 {
+    (u64::from(value as u32) + (1 << bits >> 1)) >> bits
 }
 
 /// e to the power of minus so many `steps` of `scale`, as a fraction of 2³¹.

@@ -13,10 +13,10 @@ pub fn fill(table: &mut [i32], entry: impl Fn(i32) -> i32) {
 
 /// Replaces each byte by its entry, with vectors where those are faster.
 #[inline(always)]
+#[cfg_attr(not(simd), expect(unused_variables, reason = "there are no lanes to choose"))]
 pub fn look_up(lanes: usize, table: &[i32], y: &mut [i8]) {
-    match lanes {
-        #[cfg(simd = "x86")]
-        16 => super::vector::look_up(table, y),
+    cfg_select! {
+        simd => super::vector::look_up(lanes, table, y),
         _ => look_up_each(table, y),
     }
 }

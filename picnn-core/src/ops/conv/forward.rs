@@ -142,6 +142,10 @@ fn convolve<S: Simd, const GROUP: usize>(
     if const { S::LANES == 1 } {
         product::<GROUP, _>(band, [x, kernels], maps, taps).run_packed::<S, 8>(simd, panel, outputs);
     } else if let Some(table) = table {
-        product::<GROUP, _>(band, [x, kernels], maps, table).run_packed::<S, 8>(simd, panel, outputs);
+        if const { GROUP == 1 } && maps >= S::LANES {
+            product::<1, _>(band, [x, kernels], maps, table).run_whole(simd, panel, outputs);
+        } else {
+            product::<GROUP, _>(band, [x, kernels], maps, table).run_packed::<S, 8>(simd, panel, outputs);
+        }
     }
 }

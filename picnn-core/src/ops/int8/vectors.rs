@@ -53,7 +53,8 @@ cfg_select! {
 
         fn pack<const MODE: usize>(node: &Node, lanes: usize, learned: &[f32], packed: &mut [f32]) {
             let mode = [Mode::Conv, Mode::Dense, Mode::Depthwise][MODE];
-            vector::pack(lanes, &geometry(&node.kernel, mode), mode, Record::new(node, learned).body, packed);
+            let Record { head, body, .. } = Record::new(node, learned);
+            vector::pack(lanes, &geometry(&node.kernel, mode), mode, (head, body), packed);
         }
     }
     _ => {

@@ -10,6 +10,7 @@ use super::int8::Record;
 use super::weighted::of_samples;
 use super::{Attributes, Backward, Forward, KernelPlan, Pass};
 use crate::error::{Misfit, tri};
+use crate::kernels::float::depthwise;
 use crate::kernels::int8::pool::{self as int8, Pool};
 use crate::kernels::simd::{Simd, dispatch};
 use crate::kernels::strided::Strided;
@@ -85,7 +86,21 @@ fn each_vector<S: Simd>(
 }
 
 fn forward<const MAX: bool>(work: Forward) {
-    if MAX && !work.saved.is_empty() { pool::<true, true>(work) } else { pool::<MAX, false>(work) }
+    match (MAX, work.saved.is_empty()) {
+        (true, false) => pool::<true, true>(work),
+        (true, true) if crate::MAX_LANES > 1 => largest(work),
+        _ => pool::<MAX, false>(work),
+    }
+}
+
+/// A faster max pool, for when nothing is saved.
+fn largest(Forward { pass, y, .. }: Forward) {
+    let g = pass.geometry().with_band(8, pass.samples);
+    pass.threads.share(0..pass.samples * g.output.rows, [y], &mut [], &|rows, [y], _| {
+        for band in g.bands(rows.clone()) {
+            depthwise::largest(pass.lanes, &band, pass.x, &mut y[band.outputs(rows.start)]);
+        }
+    });
 }
 
 /// With `SAVES`, it saves which cell each maximum came from.

@@ -138,3 +138,17 @@ pub(crate) fn scatter(lanes: usize, band: &Band, packed: &[f32], dy: &[f32], dx:
 pub(crate) fn pixels_per_vector(g: &Geometry, lanes: usize) -> usize {
     if g.stride[1] == 1 { (lanes / g.input.channels).max(1) } else { 1 }
 }
+
+/// Max pooling, which has the same regions. A spare tap repeats a real one, which does no harm.
+pub(crate) fn largest(lanes: usize, band: &Band, x: &[f32], y: &mut [f32]) {
+    each_strip!(lanes, band, false, |simd, taps, strip| strip.pixels.each(
+        #[inline(always)]
+        |from, to| {
+            let to = opaque(strip.start[1] + to);
+            let cells = taps.patch.load(simd, x, strip.start[0] + from);
+            let mut most = if taps.first { cells[0] } else { simd.get(y, to, strip.width) };
+            unrolled!(n in N => most = simd.max(most, cells[n]));
+            simd.put(most, y, to, strip.width);
+        }
+    ));
+}

@@ -13,6 +13,8 @@ pub struct Form {
     pub lanes: usize,
     /// The values in a 32-bit word: four bytes, or two that are widened.
     pub depth: usize,
+    /// The same for a depthwise layer. One vector of its inputs gives this many vectors of sums: a *block*.
+    pub block: usize,
     /// The most vectors of outputs in a tile.
     pub widest: usize,
     /// What it costs to turn a vector of sums into bytes, counted in [`Dot::add`]s.
@@ -34,17 +36,25 @@ pub trait Set: Partial {
     /// Each product of `a` and `b`, over 2³¹ and rounded.
     fn high_product(self, a: Self::i32s, b: Self::i32s) -> Self::i32s;
 
-    /// A factor, made ready for [`Set::requantise_relu`].
-    type ReluFactor: Copy;
+    /// Multipliers and shifts, made ready for the functions below. They must suit [`Rounding::Down`](super::factor::Rounding).
+    type Factor: Copy;
 
-    /// `down` is from 1 to 23, and half of its power of two does not take the multiplier past 31 bits.
-    fn relu_factor(self, multipliers: Self::i32s, down: Self::i32s) -> Self::ReluFactor;
+    fn factor(self, multipliers: Self::i32s, shifts: Self::i32s) -> Self::Factor;
 
-    /// Scales sums for a zero of −128, as a ReLU has. Negative sums all end as that byte, so their ties do not matter.
-    fn requantise_relu(self, sums: Self::i32s, relu_factor: &Self::ReluFactor) -> Self::i32s;
+    /// [`requantise`](crate::kernels::int8::rescale::requantise) in each lane.
+    fn requantise(self, sums: Self::i32s, factor: &Self::Factor) -> Self::i32s;
 
-    /// Writes each lane as the nearest byte.
-    fn narrow<const N: usize>(self, vectors: [Self::i32s; N], to: &mut [i8]);
+    /// The same in whatever form [`Set::narrow`] takes. With `RELU`, ties go up, which is faster.
+    fn to_narrow<const RELU: bool>(self, sums: Self::i32s, factor: &Self::Factor) -> Self::i32s;
+
+    /// Whole numbers in that form.
+    #[inline(always)]
+    fn whole_to_narrow(self, values: Self::i32s) -> Self::i32s {
+        values
+    }
+
+    /// Adds `zero` to each lane, and writes it as the nearest byte.
+    fn narrow<const N: usize>(self, vectors: [Self::i32s; N], zero: i32, to: &mut [i8]);
 
     /// The first four bytes for each lane.
     #[inline(always)]
@@ -57,14 +67,24 @@ pub trait Set: Partial {
         words.bitcast::<Self::i8s>().store_slice(&mut to[..Self::i8s::LEN]);
     }
 
-    /// The first [`Form::depth`] bytes for each lane, as its word.
+    /// The first two bytes for each lane, widened, where words have that depth.
     #[inline(always)]
-    fn load_values(self, bytes: &[i8]) -> Self::i32s {
+    fn load_widened(self, bytes: &[i8]) -> Self::i32s {
         self.load(bytes)
     }
 
     /// The first byte for each lane.
     fn load_each(self, bytes: &[i8]) -> Self::i32s;
+
+    /// The same for four vectors, less `zero`.
+    #[inline(always)]
+    fn load_centred(self, bytes: &[i8], zero: i8) -> [Self::i32s; 4] {
+        let mut vectors = [self.load_each(bytes); 4];
+        for n in 0..4 {
+            vectors[n] = self.load_each(&bytes[n * Self::FORM.lanes..]) - i32::from(zero);
+        }
+        vectors
+    }
 }
 
 /// Adds the products of a word of weights and a word of inputs to a sum, in each lane.
@@ -74,7 +94,7 @@ pub trait Dot: Copy {
     const LANES: usize = Self::FORM.lanes;
     /// Whether inputs must be unsigned, which they become by adding 128.
     const UNSIGNED: bool = false;
-    /// Whether weights for [shared](Dot::shared) inputs must have bytes 0 and 1 of every lane, then bytes 2 and 3.
+    /// Whether weights must have bytes 0 and 1 of every lane, then bytes 2 and 3.
     const HALVED: bool = false;
     type Inputs: Copy;
     type Weights: Copy;
@@ -83,39 +103,44 @@ pub trait Dot: Copy {
     fn weights(self, words: &[i8]) -> Self::Weights;
     /// One word for all lanes.
     fn shared(self, word: &[i8; 4]) -> Self::Inputs;
-    /// A word for each lane.
-    fn each(self, words: &[i8]) -> Self::Inputs;
-    /// `EACH` says where `inputs` came from.
-    fn add<const EACH: bool>(
-        self,
-        sums: Words<Self>,
-        weights: Self::Weights,
-        inputs: Self::Inputs,
-    ) -> Words<Self>;
+    fn add(self, sums: Words<Self>, weights: Self::Weights, inputs: Self::Inputs) -> Words<Self>;
 
-    /// Four at once, which a CPU that runs in order can overlap.
-    #[inline(always)]
-    fn add_four<const EACH: bool>(
+    /// Adds two taps of a depthwise kernel to a block's `N` vectors of sums.
+    fn add_taps<const N: usize>(
         self,
-        sums: &mut [Words<Self>; 4],
-        operands: [(Self::Weights, Self::Inputs); 4],
-    ) {
+        sums: &mut [Words<Self>; N],
+        weights: &[Words<Self>; N],
+        inputs: [Words<Self>; 2],
+    );
+
+    /// Which of a block's channels a lane of those sums holds.
+    fn channel(lane: usize) -> usize;
+
+    /// Writes a lane's weights for two taps among the `4 * N` bytes of each lane.
+    fn put_taps(lane: usize, weights: [i8; 2], to: &mut [i8]);
+
+    /// [`Set::narrow`] for a block, in the order of its channels.
+    fn narrow_block<const N: usize>(self, vectors: [Words<Self>; N], zero: i32, to: &mut [i8]);
+
+    /// Four [`Dot::add`]s at once, which a CPU that runs in order can overlap.
+    #[inline(always)]
+    fn add_four(self, sums: &mut [Words<Self>; 4], operands: [(Self::Weights, Self::Inputs); 4]) {
         for which in 0..4 {
-            sums[which] = self.add::<EACH>(sums[which], operands[which].0, operands[which].1);
+            sums[which] = self.add(sums[which], operands[which].0, operands[which].1);
         }
     }
 
     /// Adds to each of a tile's sums. `operands` is given its row and column.
     #[inline(always)]
-    fn add_all<const M: usize, const N: usize, const EACH: bool>(
+    fn add_all<const M: usize, const N: usize>(
         self,
         sums: &mut [[Words<Self>; N]; M],
         operands: impl Fn(usize, usize) -> (Self::Weights, Self::Inputs),
     ) {
-        const { assert!((M * N).is_multiple_of(4)) };
-        for (four, sums) in sums.as_flattened_mut().as_chunks_mut().0.iter_mut().enumerate() {
+        let (fours, rest) = sums.as_flattened_mut().as_chunks_mut();
+        for (four, sums) in fours.iter_mut().enumerate() {
             let [a, b, c, d] = [4 * four, 4 * four + 1, 4 * four + 2, 4 * four + 3];
-            self.add_four::<EACH>(
+            self.add_four(
                 sums,
                 [
                     operands(a / N, a % N),
@@ -124,6 +149,10 @@ pub trait Dot: Copy {
                     operands(d / N, d % N),
                 ],
             );
+        }
+        for (sums, at) in rest.iter_mut().zip(4 * fours.len()..) {
+            let (weights, inputs) = operands(at / N, at % N);
+            *sums = self.add(*sums, weights, inputs);
         }
     }
 
@@ -150,7 +179,7 @@ pub fn multiply_adds<D: Dot>(dot: D, rounds: u32) -> u64 {
             let words = black_box([[0; 4]; 8]);
             for round in 0..rounds as usize {
                 let words = &words[round % 2 * 4..][..4];
-                dot.add_all::<4, 2, false>(
+                dot.add_all::<4, 2>(
                     &mut sums,
                     #[inline(always)]
                     |m, n| (weights[n], dot.shared(&words[m])),

@@ -1,95 +1,100 @@
 //! [`rescale::requantise`](crate::kernels::int8::rescale::requantise) on vectors, which the compiler does not find by itself.
 
-use fearless_simd::{SimdBase, SimdMask};
+use fearless_simd::SimdBase;
 
 use super::dot::Set;
 
-/// The factors of `N` vectors of sums, with all that can be worked out beforehand.
+/// The cheapest way to scale some sums that gives the reference's bytes. Each also serves for those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rounding {
+    /// For a zero of −128, as a ReLU has. Negative sums all end as that byte, so their ties do not matter.
+    Relu,
+    /// For a factor under a half, as nearly all are.
+    Down,
+    Any,
+}
+
+impl Rounding {
+    pub const ALL: [Self; 3] = [Self::Relu, Self::Down, Self::Any];
+
+    pub fn of(multiplier: i32, shift: i32, zero: i32) -> Self {
+        // The reference adds half a step in 32 bits.
+        let has_room = || multiplier >= 0 && multiplier.checked_add(1 << (-shift - 1)).is_some();
+        let shifts_down = (multiplier, shift) == (0, 0) || ((-31..0).contains(&shift) && has_room());
+        match (shifts_down, zero) {
+            (true, -128) => Self::Relu,
+            (true, _) => Self::Down,
+            (false, _) => Self::Any,
+        }
+    }
+}
+
+/// The factors of `N` vectors of sums.
 pub struct Factors<S: Set, const N: usize> {
     set: S,
+    rounding: Rounding,
     multipliers: [S::i32s; N],
-    up: [S::i32s; N],
-    down: [S::i32s; N],
-    halves: [S::i32s; N],
-    zero: i32,
-    /// Whether any sum is shifted up, as few are.
-    shifts_up: bool,
-    /// The same for [`Set::requantise_relu`], which is faster, and whether that gives the same bytes.
-    relu_factors: [S::ReluFactor; N],
-    suits_relu: bool,
+    shifts: [S::i32s; N],
+    ready: [S::Factor; N],
+}
+
+impl<S: Set> Factors<S, 1> {
+    /// One factor for all lanes, from its two `words`. `zero` is what will be added to the results.
+    #[inline(always)]
+    pub fn splat(set: S, words: &[i32], zero: i32) -> Self {
+        let [multipliers, shifts] = [S::i32s::splat(set, words[0]), S::i32s::splat(set, words[1])];
+        Self::new(set, [multipliers], [shifts], Rounding::of(words[0], words[1], zero))
+    }
 }
 
 impl<S: Set, const N: usize> Factors<S, N> {
-    /// `zero` is added to the results.
     #[inline(always)]
-    pub fn new(set: S, multipliers: [S::i32s; N], shifts: [S::i32s; N], zero: i32) -> Self {
-        let [mut up, mut down, mut halves] = [shifts; 3];
-        let mut relu_factors = [set.relu_factor(multipliers[0], shifts[0]); N];
-        let mut shifts_up = false;
-        let mut suits_relu = zero == -128;
-        for n in 0..N {
-            (up[n], down[n]) = (shifts[n].max(0) & 31, (shifts[n].max(0) - shifts[n]) & 31);
-            halves[n] = (S::i32s::splat(set, 1) << down[n] >> 1).abs();
-            shifts_up |= up[n].simd_gt(0).any_true();
-            relu_factors[n] = set.relu_factor(multipliers[n], down[n].max(1));
-            let usual = down[n].simd_gt(0) & down[n].simd_lt(24) & (multipliers[n] + halves[n]).simd_gt(0);
-            suits_relu &= (usual | multipliers[n].simd_eq(0) & down[n].simd_eq(0)).all_true();
+    pub fn new(set: S, multipliers: [S::i32s; N], shifts: [S::i32s; N], rounding: Rounding) -> Self {
+        let mut ready = [set.factor(multipliers[0], shifts[0]); N];
+        for n in 1..N {
+            ready[n] = set.factor(multipliers[n], shifts[n]);
         }
-        Self { set, multipliers, up, down, halves, zero, shifts_up, relu_factors, suits_relu }
+        Self { set, rounding, multipliers, shifts, ready }
     }
 
-    /// Hands `take` each row's number and its results. With a zero of −128, those below it may be inexact.
+    /// Hands `take` each row's number and its results, for [`Set::narrow`].
     #[inline(always)]
-    pub fn apply(&self, rows: &mut [[S::i32s; N]], mut take: impl FnMut(usize, [S::i32s; N])) {
-        if self.suits_relu {
-            return each_row(
-                rows,
-                #[inline(always)]
-                |number, &mut mut row| {
-                    for n in 0..N {
-                        row[n] = self.set.requantise_relu(row[n], &self.relu_factors[n]);
+    pub fn apply(&self, rows: &[[S::i32s; N]], mut take: impl FnMut(usize, [S::i32s; N])) {
+        // Written out, since a loop that the compiler chose not to unroll would take a tile's sums out of their registers.
+        macro_rules! each {
+            (|$sums:ident, $n:ident| $scaled:expr) => {
+                each!(|$sums, $n| $scaled; 0 1 2 3 4 5 6 7)
+            };
+            (|$sums:ident, $n:ident| $scaled:expr; $($number:literal)*) => {{$(
+                if let Some(&(mut row)) = rows.get($number) {
+                    for $n in 0..N {
+                        let $sums = row[$n];
+                        row[$n] = $scaled;
                     }
-                    take(number, row);
-                },
-            );
-        }
-        if self.shifts_up {
-            each_row(
-                rows,
-                #[inline(always)]
-                |_, row| {
-                    for n in 0..N {
-                        row[n] <<= self.up[n];
-                    }
-                },
-            );
-        }
-        each_row(
-            rows,
-            #[inline(always)]
-            |number, &mut mut row| {
-                for n in 0..N {
-                    let product = self.set.high_product(row[n], self.multipliers[n]);
-                    // Ties go away from zero, unless nothing is shifted out.
-                    let nudged = product + ((product & -self.down[n]) >> 31);
-                    row[n] = ((nudged + self.halves[n]) >> self.down[n]) + self.zero;
+                    take($number, row);
                 }
-                take(number, row);
-            },
-        );
-    }
-}
-
-/// Written out, since a loop that the compiler chose not to unroll would take a tile's sums out of their registers.
-#[inline(always)]
-fn each_row<Row>(rows: &mut [Row], mut visit: impl FnMut(usize, &mut Row)) {
-    macro_rules! unrolled {
-        ($($number:literal)*) => {$(
-            if let Some(row) = rows.get_mut($number) {
-                visit($number, row);
+            )*}};
+        }
+        assert!(rows.len() <= 8);
+        match self.rounding {
+            Rounding::Relu => each!(|sums, n| self.set.to_narrow::<true>(sums, &self.ready[n])),
+            Rounding::Down => each!(|sums, n| self.set.to_narrow::<false>(sums, &self.ready[n])),
+            Rounding::Any => {
+                crate::kernels::simd::aside();
+                // Hidden, so that what only this way needs is not worked out beforehand and kept in registers.
+                let shifts = core::hint::black_box(self.shifts);
+                each!(|sums, n| self.set.whole_to_narrow(self.any(sums, self.multipliers[n], shifts[n])));
             }
-        )*};
+        }
     }
-    assert!(rows.len() <= 8);
-    unrolled!(0 1 2 3 4 5 6 7);
+
+    #[inline(always)]
+    fn any(&self, sums: S::i32s, multipliers: S::i32s, shifts: S::i32s) -> S::i32s {
+        let up = shifts.max(0);
+        let down = (up - shifts) & 31;
+        let half = (S::i32s::splat(self.set, 1) << down >> 1).abs();
+        let product = self.set.high_product(sums << (up & 31), multipliers);
+        // Ties go away from zero, unless nothing is shifted out.
+        (product + ((product & -down) >> 31) + half) >> down
+    }
 }

@@ -16,6 +16,9 @@ pub const TILE: usize = 8;
 const BAND_WINDOWS: usize = 256;
 const BAND_BYTES: usize = 20_000;
 
+/// A depthwise layer's band has more, so that few rows are staged twice. It is taken in shorter runs.
+const DEPTHWISE_BAND_BYTES: usize = 80_000;
+
 pub struct Layout<'a> {
     pub g: &'a Geometry,
     pub mode: Mode,
@@ -34,19 +37,23 @@ impl<'a> Layout<'a> {
     #[inline(always)]
     pub const fn new(g: &'a Geometry, mode: Mode, form: Form, pixels: usize) -> Self {
         let columns = (pixels - 1) * g.fused_pool * g.stride[1] + g.size[1];
-        let (kernel, value_bytes) = match mode {
-            Mode::Depthwise => ([g.size[0].div_ceil(form.depth), g.size[1]], 4),
-            _ => (
-                [g.size[0], (columns * g.input.channels).div_ceil(form.depth)],
-                4 / form.depth * g.fused_pool * g.stride[0],
-            ),
+        let is_depthwise = matches!(mode, Mode::Depthwise);
+        let form = Form { depth: if is_depthwise { form.block } else { form.depth }, ..form };
+        let kernel = match is_depthwise {
+            true => [1, g.taps().next_multiple_of(2)],
+            false => [g.size[0], (columns * g.input.channels).div_ceil(form.depth)],
         };
         let vectors = (pixels * g.output.channels).div_ceil(form.lanes);
+        let vectors = if is_depthwise { vectors.next_multiple_of(form.block) } else { vectors };
         let groups = g.output.columns.div_ceil(pixels);
-        let most = smaller(
-            BAND_WINDOWS.div_ceil(groups * g.fused_pool * g.fused_pool),
-            BAND_BYTES.div_ceil(g.pitch() * value_bytes),
-        );
+        let row_bytes = g.pitch() * (4 / form.depth) * g.row_step();
+        let most = match is_depthwise {
+            true => smaller((2 * BAND_WINDOWS).div_ceil(groups), DEPTHWISE_BAND_BYTES.div_ceil(row_bytes)),
+            false => smaller(
+                BAND_WINDOWS.div_ceil(groups * g.fused_pool * g.fused_pool),
+                BAND_BYTES.div_ceil(row_bytes),
+            ),
+        };
         // A few rows more are better than a short band at the end.
         let band = if g.output.rows <= most + most / 2 { g.output.rows } else { most };
         Self { g, mode, form, pixels, vectors, groups, kernel, band }
@@ -71,14 +78,12 @@ impl<'a> Layout<'a> {
         let widest = self.widest();
         let each = self.g.fused_pool * self.g.fused_pool * self.words() + self.form.finish;
         let panels = self.vectors / widest + (self.vectors % widest).count_ones() as usize;
-        (2 * self.vectors + panels)
-            * each
-            * (self.groups * self.band).next_multiple_of(TILE / self.g.fused_pool / self.g.fused_pool)
-            / self.band
+        // Starting a panel costs about as much as two windows.
+        (2 * self.vectors + panels) * each * (self.groups * self.band + 2) / self.band
     }
 
     const fn widest(&self) -> usize {
-        if matches!(self.mode, Mode::Depthwise) { self.form.widest / 2 } else { self.form.widest }
+        if matches!(self.mode, Mode::Depthwise) { self.form.block } else { self.form.widest }
     }
 
     /// The first lane and the vectors of each panel, which a tile takes at once. The last comes first, so that
@@ -101,7 +106,11 @@ impl<'a> Layout<'a> {
 
     /// The bytes that a packed word takes.
     pub const fn word_bytes(&self) -> usize {
-        if matches!(self.mode, Mode::Dense) { self.form.depth } else { 4 }
+        match self.mode {
+            Mode::Conv => 4,
+            Mode::Dense => self.form.depth,
+            Mode::Depthwise => 2,
+        }
     }
 
     /// The bytes that one lane's bias, factor and kernel take.
@@ -109,11 +118,12 @@ impl<'a> Layout<'a> {
         4 * PREFIX + self.words() * self.word_bytes()
     }
 
-    /// The words for the panels, then for a band's [`Places`](super::tile::Places): starts, targets and taps.
-    pub const fn packed(&self) -> [usize; 4] {
+    /// The words for the panels, for their [`Rounding`](super::factor::Rounding)s by their first vectors, and for a
+    /// band's [`Places`](super::tile::Places): starts, targets and taps.
+    pub const fn packed(&self) -> [usize; 5] {
         let windows = self.windows(self.band);
         let taps = if matches!(self.mode, Mode::Dense) { 0 } else { self.words() };
-        [self.vectors * self.form.lanes / 4 * self.lane_bytes(), windows, windows, taps]
+        [self.vectors * self.form.lanes / 4 * self.lane_bytes(), self.vectors, windows, windows, taps]
     }
 
     /// The bytes of a staged value.
@@ -121,48 +131,35 @@ impl<'a> Layout<'a> {
         4 / self.form.depth
     }
 
-    /// A depthwise layer needs words that start at every this many rows: the largest that divides both its
-    /// stride and the depth.
-    pub const fn interleave_step(&self) -> usize {
-        1 << (self.g.stride[0] | self.form.depth).trailing_zeros()
-    }
-
-    /// The rows of words that a depthwise layer reads for `rows` of output.
-    pub const fn interleaved_rows(&self, rows: usize) -> usize {
-        (((rows - 1) * self.g.stride[0] + (self.kernel[0] - 1) * self.form.depth)
-            >> self.interleave_step().ilog2())
-            + 1
-    }
-
-    /// The bytes in each.
-    pub const fn interleaved_pitch(&self) -> usize {
-        4 * self.g.pitch().next_multiple_of(self.form.lanes * self.form.depth)
-    }
-
+    /// The windows in so many rows. Those of a fused pool fill their last tile.
     pub const fn windows(&self, rows: usize) -> usize {
         match self.mode {
             Mode::Dense => 0,
-            _ => (rows * self.groups * self.g.fused_pool * self.g.fused_pool).next_multiple_of(TILE),
+            _ if self.g.fused_pool > 1 => (rows * self.groups * 4).next_multiple_of(TILE),
+            _ => rows * self.groups,
         }
     }
 
-    /// The words for a band's staged input, for the same interleaved, and for its output. They have room for the
-    /// vectors and the groups that hang over their ends.
+    /// How many windows go through all the panels before the next do. A depthwise panel reads only a part of each
+    /// cache line, so the lines must still be near for its neighbour.
+    pub fn run(&self) -> usize {
+        if self.mode != Mode::Depthwise {
+            return usize::MAX;
+        }
+        let window_bytes = self.pixels * self.g.moves()[1] * self.value_bytes() * self.g.size[0];
+        (BAND_BYTES / window_bytes).max(4 * TILE).next_multiple_of(TILE)
+    }
+
+    /// The words for a band's staged input and for its output. They have room for the vectors and the groups that
+    /// hang over their ends.
     #[inline(always)]
-    pub const fn scratch(&self) -> [usize; 3] {
+    pub const fn scratch(&self) -> [usize; 2] {
         let g = self.g;
         let Form { lanes, depth, .. } = self.form;
-        let (spare_rows, interleaved) = match self.mode {
-            Mode::Dense => (0, 0),
-            Mode::Conv => (1, 0),
-            Mode::Depthwise => (
-                depth,
-                self.interleaved_rows(self.band) * self.interleaved_pitch() / 4 + self.vectors * lanes,
-            ),
-        };
+        let spare_rows = !matches!(self.mode, Mode::Dense) as usize;
         let staged = (g.rows_read(self.band) + spare_rows) * g.pitch() / depth;
         let output = (self.band * g.row_len() + self.vectors * lanes).div_ceil(4);
-        [staged.next_multiple_of(lanes) + 2 * lanes, interleaved, output]
+        [staged.next_multiple_of(lanes) + 2 * lanes, output]
     }
 }
 

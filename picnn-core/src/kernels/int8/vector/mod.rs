@@ -4,16 +4,18 @@
 //! with outputs in the lanes. A band of the input is [staged](stage) in the form that the CPU multiplies, and
 //! each [`tile`] of windows reads it in place.
 
+mod arithmetic;
 mod dot;
 mod factor;
 mod layout;
 #[cfg(simd = "neon")]
 mod neon;
 mod pack;
+mod pool;
 mod stage;
+mod table;
 mod tile;
 mod weighted;
-mod weightless;
 #[cfg(simd = "x86")]
 mod x86;
 
@@ -22,10 +24,9 @@ use core::ops::Range;
 use dot::{FORMS, with_dot};
 use layout::{Layout, total};
 pub use pack::pack;
+pub use pool::{MOST_AVERAGED, pool_scratch_len};
+pub use table::look_up;
 pub use weighted::Weighted;
-#[cfg(simd = "x86")]
-pub use weightless::look_up;
-pub use weightless::{MOST_AVERAGED, pool_scratch_len};
 
 use super::arithmetic::Operands;
 use super::pool::Pool;
@@ -79,12 +80,17 @@ pub fn pool(
     y: &mut [i8],
     scratch: &mut [f32],
 ) {
-    with_dot!(lanes, dot => weightless::pool(dot, pool, rows, x, y, scratch), else ());
+    with_dot!(lanes, dot => pool::pool(dot, pool, rows, x, y, scratch), else ());
 }
 
-/// Adds two inputs that are as long as `y`.
-pub fn add(lanes: usize, operands: &Operands, inputs: [&[i8]; 2], y: &mut [i8]) {
-    with_dot!(lanes, dot => weightless::add(dot, operands, inputs, y), else ());
+/// Adds two inputs that are as long as `y`, and says whether it could.
+pub fn add(lanes: usize, operands: &Operands, inputs: [&[i8]; 2], y: &mut [i8]) -> bool {
+    with_dot!(lanes, dot => arithmetic::add(dot, operands, inputs, y), else false)
+}
+
+/// Multiplies them.
+pub fn multiply(lanes: usize, operands: &Operands, inputs: [&[i8]; 2], y: &mut [i8]) -> bool {
+    with_dot!(lanes, dot => arithmetic::multiply(dot, operands, inputs, y), else false)
 }
 
 /// [`multiply_adds`](crate::multiply_adds) on bytes.

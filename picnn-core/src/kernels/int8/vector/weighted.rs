@@ -6,9 +6,9 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::SimdBase;
 
 use super::dot::{Dot, Set, Words};
-use super::factor::Factors;
+use super::factor::{Factors, Rounding};
 use super::layout::{Layout, Mode, split};
-use super::stage::{interleave, stage};
+use super::stage::{keeps_bytes, stage};
 use super::tile::{Places, Tiles};
 use crate::kernels::Geometry;
 use crate::kernels::int8::Head;
@@ -38,37 +38,53 @@ pub fn forward<D: Dot>(
     // A chain gives it only some of the rows that it was packed for.
     let [pixels, band] = packed.last_chunk().unwrap_or(&[1; 2]).map(|size| size as usize);
     let layout = Layout { band, ..Layout::new(g, mode, D::FORM, pixels) };
-    let [panels, starts, targets, taps] = split(packed, layout.packed(), <[u32]>::split_at);
-    let [staged, interleaved, spare] =
+    let [panels, roundings, starts, targets, taps] = split(packed, layout.packed(), <[u32]>::split_at);
+    let [staged, spare] =
         split(scratch, layout.scratch(), <[f32]>::split_at_mut).map(cast_slice_mut::<_, i8>);
     let panels = cast_slice::<_, i8>(panels);
+    let is_depthwise = mode == Mode::Depthwise;
     for (x, y) in x.chunks_exact(g.input.size()).zip(y.chunks_exact_mut(wanted.len() * g.row_len())) {
         let mut top = wanted.start;
         while top < wanted.end {
             let rows = layout.band.min(wanted.end - top);
-            let start = top * g.fused_pool * g.stride[0];
-            stage(dot, g, head.input_zero as i8, x, start..start + g.rows_read(rows), staged);
-            if mode == Mode::Depthwise {
-                interleave(dot, &layout, rows, staged, interleaved);
-            }
-            let y = &mut y[(top - wanted.start) * g.row_len()..];
             let windows = layout.windows(rows);
             let places = dot.enter(
                 #[inline(always)]
                 || Places::new([&starts[..windows], &targets[..windows], taps]),
             );
+            let read = top * g.row_step()..top * g.row_step() + g.rows_read(rows);
+            let zero = head.input_zero as i8;
+            let input = match x.get(read.start * g.pitch()..) {
+                Some(x)
+                    if mode == Mode::Conv
+                        && keeps_bytes::<D, false>()
+                        && !g.is_padded()
+                        && places.reach()[0] + 4 <= x.len() =>
+                {
+                    x
+                }
+                _ if is_depthwise => stage::<D, true>(dot, g, zero, x, read, staged),
+                _ => stage::<D, false>(dot, g, zero, x, read, staged),
+            };
+            let y = &mut y[(top - wanted.start) * g.row_len()..];
             // Spare lanes write past the band's end, which the last band has no room for.
-            let fits = places.furthest_target() + layout.vectors * D::LANES <= y.len();
-            for (lane, vectors) in layout.panels() {
-                let panel = Panel {
-                    bytes: &panels[lane * layout.lane_bytes()..][..vectors * D::LANES * layout.lane_bytes()],
-                    input: if mode == Mode::Depthwise { &interleaved[4 * lane..] } else { staged },
-                    output: if fits { &mut y[lane..] } else { &mut spare[lane..] },
-                    places: &places,
-                    pooled: g.fused_pool > 1,
-                    head: &head,
-                };
-                panel.run(dot, mode, vectors);
+            let fits = places.reach()[1] + layout.vectors * D::LANES <= y.len();
+            let run = layout.run();
+            for first in (0..windows.max(1)).step_by(run) {
+                let places = places.part(first..windows.min(first.saturating_add(run)));
+                for (lane, vectors) in layout.panels() {
+                    let panel = Panel {
+                        bytes: &panels[lane * layout.lane_bytes()..]
+                            [..vectors * D::LANES * layout.lane_bytes()],
+                        rounding: Rounding::ALL[roundings[lane / D::LANES] as usize],
+                        input: if is_depthwise { &input[lane * layout.value_bytes()..] } else { input },
+                        output: if fits { &mut y[lane..] } else { &mut spare[lane..] },
+                        places: &places,
+                        pooled: g.fused_pool > 1,
+                        head: &head,
+                    };
+                    panel.run(dot, mode, vectors);
+                }
             }
             if !fits {
                 y[..rows * g.row_len()].copy_from_slice(&spare[..rows * g.row_len()]);
@@ -81,6 +97,7 @@ pub fn forward<D: Dot>(
 /// A panel, and the band that it is to work on.
 struct Panel<'a> {
     bytes: &'a [i8],
+    rounding: Rounding,
     input: &'a [i8],
     output: &'a mut [i8],
     places: &'a Places<'a>,
@@ -96,8 +113,7 @@ impl<'a> Panel<'a> {
             match (mode, vectors) {
                 (Mode::Conv, 4) => return self.windows::<D, 4, 4, false>(dot),
                 (Mode::Dense, 4) => return self.units::<D, 2, 4>(dot),
-                (Mode::Depthwise, 2) if const { D::HALVED } => return self.windows::<D, 4, 2, true>(dot),
-                (Mode::Depthwise, 2) => return self.windows::<D, 8, 2, true>(dot),
+                (Mode::Depthwise, _) => return self.windows::<D, 4, 4, true>(dot),
                 _ => {}
             }
         }
@@ -109,7 +125,9 @@ impl<'a> Panel<'a> {
             (Mode::Conv, _) => self.windows::<D, 8, 2, false>(dot),
             (Mode::Dense, 1) => self.units::<D, 8, 1>(dot),
             (Mode::Dense, _) => self.units::<D, 4, 2>(dot),
-            (Mode::Depthwise, _) => self.windows::<D, 8, 1, true>(dot),
+            (Mode::Depthwise, _) if const { D::FORM.block != 2 } => {}
+            (Mode::Depthwise, _) if const { D::Set::REGISTERS < 32 } => self.windows::<D, 4, 2, true>(dot),
+            (Mode::Depthwise, _) => self.windows::<D, 8, 2, true>(dot),
         }
     }
 
@@ -131,8 +149,8 @@ impl<'a> Panel<'a> {
                 let ([biases, multipliers, shifts], kernels) = self.parts::<D, N>(dot);
                 let zero = self.head.sum_zero;
                 let pooled = self.pooled;
-                let factors = Factors::new(dot.set(), multipliers, shifts, zero);
-                Tiles { biases, kernels, factors, pooled }.run::<M, EACH>(
+                let factors = Factors::new(dot.set(), multipliers, shifts, self.rounding);
+                Tiles { biases, kernels, factors, pooled, zero }.run::<M, EACH>(
                     dot,
                     *self.places,
                     self.input,
@@ -153,7 +171,7 @@ impl<'a> Panel<'a> {
                     self.input.as_chunks::<4>().0[..kernels.len() / (N * size)].as_chunks::<M>();
                 let (whole, last) = kernels.split_at(runs.len() * M * N * size);
                 for (run, weights) in runs.iter().zip(whole.chunks_exact(M * N * size)) {
-                    dot.add_all::<M, N, false>(
+                    dot.add_all::<M, N>(
                         &mut sums,
                         #[inline(always)]
                         |m, n| (dot.narrow_weights(&weights[(m * N + n) * size..]), dot.shared(&run[m])),
@@ -162,11 +180,8 @@ impl<'a> Panel<'a> {
                 let mut totals = biases;
                 for (word, weights) in rest.iter().zip(last.chunks_exact(N * size)) {
                     for n in 0..N {
-                        totals[n] = dot.add::<false>(
-                            totals[n],
-                            dot.narrow_weights(&weights[n * size..]),
-                            dot.shared(word),
-                        );
+                        totals[n] =
+                            dot.add(totals[n], dot.narrow_weights(&weights[n * size..]), dot.shared(word));
                     }
                 }
                 let (factors, mut lanes) = (
