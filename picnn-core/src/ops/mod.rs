@@ -61,7 +61,7 @@ pub(crate) use batch_norm::{MOMENTUM, inverse_std};
 pub use conv::Algorithm;
 pub use int8::{Int8Record, Int8Table, Scales};
 pub use job::{Fusion, Job};
-pub(crate) use node::{Context, KernelPlan, Node, Saved};
+pub(crate) use node::{Context, Epilogue, KernelPlan, Node, Saved};
 pub(crate) use pass::{Backward, Forward, Operand, Pass, begin, load};
 use pool::{average as avg_pool, global_average as global_avg_pool, max as max_pool};
 pub(crate) use registry::plan;

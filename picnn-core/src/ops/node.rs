@@ -39,10 +39,40 @@ pub(crate) struct Node {
     pub kernel: KernelPlan,
     /// What follows its kernel. A pool that is fused into a convolution hands its activation over.
     pub activation: Activation,
+    pub epilogue: Epilogue,
     /// Its place in the network, from 1.
     pub number: u16,
     /// The channels of the network's input, for the first layer; else 0.
     pub sample_channels: usize,
+}
+
+/// The layers just after a convolution that it computes on its sums, before it stores them: a residual sum, a PReLU,
+/// or one and then the other.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Epilogue {
+    /// The layer whose output is added.
+    pub residual: Option<u16>,
+    pub has_prelu: bool,
+}
+
+/// These are constants where there are no vectors, so that firmware has no code for it.
+impl Epilogue {
+    pub const NONE: Self = Self { residual: None, has_prelu: false };
+
+    pub const fn residual(&self) -> Option<usize> {
+        match self.residual {
+            Some(number) if crate::MAX_LANES > 1 => Some(number as usize),
+            _ => None,
+        }
+    }
+
+    pub const fn has_prelu(&self) -> bool {
+        crate::MAX_LANES > 1 && self.has_prelu
+    }
+
+    pub const fn layers(&self) -> usize {
+        self.residual().is_some() as usize + self.has_prelu() as usize
+    }
 }
 
 impl Node {

@@ -26,6 +26,8 @@ pub(crate) struct Pass<'a> {
     /// Its weights and biases, and its statistics.
     pub learned: &'a [f32],
     pub statistics: &'a [f32],
+    /// Those of a PReLU in its [`Epilogue`](super::Epilogue).
+    pub slopes: &'a [f32],
     /// Its kernels as its plan packs them, or else its weights and biases.
     pub packed: &'a [f32],
     /// The first input or, for a kernel that runs once for each, that one. Going backward it is empty unless it is kept.

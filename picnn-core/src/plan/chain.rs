@@ -145,7 +145,7 @@ impl Chain {
         }
         let mut period = 0;
         let mut delay = isize::MIN;
-        each!(input in 0..step.layer().inputs.len() => {
+        each!(input in 0..step.input_count() => {
             let shape = step.input_shape(input, steps, network_input);
             let is_whole = step.repeats_rows(input);
             if !is_whole && words_in_row(shape, edges::reads_bytes(steps, step, input)).is_none() {
@@ -169,7 +169,7 @@ impl Chain {
         let own_period = period * g.row_step();
         self.timings[self.len] =
             Timing { period: own_period, delay, lag: own_period - 1, shape: g.output, row_len };
-        each!(input in 0..step.layer().inputs.len() => {
+        each!(input in 0..step.input_count() => {
             if let Some(place) = self.place_of(step.source_buffer(input, steps)) {
                 let from = &mut self.timings[place];
                 let lag = (own_period - 1 + top * period).saturating_add_signed(delay - from.delay);

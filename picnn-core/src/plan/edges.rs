@@ -110,7 +110,7 @@ pub(super) const fn place_dequantising(steps: &mut [Step]) -> Result<(), Error> 
 
 /// How many inputs a step reads, which is none if it has nothing to compute.
 const fn running_inputs(step: &Step) -> usize {
-    if step.runs() { step.layer().inputs.len() } else { 0 }
+    if step.runs() { step.input_count() } else { 0 }
 }
 
 /// Whether layer `number` reads the one before it, and no other layer does.

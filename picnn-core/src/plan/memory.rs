@@ -221,7 +221,7 @@ const fn reserve_all(input: Shape, steps: &mut [Step], job: Job) {
                 slot(steps, (index, Role::Output)).use_at(backward);
             }
         }
-        each!(input in 0..step.layer().inputs.len() => {
+        each!(input in 0..step.input_count() => {
             let buffer = step.source_buffer(input, steps);
             // An input that is overwritten is moved out of its buffer before the step begins.
             let is_moved = buffer == source && steps[last].kernel().in_place.is_some();

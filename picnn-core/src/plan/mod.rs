@@ -1,5 +1,6 @@
 //! Planning: everything about a network that can be worked out before it runs, even at compile time.
 
+mod absorb;
 mod bundles;
 mod chain;
 mod edges;

@@ -1,10 +1,10 @@
 //! The pass over the layers that works out shapes, offsets and kernels.
 
 use super::edges::{self, Readers};
-use super::{Step, Totals, fusion, memory};
+use super::{Step, Totals, absorb, fusion, memory};
 use crate::error::{Misfit, each, tri};
 use crate::ops::{self, Context, KernelPlan, Node};
-use crate::{Activation, Error, Job, Kind, MAX_INPUTS, MAX_LAYERS, MAX_VALUES, Padding, Shape, Window};
+use crate::{Activation, Error, Job, Kind, MAX_INPUTS, MAX_LAYERS, MAX_VALUES, Shape};
 
 /// What planning a layer takes besides the steps.
 #[derive(Clone, Copy)]
@@ -106,7 +106,7 @@ const fn plan_node(steps: &[Step], number: usize, network: Network) -> Result<No
         0 => network.readers_of_input.last,
         buffer => steps[buffer - 1].readers.last,
     };
-    let pools = can_fuse_pool(steps, number);
+    let pools = absorb::can_fuse_pool(steps, number);
     let context = Context {
         layer,
         inputs: shapes.split_at(layer.inputs.len()).0,
@@ -123,12 +123,13 @@ const fn plan_node(steps: &[Step], number: usize, network: Network) -> Result<No
     let mut node =
         Node { kernel: tri!(ops::plan(context)), sample_channels: context.sample_channels, ..step.node };
 
-    if node.kernel.geometry.fused_pool > 1 && !matches!(steps[number].layer().activation, Activation::None) {
-        node.activation = steps[number].layer().activation;
+    node.epilogue = absorb::epilogue(steps, &node, network.input, job);
+    let handed_over = steps[absorb::last_absorbed(&node) - 1].layer().activation;
+    if !matches!(handed_over, Activation::None) {
+        node.activation = handed_over;
     }
     let is_copy = node.kernel.copies && matches!(node.activation, Activation::None);
-    let is_fused = number > 1 && steps[number - 2].kernel().geometry.fused_pool > 1;
-    if is_copy || is_fused {
+    if is_copy || absorb::is_absorbed(steps, number) {
         // An int8 layer keeps its record, so that what is fused is no matter for the file.
         let KernelPlan { weights, output, bundle_cost, .. } = node.kernel;
         node.kernel = KernelPlan { weights, bundle_cost, ..KernelPlan::new(shapes[0], output) };
@@ -160,8 +161,18 @@ const fn plan_activation(Node { kernel, activation, .. }: &mut Node) {
 /// A layer with nothing to compute shares its input's buffer, which then lives as long as either is read.
 const fn give_buffer(steps: &mut [Step], number: usize, readers_of_input: &mut Readers) {
     let step = &steps[number - 1];
-    let buffer = if step.runs() { number } else { step.source_buffer(0, steps) };
+    let buffer = match step.runs() {
+        true => number,
+        false if absorb::is_absorbed(steps, number) => steps[number - 2].buffer,
+        false => step.source_buffer(0, steps),
+    };
     let last = step.readers.last;
+    // A residual is read by the convolution, and no longer by the sum after it.
+    if step.node.epilogue.residual().is_some() {
+        let residual = step.source_buffer(1, steps);
+        let readers = if residual == 0 { &mut *readers_of_input } else { &mut steps[residual - 1].readers };
+        readers.last -= (readers.last as usize == number + 1) as u16;
+    }
     steps[number - 1].buffer = buffer;
     let readers = if buffer == 0 { readers_of_input } else { &mut steps[buffer - 1].readers };
     if last > readers.last {
@@ -180,28 +191,4 @@ const fn kept(steps: &[Step], number: usize) -> f32 {
         }
     });
     1.0
-}
-
-/// Whether layer `number` is a convolution that can pool its sums before it stores them. An activation that
-/// never falls may come after the pool.
-const fn can_fuse_pool(steps: &[Step], number: usize) -> bool {
-    if number >= steps.len() {
-        return false;
-    }
-    let conv = steps[number - 1].layer();
-    let pool = steps[number].layer();
-    matches!(conv.kind, Kind::Conv { .. })
-        && matches!(
-            pool.kind,
-            Kind::MaxPool(Window { size: [2, 2], stride: [2, 2], dilation: [1, 1], padding: Padding::Valid })
-        )
-        && edges::reads_alone(steps, number + 1)
-        && !conv.activation.is_softmax()
-        && !conv.activation.falls()
-        && (matches!(pool.activation, Activation::None) || conv.leak == pool.leak)
-        && conv.int8 == pool.int8
-        && matches!(
-            (conv.activation, pool.activation, conv.int8),
-            (Activation::None, _, false) | (_, Activation::None, _)
-        )
 }

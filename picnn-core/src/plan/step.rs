@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::edges::Readers;
 use super::fusion::Choice;
 use super::{Role, Slot, Stage};
-use crate::ops::{KernelPlan, Node};
+use crate::ops::{Epilogue, KernelPlan, Node};
 use crate::{Activation, Algorithm, Axis, Error, Int8Record, Layer, Scales, Scaling, Shape};
 
 /// A layer with its shapes, its place in θ and its kernels worked out.
@@ -35,7 +35,14 @@ impl Step {
     pub const fn new(layer: Layer) -> Self {
         let kernel = KernelPlan::new(Shape::flat(0), Shape::flat(0));
         Self {
-            node: Node { layer, kernel, activation: layer.activation, number: 0, sample_channels: 0 },
+            node: Node {
+                layer,
+                kernel,
+                activation: layer.activation,
+                epilogue: Epilogue::NONE,
+                number: 0,
+                sample_channels: 0,
+            },
             readers: Readers::NONE,
             buffer: 0,
             offset: 0,
@@ -158,7 +165,7 @@ impl Step {
 
     /// Whether its kernel takes two inputs at once.
     pub(crate) const fn takes_pair(&self) -> bool {
-        !self.node.kernel.per_input && self.node.layer.inputs.len() == 2
+        !self.node.kernel.per_input && self.input_count() == 2
     }
 
     /// Whether a gradient passes through it.
@@ -173,7 +180,15 @@ impl Step {
 
     /// The layer that gives one of its inputs, with 0 for the network's input.
     pub(crate) const fn source(&self, input: usize) -> usize {
-        self.node.layer.inputs.source(input, self.node.number as usize)
+        match (input, self.node.epilogue.residual()) {
+            (1, Some(residual)) => residual,
+            _ => self.node.layer.inputs.source(input, self.node.number as usize),
+        }
+    }
+
+    /// How many inputs it reads: its layer's, and any that its epilogue adds.
+    pub(crate) const fn input_count(&self) -> usize {
+        self.node.layer.inputs.len() + self.node.epilogue.residual().is_some() as usize
     }
 
     /// The layer whose buffer holds that input.

@@ -124,7 +124,7 @@ impl Sweep<'_, '_> {
         self.progress[self.steps.len() - 1] = Progress { held: 0, done: rows.start, end: rows.end };
         for (place, step) in self.steps.iter().enumerate().rev().filter(|(_, step)| step.runs()) {
             let read = step.kernel().geometry.reads(self.progress[place].done..self.progress[place].end);
-            for input in 0..step.layer().inputs.len() {
+            for input in 0..step.input_count() {
                 let Some(from) = self.place_of(step, input) else {
                     clock = if self.is_source(step, input) { clock.min(read.start) } else { clock };
                     continue;
@@ -156,7 +156,7 @@ impl Sweep<'_, '_> {
         let mut wanted = due;
         for (reader, &Progress { done, end, .. }) in self.steps.iter().zip(&self.progress).skip(place + 1) {
             let reads = |input| self.place_of(reader, input) == Some(place);
-            if done < end && (0..reader.layer().inputs.len()).any(reads) {
+            if done < end && (0..reader.input_count()).any(reads) {
                 wanted = wanted.min(reader.kernel().geometry.reads(done..end).start);
             }
         }

@@ -294,6 +294,12 @@ impl<'a> Runner<'a> {
         let threads = Threads { count: 1, join: None };
         let learned = theta.get(step.learned());
         let statistics = theta.get(step.statistics());
+        let epilogue = step.node.epilogue;
+        let slopes = if epilogue.has_prelu() {
+            theta.get(self.steps[index + epilogue.layers()].learned())
+        } else {
+            &[]
+        };
         let packed = if step.kernel().pack.is_some() {
             &self.packed[step.packed..][..step.kernel().packed]
         } else {
@@ -311,6 +317,7 @@ impl<'a> Runner<'a> {
             seed,
             learned,
             statistics,
+            slopes,
             packed,
             x: &[],
         }

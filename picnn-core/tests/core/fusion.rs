@@ -59,6 +59,7 @@ fn add_block(graph: &mut Graph, random: &mut Rng) {
         Layer::conv(shape.channels, 1),
     ]);
     graph.layers.extend((stride == 1).then_some(Layer::add(before)));
+    graph.layers.extend(random.bool().then_some(Layer::new(Kind::PRelu)));
 }
 
 /// Each way to fuse, on one thread and on several.

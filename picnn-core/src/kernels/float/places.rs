@@ -71,14 +71,33 @@ impl<const M: usize> Places<M> {
         unrolled!(m in M => if m < self.count {
             // SAFETY: checked above.
             let row = unsafe { self.row(m, values) };
-            let mut sums = tile[m];
-            let whole = N > 1 || row.len() >= S::LANES;
             // All are read before any is written, so that the values in an overlap are added to once.
+            let mut sums = load::<S, N>(simd, row);
             for n in 0..N {
-                sums[n] = sums[n] + if whole { simd.load(&row[start::<S, N>(n, row)..]) } else { simd.load_part(row) };
+                sums[n] = tile[m][n] + sums[n];
             }
-            store(simd, sums, row, whole);
+            store(simd, sums, row, N > 1 || row.len() >= S::LANES);
         });
+    }
+
+    /// Adds the values at its places to `tile`.
+    #[inline(always)]
+    pub fn gather<S: Simd, const N: usize>(&self, simd: S, values: &[f32], tile: &mut [[S::Vector; N]; M]) {
+        self.check(values);
+        unrolled!(m in M => {
+            // SAFETY: as in `row`.
+            let row = unsafe { values.get_unchecked(self.column + self.corner + self.rows[m]..).get_unchecked(..self.width) };
+            let vectors = load::<S, N>(simd, row);
+            for n in 0..N {
+                tile[m][n] = tile[m][n] + vectors[n];
+            }
+        });
+    }
+
+    /// Its vectors of `values`, which has one for each column.
+    #[inline(always)]
+    pub fn of_columns<S: Simd, const N: usize>(&self, simd: S, values: &[f32]) -> [S::Vector; N] {
+        load(simd, &values[self.column..][..self.width])
     }
 
     #[inline(always)]
@@ -101,6 +120,16 @@ impl<const M: usize> Places<M> {
 #[inline(always)]
 fn start<S: Simd, const N: usize>(n: usize, row: &[f32]) -> usize {
     if n + 1 < N || N == 1 { n * S::LANES } else { row.len() - S::LANES }
+}
+
+#[inline(always)]
+fn load<S: Simd, const N: usize>(simd: S, row: &[f32]) -> [S::Vector; N] {
+    let whole = N > 1 || row.len() >= S::LANES;
+    let mut vectors = [simd.zero(); N];
+    for n in 0..N {
+        vectors[n] = if whole { simd.load(&row[start::<S, N>(n, row)..]) } else { simd.load_part(row) };
+    }
+    vectors
 }
 
 #[inline(always)]

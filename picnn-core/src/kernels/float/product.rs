@@ -123,6 +123,23 @@ impl<const GROUP: usize, D: Reduction> Product<'_, GROUP, D> {
         }
     }
 
+    /// The same a row at a time, for so few rows that a taller tile would be mostly empty.
+    #[inline(always)]
+    pub fn run_by_row<S: Simd>(&self, simd: S, step: usize, mut sink: impl Sink<GROUP>) {
+        const { assert!(GROUP == 1, "a tile's rows must be whole groups") };
+        let vectors = self.columns.div_ceil(S::LANES);
+        let columns = Columns::Packed(step);
+        let mut done = 0;
+        while done < vectors {
+            (done, sink) = match vectors - done {
+                1 => self.strip::<S, 1, 1, false, false, _>(simd, done, columns, sink),
+                3 => self.strip::<S, 1, 3, false, false, _>(simd, done, columns, sink),
+                6 | 8.. => self.strip::<S, 1, 6, false, false, _>(simd, done, columns, sink),
+                _ => self.strip::<S, 1, 2, false, false, _>(simd, done, columns, sink),
+            };
+        }
+    }
+
     /// Wider tiles load less. The last vector is never left alone, since it must be added together with the
     /// one that it overlaps.
     #[inline(always)]

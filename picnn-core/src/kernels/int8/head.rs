@@ -13,7 +13,7 @@ pub struct Affine {
 
 impl Affine {
     /// Probabilities, in 256ths.
-    pub(crate) const PROBABILITY: Self = Self { scale: 1.0 / 256.0, zero: -128 };
+    pub const PROBABILITY: Self = Self { scale: 1.0 / 256.0, zero: -128 };
     /// A radial basis unit's exponent, down to where its output rounds to 0.
     pub(crate) const EXPONENT: Self = Self { scale: 6.5 / 255.0, zero: 127 };
 
@@ -23,6 +23,10 @@ impl Affine {
             .filter(|scale| scale.is_normal())
             .unwrap_or(1.0);
         Self { scale, zero: -128 - libm::roundf(least.min(0.0) / scale).max(-255.0) as i32 }
+    }
+
+    pub(crate) fn value(self, byte: i32) -> f32 {
+        self.scale * byte.wrapping_sub(self.zero) as f32
     }
 
     pub(crate) fn byte(self, value: f32) -> i32 {

@@ -39,6 +39,14 @@ pub fn leaky_relu(byte: i32, from: Affine, leak: f32, to: Affine) -> i32 {
     rescaled(byte, from, (from.scale * slope / to.scale).into(), to)
 }
 
+/// A byte times a `gate` that is in 256ths. LiteRT has SiLU as a sigmoid and this product.
+pub fn gated(byte: i32, from: Affine, gate: i32, to: Affine) -> i32 {
+    let Affine { scale, zero } = Affine::PROBABILITY;
+    let [multiplier, shift] = rescale::encode((from.scale * scale / to.scale).into());
+    let product = byte.wrapping_sub(from.zero).wrapping_mul(gate - zero);
+    rescale::requantise(product, multiplier, shift).saturating_add(to.zero)
+}
+
 /// Hard-swish as LiteRT's reference kernel has it, in 16-bit fixed point.
 pub fn hard_swish(byte: i32, from: Affine, to: Affine) -> i32 {
     let saturated = |value: i64| value.clamp(i16::MIN.into(), i16::MAX.into());

@@ -6,7 +6,7 @@ use crate::kernels::float::interleave::{interleave, lines_of};
 use crate::kernels::float::places::Places;
 use crate::kernels::float::product::{Product, Repeat, Sink, vector_start};
 use crate::kernels::float::reduction::{Reduction, Table};
-use crate::kernels::simd::{Simd, dispatch, unrolled};
+use crate::kernels::simd::{Simd, aside, dispatch, unrolled};
 use crate::kernels::strided::{Loop, Strided};
 use crate::ops::Node;
 use crate::ops::{Forward, Pass};
@@ -36,11 +36,15 @@ pub(super) struct Outputs<'a> {
     /// Unless it is empty, which of the four `quadrants` each pool took.
     saved: &'a mut [f32],
     quadrants: [f32; 4],
+    /// Unless they are empty, what the [`Epilogue`](crate::ops::Epilogue) adds, and its PReLU's slopes.
+    residual: &'a [f32],
+    slopes: &'a [f32],
 }
 
 impl<'a> Outputs<'a> {
     pub fn new(pass: &Pass<'a>, clamp: [f32; 2], y: &'a mut [f32], saved: &'a mut [f32]) -> Self {
-        Self { biases: pass.biases(), clamp, y, saved, quadrants: pass.geometry().quadrants().map(argmax) }
+        let quadrants = pass.geometry().quadrants().map(argmax);
+        Self { biases: pass.biases(), clamp, y, saved, quadrants, residual: &[], slopes: &[] }
     }
 
     /// The part for one of `groups` groups of maps, each map `bundle` values wide.
@@ -66,8 +70,21 @@ impl<const GROUP: usize> Sink<GROUP> for Outputs<'_> {
         &mut self,
         simd: S,
         places: Places<M>,
-        sums: [[S::Vector; N]; M],
+        mut sums: [[S::Vector; N]; M],
     ) {
+        if const { crate::MAX_LANES > 1 && GROUP == 1 } {
+            if !self.residual.is_empty() {
+                aside();
+                places.gather(simd, self.residual, &mut sums);
+            }
+            if !self.slopes.is_empty() {
+                aside();
+                let slopes = places.of_columns::<S, N>(simd, self.slopes);
+                unrolled!(m in M => for n in 0..N {
+                    sums[m][n] = simd.if_above(sums[m][n], simd.zero(), sums[m][n], sums[m][n] * slopes[n]);
+                });
+            }
+        }
         let mut kept = sums;
         unrolled!(g in M / GROUP => if let [a, b, c, d] = &sums[g * GROUP..][..GROUP] {
             for n in 0..N {
@@ -100,6 +117,7 @@ pub(super) fn instead(work: Forward) {
 pub(super) fn direct<const GROUP: usize>(mut work: Forward) {
     let pass = work.pass;
     let clamp = work.clamp;
+    let residual = if pass.node.epilogue.residual().is_some() { work.operand.other } else { &[] };
     let g = pass.geometry();
     let is_wide = crate::MAX_LANES > 1 && pass.lanes > 1;
     let kernels = if is_wide { pass.packed } else { pass.weights() };
@@ -108,7 +126,8 @@ pub(super) fn direct<const GROUP: usize>(mut work: Forward) {
     // A microcontroller would rather keep its memory.
     let table = is_wide.then(|| Table::new(work.spare(), taps, true));
     work.in_bands(&|band, x, y, saved| {
-        let mut outputs = Outputs::new(&pass, clamp, y, saved);
+        let residual = residual.get(band.outputs(0)).unwrap_or_default();
+        let mut outputs = Outputs { residual, slopes: pass.slopes, ..Outputs::new(&pass, clamp, y, saved) };
         for (group, kernels) in kernels.chunks(kernels.len() / g.groups).enumerate() {
             let x = &x[group * g.group_channels()..];
             let outputs = outputs.of_group(group, g.groups, 1);
@@ -143,7 +162,12 @@ fn convolve<S: Simd, const GROUP: usize>(
         product::<GROUP, _>(band, [x, kernels], maps, taps).run_packed::<S, 8>(simd, panel, outputs);
     } else if let Some(table) = table {
         if const { GROUP == 1 } && maps >= S::LANES {
-            product::<1, _>(band, [x, kernels], maps, table).run_whole(simd, panel, outputs);
+            let product = product::<1, _>(band, [x, kernels], maps, table);
+            if product.rows.count() <= 2 {
+                product.run_by_row(simd, panel, outputs);
+            } else {
+                product.run_whole(simd, panel, outputs);
+            }
         } else {
             product::<GROUP, _>(band, [x, kernels], maps, table).run_packed::<S, 8>(simd, panel, outputs);
         }

@@ -9,7 +9,7 @@ use crate::kernels::int8::{softmax, table};
 use crate::kernels::simd::{Scalar, math};
 use crate::ops::activation::Activate;
 use crate::ops::{Pass, Scale, Scales};
-use crate::{Activation, Layer};
+use crate::{Activation, Affine, Layer};
 
 const fn gives_exponents(layer: &Layer) -> bool {
     matches!(layer.kind.signature().scale, Scale::Exponents)
@@ -34,8 +34,14 @@ pub(super) fn write_table(layer: &Layer, &Scales { sums, output, .. }: &Scales, 
     table::fill(words, |byte| match (layer.activation, gives_exponents(layer)) {
         (Activation::LeakyRelu, false) => table::leaky_relu(byte, sums, layer.leak, output),
         (Activation::HardSwish, false) => table::hard_swish(byte, sums, output),
+        (Activation::Silu, false) => table::gated(
+            byte,
+            sums,
+            Affine::PROBABILITY.byte(math::sigmoid(Scalar, sums.value(byte))),
+            output,
+        ),
         (activation, is_exponent) => {
-            let sum = sums.scale * byte.wrapping_sub(sums.zero) as f32;
+            let sum = sums.value(byte);
             let mut value = [if is_exponent { math::exp(Scalar, sum) } else { sum }];
             apply(Scalar, activation, layer.leak, &mut value, 1);
             output.byte(value[0])

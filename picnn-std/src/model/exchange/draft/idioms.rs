@@ -1,9 +1,12 @@
-//! Activations that exporters spell out as arithmetic on floats.
+//! Activations that exporters spell out as arithmetic.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
-use super::{Draft, Role, activation, bare};
+use picnn_core::Affine;
+
+use super::{Draft, Role, Step, activation, bare};
 use crate::model::exchange::Problem;
+use crate::model::parts::Quantisation;
 use crate::{Activation, Kind, Layer};
 
 /// Constants such as 1/6 differ in their last bits from one exporter to the next.
@@ -64,6 +67,19 @@ impl Draft {
             _ => source,
         };
         self.activated(x, function, snapped(factor * ratio)).map(Some)
+    }
+
+    /// The int8 product of x and its sigmoid as a SiLU, which gives the same bytes from one table.
+    pub fn int8_silu(&mut self, [a, b]: [usize; 2], output: Affine) -> Result<Option<usize>, Problem> {
+        let is_gate = |x: usize, gate: usize| {
+            let Step { part, inputs, .. } = &self[gate];
+            let is_sigmoid =
+                (part.layer.kind, part.layer.activation) == (Kind::Activation, Activation::Sigmoid);
+            is_sigmoid && inputs == &[x] && self[gate].affine() == Some(Affine::PROBABILITY)
+        };
+        let x = [(a, b), (b, a)].into_iter().find(|&(x, gate)| is_gate(x, gate)).map(|(x, _)| x);
+        let Some((x, sums)) = x.and_then(|x| Some((x, self[x].affine()?))) else { return Ok(None) };
+        self.push(bare(activation(Activation::Silu)), &[x], Some(Quantisation::new(sums, output))).map(Some)
     }
 
     /// The error function of a layer. Unless [`Draft::gated`] makes a GELU of it, the model is refused.

@@ -80,7 +80,13 @@ impl Builder {
         let (dims, frame) = self.common_frame(a, b)?;
         let affines = [a, b].map(|value| self.affine_of(value).filter(|_| is_int8));
         let inputs = [self.framed_value(a, &frame, affines[0])?, self.framed_value(b, &frame, affines[1])?];
-        let int8 = self.target.filter(|_| is_int8).map(unchanged);
+        let target = self.target.filter(|_| is_int8);
+        if let (Kind::Multiply, Some(target)) = (kind, target)
+            && let Some(silu) = self.draft.int8_silu(inputs, target)?
+        {
+            return Ok(frame.value(silu, dims));
+        }
+        let int8 = target.map(unchanged);
         Ok(frame.value(self.draft.computing(bare(Layer::new(kind)), &inputs, int8)?, dims))
     }
 
