@@ -1,12 +1,13 @@
 //! Convolution's outputs: input values are broadcast, and the lanes hold output maps.
 
 use super::argmax;
+use super::epilogue::WithEpilogue;
 use crate::kernels::float::band::Band;
 use crate::kernels::float::interleave::{interleave, lines_of};
 use crate::kernels::float::places::Places;
 use crate::kernels::float::product::{Product, Repeat, Sink, vector_start};
 use crate::kernels::float::reduction::{Reduction, Table};
-use crate::kernels::simd::{Simd, aside, dispatch, unrolled};
+use crate::kernels::simd::{Simd, dispatch, unrolled};
 use crate::kernels::strided::{Loop, Strided};
 use crate::ops::Node;
 use crate::ops::{Forward, Pass};
@@ -36,15 +37,12 @@ pub(super) struct Outputs<'a> {
     /// Unless it is empty, which of the four `quadrants` each pool took.
     saved: &'a mut [f32],
     quadrants: [f32; 4],
-    /// Unless they are empty, what the [`Epilogue`](crate::ops::Epilogue) adds, and its PReLU's slopes.
-    residual: &'a [f32],
-    slopes: &'a [f32],
 }
 
 impl<'a> Outputs<'a> {
     pub fn new(pass: &Pass<'a>, clamp: [f32; 2], y: &'a mut [f32], saved: &'a mut [f32]) -> Self {
         let quadrants = pass.geometry().quadrants().map(argmax);
-        Self { biases: pass.biases(), clamp, y, saved, quadrants, residual: &[], slopes: &[] }
+        Self { biases: pass.biases(), clamp, y, saved, quadrants }
     }
 
     /// The part for one of `groups` groups of maps, each map `bundle` values wide.
@@ -70,21 +68,8 @@ impl<const GROUP: usize> Sink<GROUP> for Outputs<'_> {
         &mut self,
         simd: S,
         places: Places<M>,
-        mut sums: [[S::Vector; N]; M],
+        sums: [[S::Vector; N]; M],
     ) {
-        if const { crate::MAX_LANES > 1 && GROUP == 1 } {
-            if !self.residual.is_empty() {
-                aside();
-                places.gather(simd, self.residual, &mut sums);
-            }
-            if !self.slopes.is_empty() {
-                aside();
-                let slopes = places.of_columns::<S, N>(simd, self.slopes);
-                unrolled!(m in M => for n in 0..N {
-                    sums[m][n] = simd.if_above(sums[m][n], simd.zero(), sums[m][n], sums[m][n] * slopes[n]);
-                });
-            }
-        }
         let mut kept = sums;
         unrolled!(g in M / GROUP => if let [a, b, c, d] = &sums[g * GROUP..][..GROUP] {
             for n in 0..N {
@@ -127,10 +112,10 @@ pub(super) fn direct<const GROUP: usize>(mut work: Forward) {
     let table = is_wide.then(|| Table::new(work.spare(), taps, true));
     work.in_bands(&|band, x, y, saved| {
         let residual = residual.get(band.outputs(0)).unwrap_or_default();
-        let mut outputs = Outputs { residual, slopes: pass.slopes, ..Outputs::new(&pass, clamp, y, saved) };
+        let mut outputs = Outputs::new(&pass, clamp, y, saved);
         for (group, kernels) in kernels.chunks(kernels.len() / g.groups).enumerate() {
             let x = &x[group * g.group_channels()..];
-            let outputs = outputs.of_group(group, g.groups, 1);
+            let outputs = WithEpilogue { outputs: outputs.of_group(group, g.groups, 1), residual, slopes: pass.slopes };
             dispatch!(pass.lanes, simd => convolve::<_, GROUP>(simd, kernels, band, (taps, table), x, outputs));
         }
     });
@@ -144,7 +129,7 @@ fn convolve<S: Simd, const GROUP: usize>(
     band: &Band,
     (taps, table): (Strided, Option<Table>),
     x: &[f32],
-    outputs: Outputs,
+    outputs: WithEpilogue,
 ) {
     #[inline(always)]
     fn product<'a, const GROUP: usize, D: Reduction>(
@@ -156,7 +141,7 @@ fn convolve<S: Simd, const GROUP: usize>(
         let group = core::array::from_fn(|member| band.geometry.quadrants()[member]);
         Product { scalars, rows: band.pixels(), group, vectors, columns, depth, repeat: Repeat::ONCE }
     }
-    let maps = outputs.biases.len();
+    let maps = outputs.outputs.biases.len();
     let panel = band.geometry.patch() * S::LANES;
     if const { S::LANES == 1 } {
         product::<GROUP, _>(band, [x, kernels], maps, taps).run_packed::<S, 8>(simd, panel, outputs);

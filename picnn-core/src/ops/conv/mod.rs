@@ -6,6 +6,7 @@
 mod algorithm;
 pub(super) mod backward;
 mod bundled;
+mod epilogue;
 mod fft;
 mod forward;
 mod int8;
