@@ -243,6 +243,15 @@ fn backward<Op: Operation>(work: Backward) {
     work.by_samples(&|sample, dy, dx| {
         let inputs = inputs_of(&pass, other, sample);
         dispatch!(pass.lanes, simd => each_run(output, pass.node.kernel.stretched, 0..output.rows, #[inline(always)] |run| {
+            if Op::KEEPS_INPUTS && run.repeats == [false; 2] {
+                let [a, b] = [&inputs[0][run.from[0]..][..run.len], &inputs[1][run.from[1]..][..run.len]];
+                let dy = &dy[run.to..][..run.len];
+                let dx = &mut dx[run.from[index]..][..run.len];
+                return simd.cover(run.len, #[inline(always)] |at, width| {
+                    let [of_a, of_b] = Op::derivatives(simd, simd.get(a, at, width), simd.get(b, at, width));
+                    simd.add_to(simd.get(dy, at, width) * if index == 0 { of_a } else { of_b }, dx, at, width);
+                });
+            }
             simd.cover(run.len, #[inline(always)] |at, width| {
                 let [a, b] = match Op::KEEPS_INPUTS {
                     true => [operand(simd, inputs, &run, 0, at, width), operand(simd, inputs, &run, 1, at, width)],

@@ -133,6 +133,8 @@ pub(crate) struct KernelPlan {
     pub saves_preactivation: bool,
     /// Whether `forward` applies an activation that only clamps its outputs.
     pub clamp: bool,
+    /// Whether its kernels apply its activation, whatever that is, and take the gradient through it.
+    pub activates: bool,
     /// The samples in a bundle, by which its geometry is widened; else 1.
     pub bundle: u8,
     /// If it can work on bundles, twice the estimate for each vector of its output, plus one.
@@ -198,6 +200,7 @@ impl KernelPlan {
             bundle_cost: None,
             activate_backward: None,
             clamp: false,
+            activates: false,
             bundle: 1,
             unbundles: false,
             algorithm: None,

@@ -24,10 +24,12 @@ pub(super) struct Choice {
     score: f32,
     /// The steps in the chain that it starts, or 0 if it runs by itself.
     len: u8,
+    /// How often that chain's band is doubled.
+    doublings: u8,
 }
 
 impl Choice {
-    pub const NONE: Self = Self { score: 0.0, len: 0 };
+    pub const NONE: Self = Self { score: 0.0, len: 0, doublings: 0 };
 }
 
 struct Planner {
@@ -59,12 +61,17 @@ pub(super) const fn fuse(input: Shape, readers_of_input: Readers, steps: &mut [S
 }
 
 impl Goal {
+    /// They are compared as the scores are, which round.
+    const fn allows(self, words: usize) -> bool {
+        !matches!(self, Self::Time(limit) if words as f32 > limit as f32)
+    }
+
     /// The score of a step or a chain that needs so many `words` and takes this `time`, and of the steps from `next`.
     const fn score(self, words: usize, time: f32, steps: &[Step], next: usize) -> f32 {
         let rest = if next < steps.len() { steps[next].choice.score } else { 0.0 };
         match self {
             Self::Memory => rest.max(words as f32),
-            Self::Time(limit) if words as f32 > limit as f32 => f32::INFINITY,
+            _ if !self.allows(words) => f32::INFINITY,
             Self::Time(_) => time + rest,
         }
     }
@@ -72,27 +79,31 @@ impl Goal {
 
 impl Planner {
     const fn choose(&self, steps: &mut [Step], goal: Goal) {
+        let counts_memory = matches!(self.job.fusion, Fusion::ToFit(_));
+        let counts_time = matches!(goal, Goal::Time(_));
         each!(done in 0..steps.len() => {
             let first = steps.len() - 1 - done;
-            let counts_memory = matches!(self.job.fusion, Fusion::ToFit(_));
             let [alone, before] = if counts_memory { memory::alive_at_step(steps, first) } else { [0; 2] };
-            let time = if matches!(goal, Goal::Memory) { 0.0 } else { self.time_alone(&steps[first]) };
-            let mut best = Choice { score: goal.score(alone, time, steps, first + 1), len: 0 };
-            if let Some(mut chain) = Chain::at(steps, first) {
-                while chain.grow(steps, self.input) {
-                    if !chain.is_closed() {
-                        continue;
+            let time = if counts_time { self.time_alone(&steps[first]) } else { 0.0 };
+            steps[first].choice = Choice { score: goal.score(alone, time, steps, first + 1), ..Choice::NONE };
+            let Some(mut chain) = Chain::at(steps, first) else { continue };
+            while chain.grow(steps, self.input) {
+                let end = chain.steps().end;
+                // Where memory is what counts, taller bands are tried for as long as they fit.
+                let tries = if !chain.is_closed() { 0 } else if counts_memory && counts_time { 3 } else { 1 };
+                each!(doublings in 0..tries => {
+                    let band = self.band(&chain) << doublings;
+                    let words = if counts_memory { before.saturating_add(self.words(&chain, band, steps)) } else { 0 };
+                    if !goal.allows(words) {
+                        break;
                     }
-                    let end = chain.steps().end;
-                    let words = if counts_memory { before.saturating_add(self.words(&chain, steps)) } else { 0 };
-                    let time = if matches!(goal, Goal::Memory) { 0.0 } else { self.time(&chain, steps) };
+                    let time = if counts_time { self.time(&chain, band, steps) } else { 0.0 };
                     let score = goal.score(words, time, steps, end);
-                    if score < best.score {
-                        best = Choice { score, len: (end - first) as u8 };
+                    if score < steps[first].choice.score {
+                        steps[first].choice = Choice { score, len: (end - first) as u8, doublings };
                     }
-                }
+                });
             }
-            steps[first].choice = best;
         });
     }
 
@@ -100,12 +111,14 @@ impl Planner {
         let mut has_chains = false;
         let mut first = 0;
         while first < steps.len() {
-            let end = first + steps[first].choice.len as usize;
+            let Choice { len, doublings, .. } = steps[first].choice;
+            let end = first + len as usize;
             if let (true, Some(mut chain)) = (end > first, Chain::at(steps, first)) {
                 while chain.steps().end < end && chain.grow(steps, self.input) {}
+                let band = self.band(&chain) << doublings;
                 let threads = self.threads(&chain, steps);
-                chain.assign(steps, self.band(&chain), threads, self.job.lanes);
-                steps[end - 1].node.kernel.in_place = self.in_place(&chain, steps);
+                chain.assign(steps, band, threads, self.job.lanes);
+                steps[end - 1].node.kernel.in_place = self.in_place(&chain, band, steps);
                 has_chains = true;
             }
             first = larger(end, first + 1);
@@ -113,15 +126,17 @@ impl Planner {
         has_chains
     }
 
-    /// The source rows in a tick.
+    /// The source rows in a tick, or the fewest that are tried.
     const fn band(&self, chain: &Chain) -> usize {
         match self.job.fusion {
             Fusion::Off | Fusion::ToFit(_) => 1,
             Fusion::Always(rows) => smaller(larger(rows, 1), crate::MAX_VALUES),
             Fusion::ForSpeed => {
-                let all = chain.period() * (chain.output_rows() + 1) * 2;
+                let all = chain.period().saturating_mul(2 * chain.output_rows() + 2);
                 let mut band = chain.period();
-                while band < all && chain.lines_len(2 * band) <= estimate::CACHED_LINES {
+                while band < smaller(all, crate::MAX_VALUES)
+                    && chain.lines_len(2 * band) <= estimate::CACHED_LINES
+                {
                     band *= 2;
                 }
                 band
@@ -140,25 +155,25 @@ impl Planner {
     }
 
     /// Where memory is what counts, a chain's output overwrites a source that no later layer reads.
-    const fn in_place(&self, chain: &Chain, steps: &[Step]) -> Option<usize> {
+    const fn in_place(&self, chain: &Chain, band: usize, steps: &[Step]) -> Option<usize> {
         let readers = match chain.source() {
             0 => self.readers_of_input,
             buffer => steps[buffer - 1].readers,
         };
         let is_wanted = self.job.threads == 1 && !matches!(self.job.fusion, Fusion::ForSpeed);
         let source_dies = readers.last as usize <= chain.steps().end;
-        if is_wanted && source_dies { Some(chain.in_place(self.band(chain))) } else { None }
+        if is_wanted && source_dies { Some(chain.in_place(band)) } else { None }
     }
 
     /// The memory that a chain needs, beyond the buffers that are alive when it starts.
-    const fn words(&self, chain: &Chain, steps: &[Step]) -> usize {
+    const fn words(&self, chain: &Chain, band: usize, steps: &[Step]) -> usize {
         let output = steps[chain.steps().end - 1].output_len(1);
         let source = Step::buffer_len(chain.source(), steps, self.input, 1);
-        let own = match self.in_place(chain, steps) {
+        let own = match self.in_place(chain, band, steps) {
             Some(gap) => larger(gap, output.saturating_sub(source)),
             None => output,
         };
-        own.saturating_add(chain.memory_len(self.band(chain)).saturating_mul(self.job.threads))
+        own.saturating_add(chain.memory_len(band).saturating_mul(self.job.threads))
     }
 
     const fn time_alone(&self, step: &Step) -> f32 {
@@ -174,14 +189,14 @@ impl Planner {
         work / threads as f32 + estimate::of_sharing(threads) + self.traffic(step, threads)
     }
 
-    const fn time(&self, chain: &Chain, steps: &[Step]) -> f32 {
+    const fn time(&self, chain: &Chain, band: usize, steps: &[Step]) -> f32 {
         if matches!(self.job.fusion, Fusion::Always(_)) {
             return 1.0;
         }
         let threads = self.threads(chain, steps);
         let rows = chain.output_rows().div_ceil(threads);
         let share = rows as f32 / chain.output_rows() as f32;
-        let ticks = (rows * chain.period()).div_ceil(self.band(chain));
+        let ticks = (rows * chain.period()).div_ceil(band);
         let mut time = estimate::of_sharing(threads) + self.traffic(&steps[chain.steps().end - 1], threads);
         each!(index in chain.steps() => {
             let node = &steps[index].node;

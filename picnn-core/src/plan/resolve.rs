@@ -140,7 +140,7 @@ const fn plan_node(steps: &[Step], number: usize, network: Network) -> Result<No
     if !context.training || (node.kernel.weights == 0 && !follows_learner) {
         node.kernel.backward = None;
     }
-    if !layer.int8 && !matches!(node.activation, Activation::None) {
+    if !layer.int8 && !node.kernel.activates && !matches!(node.activation, Activation::None) {
         plan_activation(&mut node);
     }
     Ok(node)

@@ -54,29 +54,36 @@ fn softplus<S: Simd>(simd: S, x: S::Vector) -> S::Vector {
     simd.mul_add(math::polynomial(simd, t * t, SERIES), t, simd.max(simd.zero(), x))
 }
 
+/// The activation of a vector. Those that [`apply`] takes by value or by run are left to it.
+#[inline(always)]
+pub fn of_vector<S: Simd>(simd: S, activation: Activation, leak: f32, x: S::Vector) -> S::Vector {
+    match activation {
+        Activation::None
+        | Activation::Sqrt
+        | Activation::Log
+        | Activation::Softmax
+        | Activation::LogSoftmax => x,
+        Activation::Relu => simd.max(simd.zero(), x),
+        Activation::Relu6 => simd.clamp(x, [0.0, 6.0]),
+        Activation::LeakyRelu => simd.max(x * simd.splat(leak), x),
+        Activation::Tanh => math::tanh(simd, x),
+        Activation::Sigmoid => math::sigmoid(simd, x),
+        Activation::Arctan => math::atan(simd, x),
+        Activation::HardSigmoid => hard_sigmoid(simd, x),
+        Activation::HardSwish => x * hard_sigmoid(simd, x),
+        Activation::Silu => x * math::sigmoid(simd, x),
+        Activation::Exp => math::exp(simd, x),
+        Activation::Elu => simd.if_above(x, simd.zero(), x, math::exp(simd, x) - simd.splat(1.0)),
+        Activation::Abs => simd.abs(x),
+        Activation::Gelu => x * normal_share(simd, x),
+        Activation::Softplus => softplus(simd, x),
+    }
+}
+
 /// A softmax spans each run of `len` values.
 #[inline(always)]
 pub fn apply<S: Simd>(simd: S, activation: Activation, leak: f32, y: &mut [f32], len: usize) {
-    let zero = simd.zero();
     match activation {
-        Activation::None | Activation::Relu | Activation::Relu6 => {
-            let clamp = activation.clamp().unwrap_or(Activation::UNLIMITED);
-            update!(simd, y, |x| simd.clamp(x, clamp));
-        }
-        Activation::LeakyRelu => update!(simd, y, |x| simd.max(x * simd.splat(leak), x)),
-        Activation::Tanh => update!(simd, y, |x| math::tanh(simd, x)),
-        Activation::Sigmoid => update!(simd, y, |x| math::sigmoid(simd, x)),
-        Activation::Arctan => update!(simd, y, |x| math::atan(simd, x)),
-        Activation::HardSigmoid => update!(simd, y, |x| hard_sigmoid(simd, x)),
-        Activation::HardSwish => update!(simd, y, |x| x * hard_sigmoid(simd, x)),
-        Activation::Silu => update!(simd, y, |x| x * math::sigmoid(simd, x)),
-        Activation::Exp => update!(simd, y, |x| math::exp(simd, x)),
-        Activation::Elu => {
-            update!(simd, y, |x| simd.if_above(x, zero, x, math::exp(simd, x) - simd.splat(1.0)))
-        }
-        Activation::Abs => update!(simd, y, |x| simd.abs(x)),
-        Activation::Gelu => update!(simd, y, |x| x * normal_share(simd, x)),
-        Activation::Softplus => update!(simd, y, |x| softplus(simd, x)),
         Activation::Sqrt => y.iter_mut().for_each(|x| *x = libm::sqrtf(*x)),
         Activation::Log => y.iter_mut().for_each(|x| *x = libm::logf(*x)),
         Activation::Softmax => {
@@ -94,6 +101,7 @@ pub fn apply<S: Simd>(simd: S, activation: Activation, leak: f32, y: &mut [f32],
                 run.iter_mut().for_each(|x| *x = *x - largest - log_total);
             }
         }
+        _ => update!(simd, y, |x| of_vector(simd, activation, leak, x)),
     }
 }
 
@@ -102,8 +110,52 @@ fn largest(values: &[f32]) -> f32 {
     values.iter().copied().fold(f32::NEG_INFINITY, f32::max)
 }
 
-/// Turns `dy`, the gradient of the activation's output, into that of its input. `kept` is its input if it
-/// [falls](Activation::falls) anywhere, and otherwise its output.
+/// Turns `d`, the gradient of an activation's output, into that of its input. `kept` is its input if it
+/// [falls](Activation::falls) anywhere, and otherwise its output. A softmax is left to [`backward`].
+#[inline(always)]
+pub fn derive<S: Simd>(
+    simd: S,
+    activation: Activation,
+    leak: f32,
+    kept: S::Vector,
+    d: S::Vector,
+) -> S::Vector {
+    // 1 / √(2π)
+    const PEAK: f32 = 0.398_942_3;
+    let zero = simd.zero();
+    let one = simd.splat(1.0);
+    let [x, y] = [kept; 2];
+    match activation {
+        Activation::None | Activation::Softmax | Activation::LogSoftmax => d,
+        Activation::Relu => simd.if_above(y, zero, d, zero),
+        Activation::Relu6 => simd.if_above(simd.min(y, simd.splat(6.0) - y), zero, d, zero),
+        Activation::LeakyRelu => simd.if_above(y, zero, d, d * simd.splat(leak)),
+        Activation::Tanh => d * (one - y * y),
+        Activation::Sigmoid => d * y * (one - y),
+        Activation::Arctan => d * math::cos(simd, y) * math::cos(simd, y),
+        Activation::HardSigmoid => simd.if_above(simd.min(y, one - y), zero, d * simd.splat(1.0 / 6.0), zero),
+        Activation::HardSwish => {
+            let between = d * simd.mul_add(x, simd.splat(1.0 / 3.0), simd.splat(0.5));
+            simd.if_above(simd.splat(3.0), x, simd.if_above(x, simd.splat(-3.0), between, zero), d)
+        }
+        Activation::Silu => {
+            let sigmoid = math::sigmoid(simd, x);
+            d * sigmoid * (one + x * (one - sigmoid))
+        }
+        Activation::Exp => d * y,
+        Activation::Elu => simd.if_above(y, zero, d, d * (y + one)),
+        Activation::Abs => simd.if_above(x, zero, d, simd.if_above(zero, x, zero - d, zero)),
+        Activation::Gelu => {
+            let density = simd.splat(PEAK) * math::exp(simd, simd.splat(-0.5) * x * x);
+            d * simd.mul_add(x, density, normal_share(simd, x))
+        }
+        Activation::Softplus => d * (one - math::exp(simd, zero - y)),
+        Activation::Sqrt => d / (y + y),
+        Activation::Log => d * math::exp(simd, zero - y),
+    }
+}
+
+/// The same for all of `dy`, in place.
 #[inline(always)]
 pub fn backward<S: Simd>(
     simd: S,
@@ -113,47 +165,7 @@ pub fn backward<S: Simd>(
     dy: &mut [f32],
     len: usize,
 ) {
-    let zero = simd.zero();
-    let one = simd.splat(1.0);
     match activation {
-        Activation::None => {}
-        Activation::Relu => update!(simd, dy, |d, y in kept| simd.if_above(y, zero, d, zero)),
-        Activation::Relu6 => {
-            update!(simd, dy, |d, y in kept| simd.if_above(simd.min(y, simd.splat(6.0) - y), zero, d, zero))
-        }
-        Activation::LeakyRelu => {
-            update!(simd, dy, |d, y in kept| simd.if_above(y, zero, d, d * simd.splat(leak)))
-        }
-        Activation::Tanh => update!(simd, dy, |d, y in kept| d * (one - y * y)),
-        Activation::Sigmoid => update!(simd, dy, |d, y in kept| d * y * (one - y)),
-        Activation::Arctan => update!(simd, dy, |d, y in kept| d * math::cos(simd, y) * math::cos(simd, y)),
-        Activation::HardSigmoid => {
-            update!(simd, dy, |d, y in kept| simd.if_above(simd.min(y, one - y), zero, d * simd.splat(1.0 / 6.0), zero))
-        }
-        Activation::HardSwish => update!(simd, dy, |d, x in kept| {
-            let between = d * simd.mul_add(x, simd.splat(1.0 / 3.0), simd.splat(0.5));
-            simd.if_above(simd.splat(3.0), x, simd.if_above(x, simd.splat(-3.0), between, zero), d)
-        }),
-        Activation::Silu => update!(simd, dy, |d, x in kept| {
-            let sigmoid = math::sigmoid(simd, x);
-            d * sigmoid * (one + x * (one - sigmoid))
-        }),
-        Activation::Exp => update!(simd, dy, |d, y in kept| d * y),
-        Activation::Elu => update!(simd, dy, |d, y in kept| simd.if_above(y, zero, d, d * (y + one))),
-        Activation::Abs => {
-            update!(simd, dy, |d, x in kept| simd.if_above(x, zero, d, simd.if_above(zero, x, zero - d, zero)))
-        }
-        Activation::Gelu => {
-            // 1 / √(2π)
-            const PEAK: f32 = 0.398_942_3;
-            update!(simd, dy, |d, x in kept| {
-                let density = simd.splat(PEAK) * math::exp(simd, simd.splat(-0.5) * x * x);
-                d * simd.mul_add(x, density, normal_share(simd, x))
-            });
-        }
-        Activation::Softplus => update!(simd, dy, |d, y in kept| d * (one - math::exp(simd, zero - y))),
-        Activation::Sqrt => update!(simd, dy, |d, y in kept| d / (y + y)),
-        Activation::Log => update!(simd, dy, |d, y in kept| d * math::exp(simd, zero - y)),
         Activation::Softmax => {
             for (outputs, dy) in kept.chunks_exact(len).zip(dy.chunks_exact_mut(len)) {
                 let mean = simd.splat(outputs.iter().zip(&*dy).map(|(y, d)| y * d).sum());
@@ -166,5 +178,6 @@ pub fn backward<S: Simd>(
                 update!(simd, dy, |d, y in outputs| d - math::exp(simd, y) * total);
             }
         }
+        _ => update!(simd, dy, |d, own in kept| derive(simd, activation, leak, own, d)),
     }
 }

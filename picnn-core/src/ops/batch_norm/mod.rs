@@ -1,18 +1,22 @@
 //! Batch normalisation: y = γ (x − mean) / √(variance + ε) + β, for each channel.
 //!
 //! Training uses the mean and variance of the pass, and inference their running means, kept in θ.
+//!
+//! A whole pass does not fit in a cache, so each sweep through it counts. In training the usual activations are
+//! therefore part of the kernels: going backward, they find the activation's input again from x.
 
 mod moments;
 
-use moments::{Tables, live_lanes, moments, parts, row_len, spread};
+use moments::{ROWS, Tables, before_activation, live_lanes, moments, parts, row_len, spread};
 
 pub(super) use super::int8::{no_body as write_int8, none as plan_int8};
 use super::{
     Attributes, Backward, Context, Forward, KernelPlan, Node, Numbers, Pass, Saved, Signature, Weights,
 };
-use crate::Kind;
 use crate::error::{Misfit, each};
+use crate::kernels::float::activation;
 use crate::kernels::simd::dispatch;
+use crate::{Activation, Kind};
 
 /// How far the running statistics move towards each pass's: PyTorch's default.
 pub(crate) const MOMENTUM: f32 = 0.1;
@@ -24,20 +28,32 @@ pub(super) const fn attributes(epsilon: &mut f32, list: &mut Attributes) {
     list.real("epsilon", epsilon);
 }
 
-pub(super) const fn plan(epsilon: f32, Context { input, job, .. }: Context) -> Result<KernelPlan, Misfit> {
+pub(super) const fn plan(
+    epsilon: f32,
+    Context { layer, input, job, training, .. }: Context,
+) -> Result<KernelPlan, Misfit> {
     if !(epsilon > 0.0 && epsilon <= 1.0) {
         return Err(Misfit::Epsilon(epsilon));
     }
     let channels = input.channels;
-    // Two totals for each channel and a count, four rows of factors, and two rows of sums for each part.
+    // Two totals for each channel and a count, five rows of factors, and two rows of sums for each part.
     let mut row = 0;
     // The CPU may have fewer lanes than were planned for, and its rows may then be longer.
     each!(halvings in 0..job.lanes.ilog2() as usize + 1 => {
         let len = row_len(input, job.samples, job.lanes >> halvings);
         row = if len > row { len } else { row };
     });
-    let rows = row.saturating_mul(4 + 2 * parts(job.samples));
+    let rows = row.saturating_mul(ROWS + 2 * parts(job.samples));
     let scratch = rows.saturating_add(2 * channels + 1).div_ceil(job.threads);
+    let plan = KernelPlan::new(input, input).in_bundles_at(7.0);
+    let plan = match layer.activation {
+        _ if crate::MAX_LANES == 1 || !training => with_activation::<NONE>(plan),
+        Activation::Relu => with_activation::<{ Activation::Relu as usize }>(plan),
+        Activation::Relu6 => with_activation::<{ Activation::Relu6 as usize }>(plan),
+        Activation::HardSwish => with_activation::<{ Activation::HardSwish as usize }>(plan),
+        Activation::Silu => with_activation::<{ Activation::Silu as usize }>(plan),
+        _ => with_activation::<NONE>(plan),
+    };
     Ok(KernelPlan {
         weights: channels,
         biases: channels,
@@ -47,8 +63,29 @@ pub(super) const fn plan(epsilon: f32, Context { input, job, .. }: Context) -> R
         forward_scratch: scratch,
         backward_scratch: scratch,
         clamp: true,
-        ..KernelPlan::new(input, input).with_kernels(forward, backward).in_bundles_at(7.0)
+        ..plan
     })
+}
+
+/// The kernels are told their activation by its place in [`Activation::ALL`].
+const NONE: usize = Activation::None as usize;
+
+const fn with_activation<const ACTIVATION: usize>(plan: KernelPlan) -> KernelPlan {
+    KernelPlan {
+        activates: ACTIVATION != NONE,
+        ..plan.with_kernels(forward::<ACTIVATION>, backward::<ACTIVATION>)
+    }
+}
+
+/// Fills the rows by which x becomes y: its centre, then the scale and the shift of its deviation from that.
+fn spread_normalising(
+    pass: &Pass,
+    [mean, variance]: [&[f32]; 2],
+    [centre, scale, shift, ..]: &mut [&mut [f32]; ROWS],
+) {
+    spread(pass, centre, |channel| mean[channel]);
+    spread(pass, scale, |channel| pass.weights()[channel] * inverse_std(pass.node, variance[channel]));
+    spread(pass, shift, |channel| pass.biases()[channel]);
 }
 
 /// 1 / √(variance + ε).
@@ -68,7 +105,7 @@ fn measure(pass: &Pass, saved: &mut [f32], tables: &mut Tables) {
     let idle = pass.node.kernel.bundle() - live;
     for pass in [&Pass { samples: 1, idle: idle as u8, x, ..*pass }, pass] {
         spread(pass, tables.rows[0], |channel| mean[channel]);
-        moments::<true>(pass, pass.x, tables);
+        moments::<true, NONE>(pass, pass.x, tables);
         pass.peers.sum(tables.totals);
         let sums = &*tables.totals;
         let count = tables.totals[2 * channels];
@@ -81,7 +118,7 @@ fn measure(pass: &Pass, saved: &mut [f32], tables: &mut Tables) {
     }
 }
 
-fn forward(Forward { pass, clamp, y, saved, scratch, .. }: Forward) {
+fn forward<const ACTIVATION: usize>(Forward { pass, clamp, y, saved, scratch, .. }: Forward) {
     let channels = pass.biases().len();
     let len = pass.geometry().input.size();
     let mut tables = Tables::new(&pass, scratch);
@@ -91,10 +128,8 @@ fn forward(Forward { pass, clamp, y, saved, scratch, .. }: Forward) {
     } else {
         pass.statistics.split_at(channels)
     };
-    let [centre, scale, beta, _] = tables.rows;
-    spread(&pass, centre, |channel| mean[channel]);
-    spread(&pass, scale, |channel| pass.weights()[channel] * inverse_std(pass.node, variance[channel]));
-    spread(&pass, beta, |channel| pass.biases()[channel]);
+    spread_normalising(&pass, [mean, variance], &mut tables.rows);
+    let [centre, scale, beta, ..] = tables.rows;
     let rows = [&*centre, scale, beta];
     pass.threads.share(0..pass.samples, [y], &mut [], &|samples, [y], _| {
         dispatch!(pass.lanes, simd => for (x, y) in pass.x[samples.start * len..].chunks(len).zip(y.chunks_mut(len)) {
@@ -104,23 +139,29 @@ fn forward(Forward { pass, clamp, y, saved, scratch, .. }: Forward) {
                 simd.cover(x.len(), #[inline(always)] |at, width| {
                     let deviation = simd.get(x, at, width) - simd.get(centre, at, width);
                     let normal = simd.mul_add(deviation, simd.get(scale, at, width), simd.get(beta, at, width));
-                    simd.put(simd.clamp(normal, clamp), y, at, width);
+                    let output = match const { Activation::ALL[ACTIVATION] } {
+                        Activation::None => simd.clamp(normal, clamp),
+                        activation => activation::of_vector(simd, activation, 0.0, normal),
+                    };
+                    simd.put(output, y, at, width);
                 });
             }
         });
     });
 }
 
-fn backward(Backward { pass, dy, saved, dx, adds, gradient, scratch, .. }: Backward) {
+fn backward<const ACTIVATION: usize>(
+    Backward { pass, dy, saved, dx, adds, gradient, scratch, .. }: Backward,
+) {
     let channels = pass.biases().len();
     let len = pass.geometry().input.size();
     let mut tables = Tables::new(&pass, scratch);
     let (mean, variance) = saved.split_at(channels);
     let count = saved[2 * channels];
     let inverse_std = |channel: usize| inverse_std(pass.node, variance[channel]);
-    spread(&pass, tables.rows[0], |channel| mean[channel]);
-    moments::<false>(&pass, dy, &mut tables);
-    let Tables { totals, rows: [centre, of_dy, of_x, constant], .. } = tables;
+    spread_normalising(&pass, [mean, variance], &mut tables.rows);
+    moments::<false, ACTIVATION>(&pass, dy, &mut tables);
+    let Tables { totals, rows: [centre, of_dy, shift, of_x, constant], .. } = tables;
     for channel in 0..channels {
         gradient[channel] += totals[channels + channel] * inverse_std(channel);
         gradient[channels + channel] += totals[channel];
@@ -128,23 +169,25 @@ fn backward(Backward { pass, dy, saved, dx, adds, gradient, scratch, .. }: Backw
     pass.peers.sum(&mut totals[..2 * channels]);
     // dx is this sum of dy, of x's deviation and of 1.
     let scale = |channel: usize| pass.weights()[channel] * inverse_std(channel);
-    spread(&pass, of_dy, scale);
     spread(&pass, of_x, |channel| {
         -scale(channel) * totals[channels + channel] * inverse_std(channel) * inverse_std(channel) / count
     });
     spread(&pass, constant, |channel| -scale(channel) * totals[channel] / count);
     let row = centre.len();
-    let rows = [&*centre, of_dy, of_x, constant];
+    let rows = [&*centre, of_dy, shift, of_x, constant];
     pass.threads.share(0..pass.samples, [dx], &mut [], &|samples, [dx], _| {
         dispatch!(pass.lanes, simd => for (sample, dx) in samples.zip(dx.chunks_exact_mut(len)) {
             let live = live_lanes(simd, &pass, sample);
             for (start, dx) in (sample * len..).step_by(row).zip(dx.chunks_mut(row)) {
                 let [x, dy] = [pass.x, dy].map(|values| &values[start..][..dx.len()]);
-                let [centre, of_dy, of_x, constant] = rows.map(|row| &row[..dx.len()]);
+                let cut = |row: usize| &rows[row][..dx.len()];
+                let [centre, of_dy, shift, of_x, constant] = [cut(0), cut(1), cut(2), cut(3), cut(4)];
                 simd.cover(dx.len(), #[inline(always)] |at, width| {
                     let deviation = simd.get(x, at, width) - simd.get(centre, at, width);
                     let pull = simd.mul_add(deviation, simd.get(of_x, at, width), simd.get(constant, at, width));
-                    simd.merge(simd.mul_add(simd.get(dy, at, width), simd.get(of_dy, at, width), pull * live), dx, at, width, adds);
+                    let scale = simd.get(of_dy, at, width);
+                    let dy = before_activation::<_, ACTIVATION>(simd, [deviation, scale, simd.get(shift, at, width)], simd.get(dy, at, width));
+                    simd.merge(simd.mul_add(dy, scale, pull * live), dx, at, width, adds);
                 });
             }
         });

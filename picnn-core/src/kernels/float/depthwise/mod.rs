@@ -104,6 +104,9 @@ impl Kernels<'_> {
 
 /// Adds to `gradients`, which are laid out as the packed weights are.
 pub(crate) fn weight_gradient(lanes: usize, band: &Band, x: &[f32], dy: &[f32], gradients: &mut [f32]) {
+    if sliding::fits(band.geometry, lanes) {
+        return sliding::weight_gradient(lanes, band, x, dy, gradients);
+    }
     each_strip!(lanes, band, false, |simd, taps, strip| if taps.count > 0 {
         let mut sums = [simd.zero(); N];
         strip.each_pixel(
