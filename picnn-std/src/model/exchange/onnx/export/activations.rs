@@ -2,6 +2,8 @@
 
 use std::f32::consts::SQRT_2;
 
+use picnn_core::Affine;
+
 use super::layout::{CHANNELS_FIRST, axis_number};
 use super::writer::{Value, Writer, float, int};
 use crate::{Activation, Axes, Error, Layer, Result};
@@ -22,6 +24,7 @@ impl Writer {
             Activation::HardSwish => ("HardSwish", vec![]),
             Activation::Silu => {
                 let gate = self.node("Sigmoid", &x, &[], vec![]);
+                let gate = self.round(gate, layer.int8.then_some(Affine::PROBABILITY));
                 return Ok(self.node("Mul", &x, &[gate.name], vec![]));
             }
             Activation::Exp => ("Exp", vec![]),
