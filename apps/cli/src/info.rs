@@ -67,6 +67,13 @@ impl Info {
         let parameters = plan.steps().iter().map(Step::parameters).sum::<usize>();
         let flash_bytes = file_size as u64;
         let infer_bytes = bytes(plan.arena_len());
+        let mut chains: Vec<_> = plan
+            .steps()
+            .iter()
+            .filter_map(Step::chain)
+            .map(|layers| [layers.start, layers.end - 1])
+            .collect();
+        chains.dedup();
         let names = network.names.clone();
         let mut outputs = vec![];
         plan.each_output(|_, shape| outputs.push(shape.sides()));
@@ -86,6 +93,7 @@ impl Info {
             "macs": plan.macs(),
             "flash_bytes": flash_bytes,
             "infer_bytes": infer_bytes,
+            "chains": chains,
             "train_bytes": train_bytes,
             "input": plan.input().sides(),
             "outputs": outputs,

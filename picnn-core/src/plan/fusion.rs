@@ -5,7 +5,7 @@
 
 use super::chain::Chain;
 use super::edges::Readers;
-use super::{Step, memory};
+use super::{Role, Step, memory};
 use crate::error::each;
 use crate::kernels::{larger, smaller};
 use crate::ops::estimate;
@@ -93,7 +93,7 @@ impl Planner {
                 let tries = if !chain.is_closed() { 0 } else if counts_memory && counts_time { 3 } else { 1 };
                 each!(doublings in 0..tries => {
                     let band = self.band(&chain) << doublings;
-                    let words = if counts_memory { before.saturating_add(self.words(&chain, band, steps)) } else { 0 };
+                    let words = if counts_memory { self.words(&chain, band, before, steps) } else { 0 };
                     if !goal.allows(words) {
                         break;
                     }
@@ -165,15 +165,19 @@ impl Planner {
         if is_wanted && source_dies { Some(chain.in_place(band)) } else { None }
     }
 
-    /// The memory that a chain needs, beyond the buffers that are alive when it starts.
-    const fn words(&self, chain: &Chain, band: usize, steps: &[Step]) -> usize {
+    /// The memory that is alive while a chain runs, if so much was `before` it.
+    const fn words(&self, chain: &Chain, band: usize, before: usize, steps: &[Step]) -> usize {
         let output = steps[chain.steps().end - 1].output_len(1);
-        let source = Step::buffer_len(chain.source(), steps, self.input, 1);
-        let own = match self.in_place(chain, band, steps) {
-            Some(gap) => larger(gap, output.saturating_sub(source)),
-            None => output,
+        let buffers = match self.in_place(chain, band, steps) {
+            Some(gap) => {
+                let (index, role) = Role::of_output(chain.source());
+                let source = Step::buffer_len(chain.source(), steps, self.input, 1);
+                before.saturating_sub(steps[index].slot(role).len)
+                    + larger(gap.saturating_add(source), output)
+            }
+            None => before.saturating_add(output),
         };
-        own.saturating_add(chain.memory_len(band).saturating_mul(self.job.threads))
+        buffers.saturating_add(chain.memory_len(band).saturating_mul(self.job.threads))
     }
 
     const fn time_alone(&self, step: &Step) -> f32 {

@@ -33,7 +33,10 @@ pub fn encode(scaling: Scaling, input: Affine, words: &mut [i32]) {
 #[inline(always)]
 pub fn load(lanes: usize, words: &[i32], scaling: Scaling, sample: Sample, to: &mut [i8]) {
     let (affine, channels) = words.split_at(2);
-    let channels = channels.as_chunks().0;
+    let channels = match channels.as_chunks().0 {
+        [first, others @ ..] if others.iter().all(|other| other == first) => core::slice::from_ref(first),
+        channels => channels,
+    };
     match sample {
         Sample::Bytes(raw) if crate::MAX_LANES > 1 && channels.iter().all(only_centres) => {
             dispatch!(lanes, _simd => to.iter_mut().zip(raw).for_each(|(to, &raw)| *to = (raw ^ 0x80) as i8))
