@@ -172,7 +172,7 @@ impl Planner {
             Some(gap) => {
                 let (index, role) = Role::of_output(chain.source());
                 let source = Step::buffer_len(chain.source(), steps, self.input, 1);
-                before.saturating_sub(steps[index].slot(role).len)
+                before.saturating_sub(steps[index].slot(role).kept)
                     + larger(gap.saturating_add(source), output)
             }
             None => before.saturating_add(output),

@@ -35,13 +35,15 @@ impl Role {
 pub(crate) struct Slot {
     start: usize,
     pub len: usize,
+    /// Its length once it is written. An output that overwrites its input needs room for that only until then.
+    pub kept: usize,
     pub born: u16,
     dies: u16,
 }
 
 impl Slot {
     const UNPLACED: usize = usize::MAX;
-    pub const UNUSED: Self = Self { start: Self::UNPLACED, len: 0, born: u16::MAX, dies: 0 };
+    pub const UNUSED: Self = Self { start: Self::UNPLACED, len: 0, kept: 0, born: u16::MAX, dies: 0 };
 
     pub const fn range(&self) -> Range<usize> {
         self.first(self.len)
@@ -50,6 +52,17 @@ impl Slot {
     /// The front of it.
     pub const fn first(&self, len: usize) -> Range<usize> {
         if self.len == 0 || len == 0 { 0..0 } else { self.start..self.start + len }
+    }
+
+    /// The most room that it takes between two times.
+    const fn len_between(&self, from: u16, until: u16) -> usize {
+        if self.born > until || self.dies < from {
+            0
+        } else if self.born >= from {
+            self.len
+        } else {
+            self.kept
+        }
     }
 
     const fn use_at(&mut self, time: u16) {
@@ -144,6 +157,7 @@ pub(super) const fn measure(input: Shape, steps: &mut [Step], job: Job) -> usize
     each!(number in 0..steps.len() * Role::COUNT => {
         let slot = nth_mut(steps, number);
         slot.len = smaller(slot.len, MAX_VALUES + 1).next_multiple_of(job.lanes);
+        slot.kept = smaller(slot.kept, slot.len).next_multiple_of(job.lanes);
     });
     find_oldest(steps);
     let timeline = Timeline(steps.len());
@@ -162,7 +176,7 @@ pub(super) const fn alive_at_step(steps: &[Step], index: usize) -> [usize; 2] {
     let overwritten = match step.kernel().in_place {
         Some(_) => {
             let (index, role) = Role::of_output(step.source_buffer(0, steps));
-            steps[index].slot(role).len
+            steps[index].slot(role).kept
         }
         None => 0,
     };
@@ -175,6 +189,7 @@ const fn reserve_all(input: Shape, steps: &mut [Step], job: Job) {
     }
     const fn reserve(steps: &mut [Step], place: (usize, Role), len: usize, time: u16) {
         slot(steps, place).len = len;
+        slot(steps, place).kept = len;
         slot(steps, place).use_at(time);
     }
     let time = Timeline(steps.len());
@@ -205,6 +220,7 @@ const fn reserve_all(input: Shape, steps: &mut [Step], job: Job) {
                 None => 0,
             };
             reserve(steps, (index, Role::Output), larger(overwriting, step.activated_len(job.samples)), forward);
+            slot(steps, (index, Role::Output)).kept = step.activated_len(job.samples);
             let scratch = match &step.stage {
                 Some(stage) => stage.memory().end.saturating_mul(stage.threads as usize),
                 None => kernel.forward_scratch.saturating_mul(job.threads).saturating_add(interleaved),
@@ -276,10 +292,7 @@ const fn alive_at(steps: &[Step], time: u16) -> usize {
     let mut total: usize = 0;
     each!(index in neighbours(steps, [time, time]) => {
         each!(role in 0..Role::COUNT => {
-            let slot = &steps[index].slots[role];
-            if slot.born <= time && time <= slot.dies {
-                total = total.saturating_add(slot.len);
-            }
+            total = total.saturating_add(steps[index].slots[role].len_between(time, time));
         });
     });
     total
@@ -310,9 +323,12 @@ const fn lowest_gap(steps: &[Step], slot: Slot, mut start: usize) -> usize {
         seen += 1;
         each!(role in 0..Role::COUNT => {
             let other = &steps[near.start + index].slots[role];
-            let together = other.start != Slot::UNPLACED && other.born <= slot.dies && slot.born <= other.dies;
-            if together && other.start < start + slot.len && start < other.start + other.len {
-                start = other.start + other.len;
+            if other.start == Slot::UNPLACED {
+                continue;
+            }
+            let theirs = other.len_between(slot.born, slot.dies);
+            if theirs > 0 && other.start < start + slot.len_between(other.born, other.dies) && start < other.start + theirs {
+                start = other.start + theirs;
                 centre = index;
                 seen = 0;
             }
