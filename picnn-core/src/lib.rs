@@ -58,6 +58,7 @@ pub use format::{Contents, Extras, ModelFile, Pictures};
 pub use graph::{
     Activation, Alignment, Axes, Axis, Fill, Inputs, Interpolation, Kind, Layer, Method, Padding, Window,
 };
+pub use kernels::half::HalfPrecision;
 pub use kernels::int8::Affine;
 pub use kernels::simd::{MAX_LANES, lanes};
 pub use kernels::{Scaling, multiply_adds};

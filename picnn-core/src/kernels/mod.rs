@@ -6,6 +6,7 @@ pub(crate) mod bilinear;
 pub(crate) mod broadcast;
 pub(crate) mod float;
 mod geometry;
+pub(crate) mod half;
 pub(crate) mod int8;
 mod peak;
 pub(crate) mod remap;

@@ -2,8 +2,8 @@
 //! multiply-add at full speed, and the factors are fitted to measurements.
 
 use super::Node;
-use crate::Job;
 use crate::kernels::Geometry;
+use crate::{HalfPrecision, Job};
 
 /// For one pass.
 #[derive(Clone, Copy)]
@@ -76,6 +76,13 @@ pub(super) const fn direct(g: &Geometry, job: Job, kept: f32) -> Estimate {
         weights: pixels * by_map.min(if g.fused_pool > 1 { kept * by_patch } else { by_patch }),
         inputs: pixels * runs * scattering,
     }
+}
+
+/// The outputs, in half precision. Each vector of inputs is narrowed, and each vector of sums widened.
+pub(super) const fn half(g: &Geometry, job: Job) -> f32 {
+    let vectors = g.output.channels.div_ceil(HalfPrecision::LANES) as f32;
+    let narrowing = job.samples as f32 * g.input.size() as f32;
+    (windows(g, job.samples) + 4.0) * (vectors * (1.05 * g.patch() as f32 + 14.0) + 4.0) + narrowing
 }
 
 /// One window's vectors in bundles.

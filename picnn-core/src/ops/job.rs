@@ -1,7 +1,7 @@
 //! What a plan is for.
 
 use super::Algorithm;
-use crate::MAX_LANES;
+use crate::{HalfPrecision, MAX_LANES};
 
 /// What a plan is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +25,8 @@ pub struct Job {
     pub algorithm: Option<Algorithm>,
     /// Which layers are computed together, a band of rows at a time.
     pub fusion: Fusion,
+    /// Whether convolutions may take [`Algorithm::Half`]. Training never does.
+    pub half: Option<HalfPrecision>,
 }
 
 /// When neighbouring layers are fused into a chain. A chain is computed a band of rows at a time, so the outputs
@@ -59,6 +61,7 @@ impl Job {
             bundles: false,
             algorithm: None,
             fusion: if cfg!(target_os = "none") { Fusion::FIRMWARE } else { Fusion::Off },
+            half: None,
         }
     }
 
@@ -97,6 +100,11 @@ impl Job {
         Self { fusion, ..self }
     }
 
+    /// Sets [`Job::half`](#structfield.half) if this CPU has half precision. On any other it changes nothing.
+    pub fn half(self) -> Self {
+        Self { half: HalfPrecision::detect(), ..self }
+    }
+
     /// Narrows [`Job::lanes`](#structfield.lanes) to this CPU's, and allows [`Job::bundles`] and
     /// [`Fusion::ForSpeed`]: the fastest plan to run here.
     pub fn here(self) -> Self {
@@ -109,6 +117,7 @@ impl Job {
             if count == 0 { 1 } else { count }
         }
         let lanes = if self.lanes > 16 { 16 } else { 1 << positive(self.lanes).ilog2() };
-        Self { samples: positive(self.samples), threads: positive(self.threads), lanes, ..self }
+        let half = if self.training || lanes < 4 { None } else { self.half };
+        Self { samples: positive(self.samples), threads: positive(self.threads), lanes, half, ..self }
     }
 }

@@ -33,7 +33,8 @@ pub(super) const fn epilogue(steps: &[Step], node: &Node, input: Shape, job: Job
     let KernelPlan { geometry: g, algorithm, output, .. } = node.kernel;
     let is_wanted =
         matches!(job.fusion, Fusion::ForSpeed | Fusion::Always(_)) && !job.training && job.samples == 1;
-    let is_able = matches!(algorithm, Some(Algorithm::Direct)) && g.groups == 1 && g.fused_pool == 1;
+    let is_able =
+        matches!(algorithm, Some(Algorithm::Direct | Algorithm::Half)) && g.groups == 1 && g.fused_pool == 1;
     let mut epilogue = Epilogue::NONE;
     if crate::MAX_LANES == 1 || !is_wanted || !is_able {
         return epilogue;

@@ -10,6 +10,7 @@ mod forks;
 mod fusion;
 mod gradients;
 mod graphs;
+mod half;
 mod int8;
 mod int8_forks;
 mod kernels;

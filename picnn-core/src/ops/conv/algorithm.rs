@@ -4,7 +4,7 @@ use super::winograd;
 use crate::error::each;
 use crate::kernels::Geometry;
 use crate::ops::estimate::{self, Estimate};
-use crate::{Job, MAX_LANES, Method};
+use crate::{HalfPrecision, Job, MAX_LANES, Method};
 
 /// How a float convolution is computed. The planner takes the one of least estimated cost, unless
 /// [`Job::algorithm`](crate::Job#structfield.algorithm) names one. The results differ only by rounding.
@@ -23,10 +23,13 @@ pub enum Algorithm {
     Winograd4,
     /// Through the Fourier transform. It takes no dilation or groups.
     Fft,
+    /// [`Direct`](Self::Direct) with 16-bit inputs, weights and sums, for 8 maps or more without groups. It takes
+    /// [`Job::half`](crate::Job::half()). Results keep about three digits, and a value beyond ±65,504 is infinite.
+    Half,
 }
 
 impl Algorithm {
-    /// Every algorithm.
+    /// Every algorithm that computes in `f32`.
     pub const ALL: [Self; 6] =
         [Self::Direct, Self::ByRows, Self::Bundled, Self::Winograd2, Self::Winograd4, Self::Fft];
 
@@ -71,5 +74,12 @@ pub(super) const fn choose(g: &Geometry, method: Method, job: Job, kept: f32) ->
             best = Choice { algorithm, for_gradients, estimate };
         }
     });
+    if job.half.is_some() && g.groups == 1 && g.output.channels >= HalfPrecision::LANES && g.output.size() > 0
+    {
+        let forward = estimate::half(g, job);
+        if Algorithm::Half.wins(job, forward < best.estimate.forward) {
+            best = Choice { algorithm: Algorithm::Half, estimate: Estimate { forward, ..direct }, ..best };
+        }
+    }
     best
 }

@@ -9,6 +9,8 @@ mod bundled;
 mod epilogue;
 mod fft;
 mod forward;
+#[cfg(simd = "neon")]
+mod half;
 mod int8;
 mod rows;
 mod sparse;
@@ -100,6 +102,10 @@ pub(super) const fn plan(
         Algorithm::ByRows => rows::plan(direct, lanes),
         Algorithm::Winograd2 => winograd::plan(direct, 2, job, choice.for_gradients),
         Algorithm::Winograd4 => winograd::plan(direct, 4, job, choice.for_gradients),
+        Algorithm::Half => cfg_select! {
+            simd = "neon" => half::plan(direct),
+            _ => direct,
+        },
         Algorithm::Direct | Algorithm::Bundled | Algorithm::Fft => direct.local(),
     })
 }
