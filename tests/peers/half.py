@@ -13,7 +13,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import flatbuffers
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 from PIL import Image
@@ -27,6 +29,7 @@ GUEST = {
     "PYTHONPATH": f"{ROOT}/site",
     # These make start-up the same each time, so that it cancels.
     "PYTHONHASHSEED": "0",
+    "PYTHONDONTWRITEBYTECODE": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
 
@@ -57,23 +60,35 @@ def cycles(*command: str | Path) -> int:
     return int(json.loads(run(HERE.parent / "targets/arm-cycles", *options, "--", *command))["cycles"])
 
 
-def outputs(*command: str | Path) -> Outputs:
-    line = json.loads(run("qemu-aarch64", "-cpu", "cortex-a76", "-L", ROOT, *command))
-    return [np.array(values, np.float32) for values in line.get("outputs") or [line["scores"]]]
-
-
 def measure_picnn(picnn: str, model: str, sample: Path, half: bool) -> tuple[int, Outputs]:
     options = ["--half"] if half else []
-    found = outputs(picnn, "predict", model, sample, "--json", *options)
-    return cycles(picnn, "bench", model, "--repeat", "{n}", *options), found
+    qemu = ["qemu-aarch64", "-cpu", "cortex-a76", "-L", str(ROOT)]
+    line = json.loads(run(*qemu, picnn, "predict", model, sample, "--json", *options))
+    outputs = [np.array(values, np.float32) for values in line.get("outputs") or [line["scores"]]]
+    return cycles(picnn, "bench", model, "--repeat", "{n}", *options), outputs
+
+
+def with_half_allowed(model: str, copy: Path) -> Path:
+    """Writes a copy whose metadata lets XNNPACK compute in half precision."""
+    contents = schema.ModelT.InitFromPackedBuf(Path(model).read_bytes())
+    entry = schema.MetadataT(name="reduced_precision_support", buffer=len(contents.buffers))
+    contents.metadata = [*(contents.metadata or []), entry]
+    contents.buffers.append(schema.BufferT(data=list(b"fp16accfp16")))
+    builder = flatbuffers.Builder()
+    builder.Finish(contents.Pack(builder), b"TFL3")
+    copy.write_bytes(builder.Output())
+    return copy
 
 
 def measure_litert(model: str, sample: Path, half: bool) -> tuple[int, Outputs]:
-    command = [ROOT / "usr/bin/python3.11", HERE / "half_litert.py", "half" if half else "f32"]
-    found = outputs(*command, model, sample)
-    fits_16_bits = all((values.astype(np.float16) == values).all() for values in found)
+    saved = sample.with_name("outputs.npz")
+    program = [ROOT / "usr/bin/python3.11", HERE / "half_litert.py"]
+    file = with_half_allowed(model, sample.with_name("half.tflite")) if half else model
+    count = cycles(*program, file, sample, saved, "{n}")
+    outputs = list(np.load(saved).values())
+    fits_16_bits = all((values.astype(np.float16) == values).all() for values in outputs)
     assert fits_16_bits == half, "LiteRT did not compute in the precision that it was asked for"
-    return cycles(*command, model, sample, "{n}"), found
+    return count, outputs
 
 
 def error(single: Outputs, half: Outputs) -> float:

@@ -1,27 +1,17 @@
-"""LiteRT's side of half.py, which runs it under QEMU. It prints a model's outputs, or only runs it REPEAT times.
+"""LiteRT's side of half.py, which runs it under QEMU. It runs a model REPEAT times, and saves its outputs.
 
-half_litert.py f32|half MODEL SAMPLE.npy [REPEAT]
+half_litert.py MODEL SAMPLE.npy OUTPUTS.npz REPEAT
 """
 
-import json
 import sys
 
 import numpy as np
-from ai_edge_litert.compiled_model import CompiledModel
-from ai_edge_litert.options import CpuOptions, Options
+from ai_edge_litert.interpreter import Interpreter
 
-# XNNPACK's TFLITE_XNNPACK_DELEGATE_FLAG_FORCE_FP16.
-FORCE_FP16 = 4
-
-precision, path, sample, *repeat = sys.argv[1:]
-cpu = CpuOptions(num_threads=1, xnnpack_flags=FORCE_FP16 if precision == "half" else None)
-model = CompiledModel.from_file(path, options=Options(cpu_options=cpu))
-inputs = model.create_input_buffers(0)
-outputs = model.create_output_buffers(0)
-inputs[0].write(np.load(sample))
-for _ in range(int(repeat[0]) if repeat else 1):
-    model.run_by_index(0, inputs, outputs)
-if not repeat:
-    lengths = [np.prod(output.get_tensor_details()["shape"]) for output in outputs]
-    values = [output.read(length, np.float32).tolist() for output, length in zip(outputs, lengths, strict=True)]
-    print(json.dumps({"outputs": values}))
+model, sample, saved, repeat = sys.argv[1:]
+interpreter = Interpreter(model, num_threads=1)
+interpreter.allocate_tensors()
+interpreter.set_tensor(interpreter.get_input_details()[0]["index"], np.load(sample))
+for _ in range(int(repeat)):
+    interpreter.invoke()
+np.savez(saved, *(interpreter.get_tensor(output["index"]) for output in interpreter.get_output_details()))

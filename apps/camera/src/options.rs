@@ -42,6 +42,9 @@ pub struct Options {
     /// Neither invert nor centre frames that are unlike the model's pictures
     #[arg(long, requires = "model")]
     pub as_is: bool,
+    /// Run the model in half precision, which is faster and less exact, on a CPU that has it (Raspberry Pi 5)
+    #[arg(long, requires = "model")]
+    pub half: bool,
     /// Write a line of JSON for each frame
     #[arg(long)]
     pub json: bool,

@@ -58,10 +58,13 @@ pub struct Classifier {
 }
 
 impl Recogniser {
-    pub fn open(model: Option<&Path>, as_is: bool) -> Result<Self> {
+    pub fn open(model: Option<&Path>, as_is: bool, half: bool) -> Result<Self> {
         let Some(path) = model else { return Ok(Self::Digits(DigitReader::new()?.into())) };
-        let classifier =
-            Classifier::new(Model::load(path)?, as_is).with_context(|| path.display().to_string())?;
+        let mut model = Model::load(path)?;
+        if half && !model.set_half_precision(true) {
+            note("note: this CPU has no half precision, so --half changes nothing");
+        }
+        let classifier = Classifier::new(model, as_is).with_context(|| path.display().to_string())?;
         Ok(Self::Model(classifier.into()))
     }
 

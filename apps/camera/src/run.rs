@@ -23,7 +23,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         return Pins::open(options).map(|_| ExitCode::SUCCESS);
     }
     let view = options.view();
-    let mut recogniser = Recogniser::open(options.model.as_deref(), options.as_is)?;
+    let mut recogniser = Recogniser::open(options.model.as_deref(), options.as_is, options.half)?;
     let mut pins = Pins::open(options)?.for_classes(recogniser.classes())?;
     let preview = Preview::open(options, &pins)?;
     let mut source = Source::open(options)?;

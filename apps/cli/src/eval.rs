@@ -10,6 +10,7 @@ use serde_json::json;
 use crate::data::{DataOptions, announce, prepare_inputs};
 use crate::guard::{self, check_output};
 use crate::output::{Output, count, note, percent, table};
+use crate::precision::Precision;
 
 /// More classes than this make a matrix too wide to read.
 const MOST_COLUMNS: usize = 30;
@@ -24,6 +25,8 @@ pub struct Eval {
     #[arg(long, value_name = "FILE.html", value_parser = guard::page_name)]
     report: Option<PathBuf>,
     #[command(flatten)]
+    precision: Precision,
+    #[command(flatten)]
     options: DataOptions,
 }
 
@@ -32,7 +35,7 @@ impl Eval {
         if let Some(report) = &self.report {
             check_output(report, self.options.files(&self.data).chain([self.model.clone()]))?;
         }
-        let model = self.options.load_model(&self.model)?;
+        let model = self.precision.apply(self.options.load_model(&self.model)?);
         let data = self.options.reader_for(&model).open_test(&self.data)?;
         announce(&data);
         let place = || self.data.display().to_string();

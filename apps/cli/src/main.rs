@@ -11,6 +11,7 @@ mod fetch;
 mod guard;
 mod info;
 mod output;
+mod precision;
 mod predict;
 mod quantize;
 mod show;

@@ -11,6 +11,7 @@ use picnn_std::{Dataset, Model};
 
 use crate::data::{DataOptions, announce, prepare_inputs};
 use crate::output::{Output, note_error, percent, printable};
+use crate::precision::Precision;
 
 #[derive(clap::Args)]
 pub struct Predict {
@@ -22,6 +23,8 @@ pub struct Predict {
     /// Write the results as CSV
     #[arg(long, conflicts_with = "json")]
     csv: bool,
+    #[command(flatten)]
+    precision: Precision,
     #[command(flatten)]
     options: DataOptions,
 }
@@ -42,7 +45,7 @@ struct Line<'a> {
 impl Predict {
     /// An input that cannot be read is reported, and the others still run.
     pub fn run(self, out: &mut Output) -> Result<ExitCode> {
-        let model = self.options.load_model(&self.model)?;
+        let model = self.precision.apply(self.options.load_model(&self.model)?);
         let mut status = ExitCode::SUCCESS;
         if self.csv {
             let fixed = if model.classifies() { &["source", "label", "confidence"][..] } else { &["source"] };

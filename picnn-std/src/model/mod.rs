@@ -14,6 +14,7 @@ mod matching;
 mod normalise;
 mod parts;
 mod pictures;
+mod precision;
 mod predict;
 mod preprocessing;
 mod profile;
@@ -29,7 +30,7 @@ use std::sync::OnceLock;
 pub use evaluate::Evaluation;
 pub use import::Import;
 pub use normalise::Normalise;
-use picnn_core::{Job, Pictures, Scaling};
+use picnn_core::{HalfPrecision, Job, Pictures, Scaling};
 pub use predict::Guess;
 pub use profile::Profile;
 pub use quantize::{Deviation, Quantized};
@@ -48,6 +49,8 @@ pub struct Model {
     labels: Labels,
     /// The seed of its weights, until it has learned something.
     pub(crate) seed: Option<u64>,
+    /// See [`Model::set_half_precision`].
+    half: Option<HalfPrecision>,
     /// Made from the rest when it first predicts.
     compiled: OnceLock<predict::Compiled>,
 }
@@ -74,6 +77,7 @@ impl Model {
             theta,
             labels: Labels::default(),
             seed: Some(seed),
+            half: None,
             compiled: OnceLock::new(),
         })
     }
@@ -91,7 +95,8 @@ impl Model {
         }
         Scaling(&labels.scaling).check(plan.input().channels)?;
         let classes = labels.classes.clone();
-        let mut model = Self { network, plan, theta, labels, seed: None, compiled: OnceLock::new() };
+        let mut model =
+            Self { network, plan, theta, labels, seed: None, half: None, compiled: OnceLock::new() };
         model.set_class_names(classes)?;
         model.check_finite()?;
         Ok(model)
@@ -218,6 +223,7 @@ impl Model {
             theta,
             labels: self.labels.clone(),
             seed: self.seed,
+            half: self.half,
             // Packed kernels are laid out for the address that they are at, so they are not copied.
             compiled: OnceLock::new(),
         }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use picnn_core::{Job, Runner, Scaling, class_of};
+use picnn_core::{Runner, Scaling, class_of};
 use rayon::prelude::*;
 
 use super::Model;
@@ -99,7 +99,7 @@ impl Model {
             Some(compiled) => compiled,
             None => {
                 let folded = self.try_fold()?.map(Box::new);
-                let job = Job::infer().here().threads(threads::worth(self.plan.macs()));
+                let job = self.job().here().threads(threads::worth(self.plan.macs()));
                 let model = folded.as_deref().unwrap_or(self);
                 let single = Engine::new(model, model.network.plan(job)?)?;
                 self.compiled.get_or_init(|| Compiled { folded, single })
@@ -180,7 +180,7 @@ impl Model {
     ) -> Result<f64> {
         self.check_takes(data)?;
         let model = self.compiled()?.0;
-        let engine = Engine::new(model, model.network.plan_passes(Job::infer(), data.len().clamp(1, 64))?)?;
+        let engine = Engine::new(model, model.network.plan_passes(self.job(), data.len().clamp(1, 64))?)?;
         let group = engine.plan.job().samples;
         let width = self.outputs();
         let at_once = (HELD_OUTPUTS / (group * width)).max(rayon::current_num_threads()) * group;

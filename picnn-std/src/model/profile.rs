@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use picnn_core::{Job, Runner};
+use picnn_core::Runner;
 
 use super::Model;
 use crate::memory::zeros;
@@ -24,7 +24,7 @@ impl Model {
         let sample = sample.into();
         let folded = self.try_fold()?;
         let model = folded.as_ref().unwrap_or(self);
-        let plan = model.network.plan(Job::infer().here())?;
+        let plan = model.network.plan(self.job().here())?;
         let mut arena = zeros(plan.arena_len())?;
         let mut runner = Runner::new(&plan, &model.theta, &mut arena)?.scaling(model.scaling_of(sample));
         let mut runs = vec![];

@@ -101,6 +101,14 @@ impl Model {
         for ((old, _), new) in kept.zip(plan.steps()) {
             copy_weights(old, theta, new, &mut own);
         }
-        Ok(Self { network, plan, theta: own, labels, seed: self.seed, compiled: OnceLock::new() })
+        Ok(Self {
+            network,
+            plan,
+            theta: own,
+            labels,
+            seed: self.seed,
+            half: self.half,
+            compiled: OnceLock::new(),
+        })
     }
 }

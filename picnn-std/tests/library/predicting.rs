@@ -33,6 +33,24 @@ fn a_large_frame_is_the_same_on_any_threads() {
 }
 
 #[test]
+fn half_precision_changes_results_only_while_it_is_on_and_the_cpu_has_it() {
+    let mut model = build([9, 9, 32], &[Layer::conv(48, 1), Layer::batch_norm().relu()]);
+    let frame = Vec::from_iter((0..model.input().size()).map(|cell| (cell as f32).sin()));
+    let data = Dataset::from_floats(model.input(), frame.clone()).unwrap();
+    let predict = |model: &Model| [model.predict(&frame[..]).unwrap(), model.predict_all(&data).unwrap()];
+    let single = predict(&model);
+    let is_half = model.set_half_precision(true);
+    assert_eq!(is_half, picnn_std::core::HalfPrecision::detect().is_some());
+    for (found, expected) in predict(&model).iter().zip(&single) {
+        assert_eq!(found != expected, is_half);
+        assert_close(found, expected, 0.02);
+    }
+    assert_eq!(predict(&model.clone()), predict(&model));
+    assert!(!model.set_half_precision(false));
+    assert_eq!(predict(&model), single);
+}
+
+#[test]
 fn changed_weights_are_used_at_once() {
     let mut model = build([1, 1, 1], &[Layer::dense(1)]);
     for weight in [2.0, 3.0] {

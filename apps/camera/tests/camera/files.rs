@@ -82,4 +82,10 @@ fn a_model_of_strokes_gets_the_ink_centred_unless_frames_are_to_stay_as_they_are
     assert_eq!(prepared.messages.matches("--as-is").count(), 1);
     let as_is = rig.run(&format!("{line} --as-is")).succeeded();
     assert!(as_is.all("confidence") != prepared.all("confidence") && !as_is.messages.contains("--as-is"));
+    let half = rig.run(&format!("{line} --half")).succeeded();
+    assert_eq!(half.all("label"), ["0", "3"]);
+    assert_eq!(
+        half.messages.contains("no half precision"),
+        picnn_std::core::HalfPrecision::detect().is_none()
+    );
 }

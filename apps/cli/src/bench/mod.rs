@@ -15,6 +15,7 @@ use picnn_std::{
 use serde_json::json;
 
 use crate::output::{Output, count};
+use crate::precision::Precision;
 use crate::source;
 
 #[derive(clap::Args)]
@@ -24,6 +25,8 @@ pub struct Bench {
     source: PathBuf,
     #[command(flatten)]
     sides: source::OpenSides,
+    #[command(flatten)]
+    precision: Precision,
     /// Samples in each training step, and in each call of batch prediction
     #[arg(long, value_name = "N", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..))]
     batch: u32,
@@ -114,7 +117,7 @@ impl Bench {
     }
 
     pub fn run(self, out: &mut Output) -> Result<()> {
-        let model = source::model_or_network(&self.source, &self.sides)?;
+        let model = self.precision.apply(source::model_or_network(&self.source, &self.sides)?);
         let sample = random_values(model.input().size())?;
         let mut outputs = filled(model.outputs(), || 0.0)?;
         // An int8 model is given bytes, as a camera would give it.

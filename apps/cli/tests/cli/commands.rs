@@ -43,6 +43,17 @@ fn a_folder_of_idx_files_is_tested_on_its_t10k_pair() {
 }
 
 #[test]
+fn half_precision_has_a_note_where_the_cpu_lacks_it() {
+    let scratch = with_flowers();
+    let lacks_it = picnn_std::core::HalfPrecision::detect().is_none();
+    for line in ["predict flowers.picnn more.csv", "eval flowers.picnn more.csv", "bench lenet --repeat 1"] {
+        let half = scratch.ok(&format!("{line} --half"));
+        assert_eq!(half.err.contains("no half precision"), lacks_it, "{line}");
+        assert_eq!(half.out, scratch.ok(line).out, "{line}");
+    }
+}
+
+#[test]
 fn eval_counts_each_class() {
     let scratch = with_flowers();
     scratch.write("wrong.csv", scratch.text("more.csv").replacen("rose", "aster", 3));
