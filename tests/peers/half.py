@@ -1,9 +1,10 @@
-"""Compares picnn's half precision with LiteRT's on an emulated Pi 5: modelled cycles, and the error on a picture.
+"""Compares picnn's half precision with LiteRT's on an emulated Pi 5, in modelled cycles and in error.
 
     tests/targets/cross aarch64 build --release -p picnn
-    $(tests/peers/setup) tests/peers/half.py target/aarch64-unknown-linux-gnu/release/picnn PICTURE MODEL.tflite...
+    $(tests/peers/setup) tests/peers/half.py AARCH64-PICNN PICTURE MODEL.tflite...
 
-The first run fetches Debian 12's arm64 Python and LiteRT's aarch64 wheel. It needs what tests/targets/arm-cycles does.
+It needs what tests/targets/arm-cycles does. The first run, on Debian 12, fetches the arm64 Python and
+LiteRT's aarch64 wheel into $PICNN_ARM64.
 """
 
 import json
@@ -22,7 +23,8 @@ from PIL import Image
 
 HERE = Path(__file__).resolve().parent
 ROOT = Path(os.environ.get("PICNN_ARM64", Path.home() / ".cache/picnn-arm64"))
-PACKAGES = "python3.11-minimal libpython3.11-minimal libpython3.11-stdlib libc6 libstdc++6 libgcc-s1 zlib1g libexpat1 libffi8"
+PYTHON = ["python3.11-minimal", "libpython3.11-minimal", "libpython3.11-stdlib"]
+LIBRARIES = ["libc6", "libstdc++6", "libgcc-s1", "zlib1g", "libexpat1", "libffi8"]
 GUEST = {
     "LD_LIBRARY_PATH": f"{ROOT}/usr/lib/aarch64-linux-gnu",
     "PYTHONHOME": f"{ROOT}/usr",
@@ -45,13 +47,23 @@ def fetch_python() -> None:
     """Unpacks it under ROOT, with lists of its own for apt, so that the system stays as it is."""
     apt = ROOT / "apt"
     (apt / "lists/partial").mkdir(parents=True, exist_ok=True)
-    settings = ["APT::Architecture=arm64", "APT::Architectures=arm64", f"Dir::State={apt}", f"Dir::Cache={apt}"]
+    settings = [
+        "APT::Architecture=arm64",
+        "APT::Architectures=arm64",
+        f"Dir::State={apt}",
+        f"Dir::Cache={apt}",
+    ]
     options = [f"-o{setting}" for setting in settings]
     run("apt-get", *options, "update")
-    run("apt-get", *options, "download", *PACKAGES.split(), cwd=apt)
+    run("apt-get", *options, "download", *PYTHON, *LIBRARIES, cwd=apt)
     for package in apt.glob("*.deb"):
         run("dpkg", "-x", package, ROOT)
-    wheels = ["--platform=manylinux_2_27_aarch64", "--python-version=3.11", "--no-deps", f"--target={ROOT}/site"]
+    wheels = [
+        "--platform=manylinux_2_27_aarch64",
+        "--python-version=3.11",
+        "--no-deps",
+        f"--target={ROOT}/site",
+    ]
     run(sys.executable, "-m", "pip", "install", *wheels, "ai-edge-litert", "numpy")
 
 
@@ -117,7 +129,11 @@ def main() -> None:
             theirs = [measure_litert(model, sample, half) for half in (False, True)]
             cells = [f"`{Path(model).stem}`"]
             for (single_cycles, single), (half_cycles, half) in (ours, theirs):
-                cells += [f"{single_cycles / 1000:,.0f}", f"{half_cycles / 1000:,.0f}", f"{error(single, half):.2%}"]
+                cells += [
+                    f"{single_cycles / 1000:,.0f}",
+                    f"{half_cycles / 1000:,.0f}",
+                    f"{error(single, half):.2%}",
+                ]
             print("|", " | ".join(cells), "|", flush=True)
 
 

@@ -17,8 +17,9 @@ fn algorithms(plan: &VecPlan) -> Vec<Algorithm> {
     plan.steps().iter().filter_map(Step::algorithm).collect()
 }
 
-/// Checks a network whose convolutions all suit half precision, and returns its plan in that.
-fn compare(input: Shape, layers: &[Layer], job: Job, random: &mut Rng) -> VecPlan {
+/// Checks a network whose convolutions all suit half precision. Returns its plan in that, and whether any
+/// output differs.
+fn compare(input: Shape, layers: &[Layer], job: Job, random: &mut Rng) -> (VecPlan, bool) {
     let job = job.algorithm(Algorithm::Half);
     let [single, half] = [job, job.half()].map(|job| plan(input, layers, job));
     let what = (input, layers, job);
@@ -30,9 +31,10 @@ fn compare(input: Shape, layers: &[Layer], job: Job, random: &mut Rng) -> VecPla
     let x = values(random, job.samples * input.size());
     let expected = predict(&single, &theta, &x);
     let found = predict(&half, &theta, &x);
-    assert_eq!(found != expected, cpu_has_half(), "{what:?}");
+    let differs = found != expected;
+    assert!(cpu_has_half() || !differs, "{what:?}");
     assert_close(&found, &expected.into_iter().map(f64::from).collect::<Vec<_>>(), 0.01, &what);
-    half
+    (half, differs)
 }
 
 /// Counts on both sides of every tile's edge.
@@ -43,6 +45,7 @@ fn maps(random: &mut Rng) -> usize {
 #[test]
 fn random_convolutions_are_close_to_f32() {
     let mut checked = 0;
+    let mut differing = 0;
     for seed in 0..400 {
         let random = &mut Rng::with_seed(seed);
         let most = random.choice([1, 3, 7, 24]).unwrap();
@@ -56,11 +59,13 @@ fn random_convolutions_are_close_to_f32() {
         let layers = &layers[..random.usize(1..=2)];
         let job = Job::infer().samples(random.usize(1..=3)).threads(random.usize(1..=3));
         if try_plan(input, layers, job).is_ok() {
-            compare(input, layers, job, random);
+            differing += usize::from(compare(input, layers, job, random).1);
             checked += 1;
         }
     }
     assert!(checked > 150, "only {checked} networks fit together");
+    // A few windows see only padding, and so give their biases exactly.
+    assert_eq!(10 * differing > 9 * checked, cpu_has_half());
 }
 
 #[test]
@@ -80,7 +85,8 @@ fn chains_with_residual_sums_and_prelus_are_close_to_f32() {
             Layer::conv(maps(random), 3).same(),
         ];
         let job = Job::infer().fusion(Fusion::Always(random.usize(1..5))).threads(random.usize(1..=3));
-        let half = compare(input, &layers, job, random);
+        let (half, differs) = compare(input, &layers, job, random);
+        assert_eq!(differs, cpu_has_half(), "seed {seed}");
         assert!(half.steps()[..4].iter().all(|step| step.chain().is_some()), "seed {seed}");
     }
     assert!(JOINS.get() > joins);

@@ -48,7 +48,7 @@ fn half_precision_has_a_note_where_the_cpu_lacks_it() {
     let lacks_it = picnn_std::core::HalfPrecision::detect().is_none();
     for line in ["predict flowers.picnn more.csv", "eval flowers.picnn more.csv", "bench lenet --repeat 1"] {
         let half = scratch.ok(&format!("{line} --half"));
-        assert_eq!(half.err.contains("no half precision"), lacks_it, "{line}");
+        assert_eq!(half.messages.contains("no half precision"), lacks_it, "{line}");
         assert_eq!(half.out, scratch.ok(line).out, "{line}");
     }
 }
