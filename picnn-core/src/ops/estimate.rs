@@ -1,5 +1,6 @@
 //! The cost model, by which the planner chooses algorithms, chains and threads. The unit is the time of one vector
-//! multiply-add at full speed, and the factors are fitted to measurements.
+//! multiply-add at full speed, and the factors for convolution algorithms are fitted to measurements. Those for chains and
+//! threads are only rough.
 
 use super::Node;
 use crate::kernels::Geometry;

@@ -39,6 +39,7 @@ pub enum Fusion {
     /// Only as far as it takes to fit the work into so many bytes, or as near to that as it can come.
     ToFit(usize),
     /// Wherever that is faster, because the rows stay in the cache or threads wait for one another less often.
+    /// Convolutions then also compute the residual sums and PReLUs that follow them.
     ForSpeed,
     /// Wherever it is possible, in bands of so many rows. It is for tests and measurements.
     Always(usize),
