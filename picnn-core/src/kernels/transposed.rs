@@ -1,7 +1,7 @@
 //! Transposed convolution of one sample.
 //!
 //! In floats each tap is a 1x1 convolution, which is added to outputs that are a stride apart. In int8 a sum has no
-//! room in the output, so each output pixel gathers the input pixels whose kernels reach it.
+//! room in the output, so with one lane each output pixel gathers the input pixels whose kernels reach it.
 
 use core::ops::Range;
 

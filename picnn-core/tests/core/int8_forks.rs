@@ -274,6 +274,27 @@ fn chains_give_the_same_bytes() {
 }
 
 #[test]
+fn silu_gives_the_bytes_of_a_sigmoid_and_a_product() {
+    let random = &mut Rng::with_seed(1);
+    let mut start = Model::new(Shape::new(9, 9, 4), random);
+    start.push_checked(int8(Layer::conv(8, 3)), &values(random, 296)).unwrap();
+    let mut whole = start.clone();
+    whole.push_checked(int8(Layer::new(Kind::Activation).activation(Activation::Silu)), &[]).unwrap();
+
+    let mut apart = start;
+    let sigmoid = int8(Layer::new(Kind::Activation).activation(Activation::Sigmoid));
+    let output = whole.scale(2);
+    apart.parts.push(Part {
+        layer: sigmoid,
+        floats: vec![],
+        sums: apart.scale(1),
+        output: Affine::PROBABILITY,
+    });
+    apart.parts.push(Part { layer: int8(Layer::multiply(1)), floats: vec![], sums: output, output });
+    assert_eq!(whole.last_output(), apart.last_output());
+}
+
+#[test]
 fn int8_layers_may_lie_between_float_ones() {
     let random = &mut Rng::with_seed(1);
     let mut model = Model::new(Shape::new(5, 7, 3), random);

@@ -1,5 +1,6 @@
 //! Results repeat, and do not depend on the threads beyond rounding.
 
+use picnn_std::core::Job;
 use picnn_std::{Augment, Layer, Model, Schedule, Sgd, Threads, Trainer};
 
 use crate::support::*;
@@ -57,6 +58,33 @@ fn one_model_serves_many_threads() {
             scope.spawn(|| assert_eq!(predict(&model), expected));
         }
     });
+}
+
+#[test]
+fn threads_share_a_large_frame_and_give_the_same_bytes() {
+    let block =
+        [Layer::conv(48, 1).relu(), Layer::depthwise(3).same().relu(), Layer::conv(8, 1), Layer::add(1)];
+    let float = build([96, 96, 1], &[&[Layer::conv(8, 3).same()], &block[..], &[Layer::conv(2, 1)]].concat());
+    let mut random = fastrand::Rng::with_seed(1);
+    let frame: Vec<u8> = (0..2 * 96 * 96).map(|_| random.u8(..)).collect();
+    let int8 =
+        float.quantize_closest(&Dataset::from_bytes([96, 96, 1], frame.clone()).unwrap()).unwrap().model;
+    assert!(
+        int8.network()
+            .plan(Job::infer().here().threads(3))
+            .unwrap()
+            .steps()
+            .iter()
+            .all(|step| step.chain().is_some())
+    );
+    for (model, tolerance) in [(float, 1e-5), (int8, 0.0)] {
+        let [alone, shared] = [1, 3].map(|count| {
+            // A model plans for the threads that it first predicts on.
+            let model = model.try_clone().unwrap();
+            Threads { count, pin: false }.run(|| model.predict(&frame[..96 * 96])).unwrap().unwrap()
+        });
+        assert_close(&shared, &alone, tolerance);
+    }
 }
 
 #[test]

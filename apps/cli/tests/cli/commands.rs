@@ -162,6 +162,17 @@ fn bench_times_inference_and_training() {
 }
 
 #[test]
+fn bench_times_each_layer() {
+    let result = Scratch::new().result("bench lenet --layers --seconds 0.01");
+    let layers = result["layers"].as_array().unwrap();
+    let of_type = |name: &str| layers.iter().find(|layer| layer["type"] == name).unwrap();
+    assert!(number(of_type("(sample)"), "us") > 0.0);
+    assert!(of_type("conv")["algorithm"].is_string() && number(of_type("conv"), "share_of_peak") > 0.0);
+    // The pool is part of its convolution.
+    assert_eq!(number(of_type("max_pool"), "us"), 0.0);
+}
+
+#[test]
 fn xml_is_exact_and_trains_further() {
     let scratch = with_flowers();
     scratch.ok("convert flowers.picnn flowers.xml");

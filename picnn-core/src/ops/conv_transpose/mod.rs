@@ -1,5 +1,8 @@
 //! Transposed convolution, which enlarges maps by weights that it learns.
 
+#[cfg(simd)]
+mod phases;
+
 use bytemuck::cast_slice_mut;
 
 use super::int8::{Record, quantise_map};
@@ -95,11 +98,13 @@ fn piece(Piece { pass, dy, dx, adds, maps, gradient, .. }: Piece) {
     }
 }
 
-pub(super) const fn plan_int8(shapes: KernelPlan, _: Context) -> Result<KernelPlan, Misfit> {
-    Ok(shapes.with_body(
-        transposed::map_len(&shapes.geometry).saturating_mul(shapes.output.channels),
-        forward_int8,
-    ))
+#[cfg_attr(not(simd), expect(unused_variables, reason = "there are no lanes to choose"))]
+pub(super) const fn plan_int8(shapes: KernelPlan, context: Context) -> Result<KernelPlan, Misfit> {
+    let words = transposed::map_len(&shapes.geometry).saturating_mul(shapes.output.channels);
+    let plan = shapes.with_body(words, forward_int8);
+    #[cfg(simd)]
+    let plan = phases::with_vectors(plan, context.job.lanes);
+    Ok(plan)
 }
 
 /// Outputs differ in the taps that reach them, so the input's zero is not folded into the biases.
@@ -117,6 +122,10 @@ pub(super) fn write_int8(node: &Node, floats: &[f32], scales: &Scales, body: &mu
 }
 
 fn forward_int8(mut work: Forward) {
+    #[cfg(simd)]
+    if phases::ran_on_vectors(&mut work) {
+        return;
+    }
     let lanes = work.pass.lanes;
     let g = work.pass.geometry();
     let Record { head, body, .. } = Record::of(&work.pass);
