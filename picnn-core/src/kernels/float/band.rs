@@ -139,12 +139,12 @@ pub(crate) struct Padder<'a> {
     scratch: &'a mut [f32],
     /// How far earlier bands have written.
     written: usize,
+    has_zeroed_sides: bool,
 }
 
 impl<'a> Padder<'a> {
     pub fn new(scratch: &'a mut [f32]) -> Self {
-        scratch.fill(0.0);
-        Self { scratch, written: 0 }
+        Self { written: scratch.len(), scratch, has_zeroed_sides: false }
     }
 
     /// The band's part of `x`, padded. Without padding, nothing is copied.
@@ -152,12 +152,19 @@ impl<'a> Padder<'a> {
         if !band.geometry.is_padded() {
             return &x[band.start()..];
         }
-        let stale = self.written;
         let len = band.geometry.input.columns * band.geometry.input.channels;
+        // Where rows are short, one sweep is quicker than one for each side.
+        if !self.has_zeroed_sides && (crate::MAX_LANES == 1 || len < 256) {
+            self.scratch.fill(0.0);
+            self.written = 0;
+            self.has_zeroed_sides = true;
+        }
+        let stale = self.written;
+        let shortest = if core::mem::replace(&mut self.has_zeroed_sides, true) { len } else { 0 };
         let mut end = 0;
         let clear = |scratch: &mut [f32], gap: Range<usize>| {
             // A gap too short for a row of the input is only padding.
-            if gap.len() >= len && gap.start < stale {
+            if gap.len() >= shortest && gap.start < stale {
                 scratch[gap].fill(0.0);
             }
         };

@@ -61,16 +61,19 @@ pub(in crate::ops) fn quantise_map(
     mut put: impl FnMut(usize, i8),
 ) -> [i32; conv::PREFIX] {
     let input = scales.inputs[0];
-    let largest = weights.clone().fold(0.0, |largest: f32, weight| largest.max(weight.abs()));
-    // Weights that are tiny beside their bias get a coarser scale, so that the bias fits.
-    let scale = Some((largest / 127.0).max(bias.abs() / input.scale / (1 << 28) as f32))
-        .filter(|scale| scale.is_normal())
-        .unwrap_or(1.0);
-    let scale = scales.weights.get(map).or(scales.weights.first()).copied().unwrap_or(scale);
+    let fitted = || {
+        let largest = weights.clone().fold(0.0, |largest: f32, weight| largest.max(weight.abs()));
+        // Weights that are tiny beside their bias get a coarser scale, so that the bias fits.
+        let scale = (largest / 127.0).max(bias.abs() / input.scale / (1 << 28) as f32);
+        if scale.is_normal() { scale } else { 1.0 }
+    };
+    let scale = scales.weights.get(map).or(scales.weights.first()).copied().unwrap_or_else(fitted);
     let unit = f64::from(input.scale) * f64::from(scale);
     let mut bias = scales.biases.get(map).copied().unwrap_or(libm::round(f64::from(bias) / unit) as i32);
     for (index, weight) in weights.enumerate() {
-        let byte = libm::roundf(weight / scale).clamp(-127.0, 127.0) as i8;
+        // This rounds as `roundf` does, without a call for each of millions of weights.
+        let steps = (weight / scale).clamp(-127.0, 127.0);
+        let byte = (steps + 0.5_f32.next_down().copysign(steps)) as i8;
         bias = bias.wrapping_sub(input.zero.wrapping_mul(byte.into()));
         put(index, byte);
     }

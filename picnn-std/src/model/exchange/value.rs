@@ -6,6 +6,7 @@ use picnn_core::Affine;
 
 use super::tensor::{MOST_AXES, Tensor, size};
 use super::{Problem, require};
+use crate::memory::with_capacity;
 
 #[derive(Clone)]
 pub enum Value {
@@ -69,10 +70,15 @@ impl Quantised {
         Ok(Value::Quantised(Rc::new(self)))
     }
 
+    /// How many neighbouring values have one scale and zero.
+    fn run(&self) -> usize {
+        let first = if self.scales.len().max(self.zeros.len()) > 1 { self.axis.saturating_add(1) } else { 0 };
+        size(self.stored.dims.get(first..).unwrap_or_default()).max(1)
+    }
+
     /// The scale and zero of the value at an index.
     pub fn affine_at(&self, index: usize) -> Affine {
-        let run = size(self.stored.dims.get(self.axis.saturating_add(1)..).unwrap_or_default());
-        let channel = index / run.max(1);
+        let channel = index / self.run();
         Affine {
             scale: self.scales[channel % self.scales.len()],
             zero: self.zeros[channel % self.zeros.len()],
@@ -87,12 +93,14 @@ impl Quantised {
     }
 
     fn real(&self) -> Result<Tensor<f32>, Problem> {
-        let mut index = 0;
-        self.stored.map(|stored| {
-            let Affine { scale, zero } = self.affine_at(index);
-            index += 1;
-            ((f64::from(stored) - f64::from(zero)) * f64::from(scale)) as f32
-        })
+        let mut values = with_capacity(self.stored.values.len())?;
+        for run in self.stored.values.chunks(self.run()) {
+            let Affine { scale, zero } = self.affine_at(values.len());
+            values.extend(
+                run.iter().map(|&stored| ((f64::from(stored) - f64::from(zero)) * f64::from(scale)) as f32),
+            );
+        }
+        Tensor::new(self.stored.dims.clone(), values)
     }
 }
 

@@ -1,13 +1,13 @@
 """Times picnn beside the fastest peer on published models, and prints a table.
 
-    published.py PICNN infer MODEL... [--threads N]   # ONNX Runtime or LiteRT, and OpenVINO, on the same file
-    published.py PICNN predict MODEL...               # the same in batches, where the model's batch can grow
-    published.py PICNN load MODEL...                  # from the file to the first answer
-    published.py PICNN train TIMM-NAME:SIDE...        # PyTorch, with momentum SGD
-    published.py PICNN arm MODEL.tflite...            # modelled cycles; PICNN is built for aarch64
+    zoo.py PICNN infer MODEL... [--threads N]   # ONNX Runtime or LiteRT, and OpenVINO, on the same file
+    zoo.py PICNN predict MODEL...               # the same in batches, where the model's batch can grow
+    zoo.py PICNN load MODEL...                  # from the file to the first answer
+    zoo.py PICNN train TIMM-NAME:SIDE...        # PyTorch, with momentum SGD
+    zoo.py PICNN arm MODEL.tflite...            # modelled cycles; PICNN is built for aarch64
 
-A MODEL is a file, or TIMM-NAME:SIDE for one of timm's architectures with random weights. Run it with the Python
-that tests/peers/setup names, on an otherwise idle machine. A ratio above 1 means that picnn is ahead.
+A MODEL is a file, or TIMM-NAME:SIDE for one of timm's architectures with random weights. Run it on an idle
+machine, with the Python that tests/peers/setup names. A ratio above 1 means that picnn is ahead.
 """
 
 import argparse
@@ -114,7 +114,9 @@ def openvino(model: Path, threads: int, batch: int) -> Step:
     return lambda: request.infer(share_outputs=True)
 
 
-def fastest(model: Path, time_of: Callable[[Callable[[Path, int, int], Step]], float]) -> tuple[float, str] | None:
+def fastest(
+    model: Path, time_of: Callable[[Callable[[Path, int, int], Step]], float]
+) -> tuple[float, str] | None:
     times = []
     for peer in onnx_runtime if model.suffix == ".onnx" else litert, openvino:
         # Each raises errors of its own for a model or a batch that it cannot take.
@@ -202,7 +204,9 @@ class Timer:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("picnn", type=Path)
     parser.add_argument("work", choices=["infer", "predict", "load", "train", "arm"])
     parser.add_argument("models", nargs="+")
@@ -215,7 +219,10 @@ def main() -> None:
         for row in (row for name in args.models for row in getattr(timer, args.work)(name)):
             ratio = row.theirs / row.ours
             ratios.setdefault(row.peer if args.work == "arm" else "the fastest peer", []).append(ratio)
-            print(f"| `{row.model}` | {row.ours:,.0f} | {row.theirs:,.0f} | {row.peer} | {ratio:.2f} |", flush=True)
+            print(
+                f"| `{row.model}` | {row.ours:,.0f} | {row.theirs:,.0f} | {row.peer} | {ratio:.2f} |",
+                flush=True,
+            )
     for peer, found in ratios.items():
         print(f"Beside {peer}: geometric mean {statistics.geometric_mean(found):.2f}, worst {min(found):.2f}")
 
