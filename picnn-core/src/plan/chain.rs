@@ -143,7 +143,7 @@ impl Chain {
         if !step.kernel().is_local || step.node.activation.is_softmax() || g.output.rows == 0 {
             return false;
         }
-        let mut period = 0;
+        let mut period: usize = 0;
         let mut delay = isize::MIN;
         each!(input in 0..step.input_count() => {
             let shape = step.input_shape(input, steps, network_input);
@@ -160,7 +160,7 @@ impl Chain {
             delay = if from.delay > delay { from.delay } else { delay };
         });
         // The bounds keep every clock within 32 bits.
-        if period == 0 || period * larger(g.row_step(), g.rows_read(1)) > u16::MAX as usize {
+        if period == 0 || period.saturating_mul(larger(g.row_step(), g.rows_read(1))) > u16::MAX as usize {
             return false;
         }
         let top = g.padding[0][0];
@@ -241,7 +241,7 @@ impl Chain {
         each!(which in 0..2 => {
             let clock = [kept, end][which];
             let written = smaller(clock.saturating_add_signed(-output.delay).div_ceil(output.period), output.shape.rows);
-            gap = larger(gap, (written * output.row_len).saturating_sub(clock.saturating_sub(kept) * source.row_len));
+            gap = larger(gap, (written * output.row_len).saturating_sub(clock.saturating_sub(kept).saturating_mul(source.row_len)));
         });
         gap
     }
