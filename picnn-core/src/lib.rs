@@ -54,7 +54,7 @@ mod threads;
 mod train;
 
 pub use error::{Error, FileError, Misfit};
-pub use format::{Contents, Extras, ModelFile, Pictures};
+pub use format::{Contents, Extras, ModelFile, Pictures, Region};
 pub use graph::{
     Activation, Alignment, Axes, Axis, Fill, Inputs, Interpolation, Kind, Layer, Method, Padding, Window,
 };
@@ -66,7 +66,7 @@ pub use limits::{FORMAT_VERSION, MAX_INPUTS, MAX_LAYERS, MAX_VALUES};
 pub use ops::{Algorithm, Attribute, Attributes, Fusion, Int8Record, Int8Table, Job, Scales, Value, Weights};
 pub use peers::Sum;
 pub use plan::{FixedPlan, Plan, Step};
-pub use runtime::{Batch, Feed, Lesson, Observer, Packed, Runner, Traced};
+pub use runtime::{Batch, Exemplars, Features, Feed, Lesson, Observer, Packed, Runner, Traced};
 pub use sample::Sample;
 pub use shape::Shape;
 pub use shrink::overlaps;

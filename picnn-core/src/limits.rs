@@ -10,4 +10,4 @@ pub const MAX_INPUTS: usize = 16;
 pub const MAX_VALUES: usize = 1 << 28;
 
 /// The newest version of the model file's format.
-pub const FORMAT_VERSION: u32 = 3;
+pub const FORMAT_VERSION: u32 = 4;

@@ -56,6 +56,9 @@ pub enum Error {
          normalised, or keep the float model"
     )]
     Ruined(Deviation),
+    /// A [`Teacher`](crate::Teacher) was told to stop.
+    #[error("training was interrupted")]
+    Interrupted,
     /// A checkpoint that this run cannot go on from.
     #[error("cannot resume: {0}")]
     Checkpoint(String),

@@ -28,6 +28,7 @@ mod read;
 #[cfg(feature = "report")]
 pub mod report;
 mod save;
+mod teach;
 mod threads;
 mod train;
 pub mod video;
@@ -39,10 +40,11 @@ pub use network::{Network, Plan, describe};
 pub use picnn_core as core;
 pub use picnn_core::{
     Activation, Alignment, Augment, Axes, Axis, Cost, Fill, Inputs, Interpolation, Kind, Layer, Method,
-    Padding, Sample, Schedule, Shape, Target, Window,
+    Padding, Region, Sample, Schedule, Shape, Target, Window,
 };
 pub use picnn_core::{Adagrad, Adam, GradientCheck, Optimizer, RmsProp, Sgd, Update};
 pub use save::{check_writable, copy_new, write_atomically, write_new};
+pub use teach::{Teacher, Teaching};
 pub use threads::Threads;
 pub use train::{Advice, Epoch, Example, History, Learner, Objective, Setup, Stop, Trainer, Validation};
 

@@ -2,7 +2,10 @@
 
 use super::record::{self, Record};
 use super::{fixed_record, word};
-use crate::{FORMAT_VERSION, Layer};
+use crate::Layer;
+
+/// The first version whose records have any length, and names.
+const NAMED_RECORDS: usize = 3;
 
 /// The layers that are yet to be read.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +31,7 @@ impl<'a> Layers<'a> {
     }
 
     /// Bytes that follow their count, and are padded with zeros to whole words.
-    const fn take_counted(&mut self) -> Option<&'a [u8]> {
+    pub const fn take_counted(&mut self) -> Option<&'a [u8]> {
         let Some(count) = self.take_bytes(4) else { return None };
         let len = word(count, 0) as usize;
         match (self.take_bytes(len), self.take_bytes(len.wrapping_neg() % 4)) {
@@ -46,8 +49,7 @@ impl<'a> Layers<'a> {
 
 /// The lowest version that holds these layers, so that older firmware reads all that it can.
 pub(super) fn version(layers: &[Layer], has_extras: bool) -> usize {
-    let of_layer =
-        |layer| fixed_record::version(layer).filter(|_| !has_extras).unwrap_or(FORMAT_VERSION as usize);
+    let of_layer = |layer| fixed_record::version(layer).filter(|_| !has_extras).unwrap_or(NAMED_RECORDS);
     layers.iter().map(of_layer).max().unwrap_or(1)
 }
 
@@ -58,8 +60,13 @@ pub(super) fn write(layer: &Layer, name: &str, version: usize, sink: &mut dyn Fn
         return sink(bytemuck::cast_slice(&record[..words]));
     }
     for bytes in [bytemuck::cast_slice(Record::of(layer).words()), name.as_bytes()] {
-        sink(&(bytes.len() as u32).to_le_bytes());
-        sink(bytes);
-        sink(&[0; 3][..bytes.len().wrapping_neg() % 4]);
+        write_counted(bytes, sink);
     }
+}
+
+/// What [`Layers::take_counted`] reads.
+pub(super) fn write_counted(bytes: &[u8], sink: &mut dyn FnMut(&[u8])) {
+    sink(&(bytes.len() as u32).to_le_bytes());
+    sink(bytes);
+    sink(&[0; 3][..bytes.len().wrapping_neg() % 4]);
 }

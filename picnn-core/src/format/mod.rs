@@ -1,5 +1,6 @@
 //! The `.picnn` model file. `docs/formats.md` has its layout.
 
+mod appendix;
 mod embed;
 mod fixed_record;
 mod layers;
@@ -7,6 +8,7 @@ mod read;
 mod record;
 mod write;
 
+pub use appendix::Region;
 pub use read::ModelFile;
 pub use write::{Contents, Extras};
 

@@ -1,10 +1,13 @@
 //! A model file as a checked view of bytes.
 
+use super::appendix::{self, Appendix, Region};
 use super::layers::Layers;
 use super::{CHECKED_FROM, CRC, HEADER_BYTES, MAGIC, PLANAR_ROWS, Pictures, SECTIONS, word};
 use crate::error::each;
 use crate::runtime::RunChain;
-use crate::{Error, FORMAT_VERSION, FileError, FixedPlan, Job, Layer, Plan, Runner, Scaling, Shape, Step};
+use crate::{
+    Error, Exemplars, FORMAT_VERSION, FileError, FixedPlan, Job, Layer, Plan, Runner, Scaling, Shape, Step,
+};
 
 /// A model file whose checksum and layout have been checked. Nothing is copied out of it.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +22,7 @@ pub struct ModelFile<'a> {
     /// Each name ends with a zero byte.
     classes: &'a str,
     columns: &'a str,
+    appendix: &'a [u8],
     len: usize,
 }
 
@@ -59,7 +63,10 @@ impl<'a> ModelFile<'a> {
             (sections[index], body) = (body.split_at(bytes).0, body.split_at(bytes.next_multiple_of(4)).1);
         });
         let [layers, scaling, theta, classes, columns] = sections;
-        if !scaling.len().is_multiple_of(8) || !theta.len().is_multiple_of(4) || !body.is_empty() {
+        let version = word(header, 0) as usize;
+        let appendix = body;
+        let has_excess = version < appendix::VERSION && !appendix.is_empty();
+        if !scaling.len().is_multiple_of(8) || !theta.len().is_multiple_of(4) || has_excess {
             return Err(FileError::Malformed("table of sections"));
         }
         let (Ok(classes), Ok(columns), [] | [.., 0], [] | [.., 0]) =
@@ -74,7 +81,7 @@ impl<'a> ModelFile<'a> {
         let pictures = Pictures::ALL[kind];
         let planar_rows = word(header, 6) & PLANAR_ROWS != 0;
         let input = Shape::new(word(header, 3) as usize, word(header, 4) as usize, word(header, 5) as usize);
-        let layers = Layers { bytes: layers, version: word(header, 0) as usize };
+        let layers = Layers { bytes: layers, version };
         let (mut rest, mut layer_count) = (layers, 0);
         while !rest.bytes.is_empty() {
             if rest.take().is_none() {
@@ -82,7 +89,19 @@ impl<'a> ModelFile<'a> {
             }
             layer_count += 1;
         }
-        Ok(Self { input, pictures, planar_rows, layers, layer_count, scaling, theta, classes, columns, len })
+        Ok(Self {
+            input,
+            pictures,
+            planar_rows,
+            layers,
+            layer_count,
+            scaling,
+            theta,
+            classes,
+            columns,
+            appendix,
+            len,
+        })
     }
 
     /// [`ModelFile::parse`] for a `const`.
@@ -221,6 +240,16 @@ impl<'a> ModelFile<'a> {
     /// Its preprocessing, in place.
     pub fn scaling(&self) -> Result<Scaling<'a>, FileError> {
         bytemuck::try_cast_slice(self.scaling).map(Scaling).map_err(|_| FileError::Misaligned)
+    }
+
+    /// What [`Runner::is_unknown`] compares a sample with, in place. A model may have none.
+    pub fn exemplars(&self) -> Result<Exemplars<'a>, FileError> {
+        Appendix::read(self.appendix).map(|appendix| appendix.exemplars)
+    }
+
+    /// The part of a camera's frame that it was taught on, if it has been told.
+    pub fn region(&self) -> Result<Option<Region>, FileError> {
+        Appendix::read(self.appendix).map(|appendix| appendix.region)
     }
 
     /// Its classes, in the order of its outputs. A regression model has none.

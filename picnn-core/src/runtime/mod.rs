@@ -9,6 +9,7 @@ mod forward;
 mod memory;
 mod packed;
 mod traced;
+mod unknown;
 
 use core::ops::Range;
 
@@ -17,6 +18,7 @@ pub(crate) use chain::RunChain;
 pub use feed::Feed;
 pub use packed::Packed;
 pub use traced::Traced;
+pub use unknown::{Exemplars, Features};
 
 use crate::ops::{Pass, estimate};
 use crate::peers::Peers;

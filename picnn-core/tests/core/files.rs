@@ -22,7 +22,7 @@ fn file_with_names(input: Shape, layers: &[Layer], names: &[&str], theta: &[f32]
         class_names: &["", "猫", "dog"],
         column_names: &["x"],
     };
-    contents.write_with(picnn_core::Extras { layer_names: names, planar_rows: false }, |piece| {
+    contents.write_with(picnn_core::Extras { layer_names: names, ..Default::default() }, |piece| {
         bytes.extend_from_slice(piece)
     });
     assert_eq!(bytes.len() % 4, 0);

@@ -7,6 +7,7 @@ use std::path::Path;
 use picnn_core::{Contents, Extras, FileError, Job, ModelFile, Pictures, Scaling};
 
 use super::format::Format;
+use super::unknown::Known;
 use super::{Import, Labels, Model};
 use crate::memory::{copy_of, with_capacity, zeros};
 use crate::{Error, Network, Result, save};
@@ -78,12 +79,18 @@ impl Model {
             return Self::from_bytes(&bytemuck::cast_slice(&aligned)[..bytes.len()]);
         }
         let file = ModelFile::parse(bytes).map_err(Error::ModelFile)?;
+        let exemplars = file.exemplars().map_err(Error::ModelFile)?;
         let labels = Labels {
             scaling: copy_of(file.scaling().map_err(Error::ModelFile)?.0)?,
             pictures: file.pictures(),
             classes: file.class_names().map(Into::into).collect(),
             columns: file.column_names().map(Into::into).collect(),
             planar_rows: file.has_planar_rows(),
+            region: file.region().map_err(Error::ModelFile)?,
+            known: Known {
+                least_cosines: copy_of(exemplars.least_cosines)?,
+                features: copy_of(exemplars.features)?,
+            },
         };
         let names = (1..).zip(file.layer_names()).filter(|(_, name)| !name.is_empty());
         let names = names.map(|(number, name)| (number, name.into())).collect();
@@ -125,7 +132,8 @@ impl Model {
 
     fn write_pieces(&self, contents: Contents<String>, sink: impl FnMut(&[u8])) {
         let layer_names = &self.network.layer_names();
-        contents.write_with(Extras { layer_names, planar_rows: self.labels.planar_rows }, sink);
+        let Labels { planar_rows, region, .. } = self.labels;
+        contents.write_with(Extras { layer_names, planar_rows, region, exemplars: self.exemplars() }, sink);
     }
 
     pub(crate) fn contents(&self) -> Contents<'_, String> {
@@ -154,7 +162,7 @@ impl Network {
             column_names: &[],
         };
         let mut size = self.plan(Job::infer())?.parameters() * size_of::<f32>();
-        let extras = Extras { layer_names: &self.layer_names(), planar_rows: false };
+        let extras = Extras { layer_names: &self.layer_names(), ..Extras::default() };
         contents.write_with(extras, |piece| size += piece.len());
         Ok(size)
     }

@@ -22,6 +22,7 @@ mod quantize;
 mod rebuild;
 mod saved;
 mod style;
+mod unknown;
 #[cfg(feature = "xml")]
 mod xml;
 
@@ -37,7 +38,7 @@ pub use quantize::{Deviation, Quantized};
 pub use saved::Saved;
 
 use crate::memory::{copy_of, zeros};
-use crate::{Error, Network, Plan, Result, Shape};
+use crate::{Error, Network, Plan, Region, Result, Shape};
 
 /// A network with its weights, its preprocessing and its class names.
 ///
@@ -64,6 +65,8 @@ struct Labels {
     columns: Vec<String>,
     /// See [`Model::takes_planar_rows`].
     planar_rows: bool,
+    region: Option<Region>,
+    known: unknown::Known,
 }
 
 impl Model {
@@ -98,6 +101,8 @@ impl Model {
         let mut model =
             Self { network, plan, theta, labels, seed: None, half: None, compiled: OnceLock::new() };
         model.set_class_names(classes)?;
+        model.set_region(model.region())?;
+        model.check_exemplars()?;
         model.check_finite()?;
         Ok(model)
     }
@@ -196,6 +201,22 @@ impl Model {
             ));
         }
         self.labels.classes = names;
+        Ok(())
+    }
+
+    /// The part of a camera's frame that it was taught on, if it has been told.
+    pub fn region(&self) -> Option<Region> {
+        self.labels.region
+    }
+
+    /// Keeps a region with the model, for a camera to crop its frames to. Predicting crops nothing.
+    pub fn set_region(&mut self, region: Option<Region>) -> Result<()> {
+        if let Some(region) = region {
+            let found = format_args!("{:?}", <[f32; 4]>::from(region));
+            let expected = "a left, top, width and height that lie within the frame, from 0 to 1";
+            Error::require(region.is_within_frame(), "the region", found, expected)?;
+        }
+        self.labels.region = region;
         Ok(())
     }
 

@@ -26,6 +26,9 @@ pub struct Guess<'m> {
     /// Whether the picture was inverted first, being dark on light where the model learned from light on
     /// dark, or the reverse.
     pub inverted: bool,
+    /// Whether the sample is like nothing that the model learned from. The class is then only the nearest.
+    /// A model that does not [know that](Model::knows_unknown) never says so.
+    pub unknown: bool,
 }
 
 /// A plan with its kernels packed, for any number of threads to run.
@@ -108,10 +111,29 @@ impl Model {
         Ok((compiled.folded.as_deref().unwrap_or(self), &compiled.single))
     }
 
-    fn with_outputs<R: Send>(&self, sample: Sample, read: impl FnOnce(&[f32]) -> R + Send) -> Result<R> {
+    /// Gives `task` a runner for one sample like this.
+    fn with_runner<R: Send>(
+        &self,
+        sample: Sample,
+        task: impl FnOnce(&mut Runner) -> Result<R, picnn_core::Error> + Send,
+    ) -> Result<R> {
         let (model, engine) = self.compiled()?;
         threads::together(engine.plan.job().threads, engine.plan.macs(), || {
-            engine.run(model, model.scaling_of(sample), |runner| runner.predict(sample).map(read))
+            engine.run(model, model.scaling_of(sample), task)
+        })
+    }
+
+    fn with_outputs<R: Send>(&self, sample: Sample, read: impl FnOnce(&[f32]) -> R + Send) -> Result<R> {
+        self.with_runner(sample, |runner| runner.predict(sample).map(read))
+    }
+
+    /// The class of one sample, whose outputs `read` is shown.
+    fn classify_with(&self, sample: Sample, read: impl FnOnce(&[f32]) + Send) -> Result<Guess<'_>> {
+        self.with_runner(sample, |runner| {
+            let outputs = runner.predict(sample)?;
+            read(outputs);
+            let guess = self.guess(outputs);
+            Ok(Guess { unknown: self.knows_unknown() && runner.is_unknown(self.exemplars())?, ..guess })
         })
     }
 
@@ -127,7 +149,16 @@ impl Model {
 
     /// The class of one sample.
     pub fn classify<'s>(&self, sample: impl Into<Sample<'s>>) -> Result<Guess<'_>> {
-        self.with_outputs(sample.into(), |outputs| self.guess(outputs))
+        self.classify_with(sample.into(), |_| ())
+    }
+
+    /// The same, with every class's score: `outputs` is cleared and filled.
+    pub fn classify_into<'s>(
+        &self,
+        sample: impl Into<Sample<'s>>,
+        outputs: &mut Vec<f32>,
+    ) -> Result<Guess<'_>> {
+        self.classify_with(sample.into(), |found| found.clone_into(outputs))
     }
 
     /// The class of a picture of any size, once it is [prepared](Model::prepare) as those in training were.
@@ -136,7 +167,7 @@ impl Model {
         Ok(Guess { inverted: adaptation.inverted, ..self.classify(pixels.sample())? })
     }
 
-    /// The class that one sample's outputs stand for.
+    /// The class that one sample's outputs stand for. They do not show whether it is unknown.
     pub fn guess(&self, outputs: &[f32]) -> Guess<'_> {
         let class = class_of(outputs);
         let confidence = match (outputs, self.network.last_activation()) {
@@ -155,7 +186,7 @@ impl Model {
             _ => outputs[class],
         };
         let name = self.labels.classes.get(class).map_or("", String::as_str);
-        Guess { class, name, confidence: confidence.clamp(0.0, 1.0), inverted: false }
+        Guess { class, name, confidence: confidence.clamp(0.0, 1.0), inverted: false, unknown: false }
     }
 
     /// The outputs for every sample of `data`, one sample's after another's. Uses all the threads.

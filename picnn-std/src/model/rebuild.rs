@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use picnn_core::{Job, Step};
 
+use super::unknown::Known;
 use super::{Labels, Model};
 use crate::memory::{copy_of, zeros};
 use crate::train::Units;
@@ -28,7 +29,8 @@ impl Model {
         {
             copy_weights(old, &self.theta, new, &mut model.theta);
         }
-        let labels = Labels { classes: data.class_names().to_vec(), ..self.labels.clone() };
+        let classes = data.class_names().to_vec();
+        let labels = Labels { classes, known: Known::default(), ..self.labels.clone() };
         let mut model = Self::assemble(model.network, model.theta, labels)?;
         // A head for quantities starts out near them, as a new model's does.
         if data.target_width() == model.outputs() {
@@ -81,9 +83,12 @@ impl Model {
                 format!("layer {last} does not read the first, which quantises this int8 model's input");
             return Err(Error::mismatch(problem, "choose a later layer, or use the float model"));
         }
-        let is_whole = last == self.network.layers.len();
-        let classes = if is_whole { self.labels.classes.clone() } else { vec![] };
-        self.with_layers(&self.network, &keeps, &self.theta, Labels { classes, ..self.labels.clone() })
+        let mut labels = self.labels.clone();
+        if last < self.network.layers.len() {
+            labels.classes.clear();
+            labels.known = Known::default();
+        }
+        self.with_layers(&self.network, &keeps, &self.theta, labels)
     }
 
     /// The model of those of `network`'s layers that it `keeps`. That and `theta` are laid out as its own.

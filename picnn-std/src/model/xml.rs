@@ -7,13 +7,15 @@ use picnn_core::{Job, Pictures};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesStart, BytesText, Event};
 
+use super::unknown::Known;
 use super::{Labels, Model};
 use crate::memory::{check_room, collect, with_capacity, written};
 use crate::network::options::{self, Reader};
 use crate::network::text;
-use crate::{Error, Network, Result, Shape};
+use crate::{Error, Network, Region, Result, Shape};
 
-const VERSION: &str = "1";
+/// A file has the second only if it has a region or exemplars.
+const VERSIONS: [&str; 2] = ["1", "2"];
 
 #[derive(serde::Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,6 +30,16 @@ struct Document {
     /// Attributes, each with an `@` before its name, and the lists of numbers.
     #[serde(default)]
     layer: Vec<BTreeMap<String, String>>,
+    #[serde(default)]
+    exemplar: Vec<Exemplar>,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Exemplar {
+    #[serde(rename = "@least_cosine")]
+    least_cosine: f32,
+    features: String,
 }
 
 #[derive(serde::Deserialize)]
@@ -45,6 +57,8 @@ struct Input {
     planar_rows: bool,
     #[serde(default)]
     scaling: String,
+    #[serde(default)]
+    region: String,
 }
 
 #[derive(serde::Deserialize)]
@@ -106,14 +120,15 @@ impl Model {
         // A newer version's file may not parse as a whole.
         let version = match &document {
             Ok(document) => document.version.clone(),
-            Err(_) => parse(text).map_or(VERSION.into(), |Versioned { version }| version),
+            Err(_) => parse(text).map_or(VERSIONS[0].into(), |Versioned { version }| version),
         };
-        if version != VERSION {
+        if !VERSIONS.contains(&&*version) {
             return Err(Error::Text(format!(
-                "it has version {version}, and this picnn reads {VERSION}: update picnn"
+                "it has version {version}, and this picnn reads up to {}: update picnn",
+                VERSIONS[1]
             )));
         }
-        let Document { input, column, class, layer, .. } = document?;
+        let Document { input, column, class, layer, exemplar, .. } = document?;
         let (network, theta) = read_layers(Shape::new(input.rows, input.columns, input.channels), layer)?;
         let scaling = parse_numbers(&input.scaling, "<scaling>")?;
         let (scaling, []) = scaling.as_chunks() else {
@@ -128,11 +143,16 @@ impl Model {
         };
         let [classes, columns] =
             [class, column].map(|list| list.into_iter().map(|entry| entry.name).collect());
-        Self::assemble(
-            network,
-            theta,
-            Labels { scaling: scaling.to_vec(), pictures, classes, columns, planar_rows: input.planar_rows },
-        )
+        let labels = Labels {
+            scaling: scaling.to_vec(),
+            pictures,
+            classes,
+            columns,
+            planar_rows: input.planar_rows,
+            region: read_region(&input.region)?,
+            known: read_exemplars(&exemplar)?,
+        };
+        Self::assemble(network, theta, labels)
     }
 
     /// The whole model as XML, exact to the bit.
@@ -161,7 +181,8 @@ impl Model {
     pub(super) fn write_xml(&self, file: &mut dyn Write) -> io::Result<()> {
         let mut writer = Writer::new_with_indent(file, ' ', 2);
         writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-        let root = writer.create_element("picnn").with_attribute(("version", VERSION));
+        let version = VERSIONS[usize::from(self.region().is_some() || self.knows_unknown())];
+        let root = writer.create_element("picnn").with_attribute(("version", version));
         root.write_inner_content(|writer| self.write_contents(writer))?;
         writeln!(writer.get_mut())
     }
@@ -172,7 +193,10 @@ impl Model {
             .map(|(key, size)| (key, size.to_string()));
         let mut input = [&sizes[..], &[("pictures", self.labels.pictures.name().into())]].concat();
         input.extend(self.labels.planar_rows.then(|| ("planar_rows", "true".into())));
-        write_element(writer, "input", &input, &[("scaling", self.labels.scaling.as_flattened())])?;
+        let region = self.region().map(<[f32; 4]>::from);
+        let lists =
+            [("scaling", self.labels.scaling.as_flattened()), ("region", region.as_slice().as_flattened())];
+        write_element(writer, "input", &input, &lists)?;
         for (tag, names) in [("column", &self.labels.columns), ("class", &self.labels.classes)] {
             names.iter().try_for_each(|name| write_element(writer, tag, &[("name", name.clone())], &[]))?;
         }
@@ -185,6 +209,17 @@ impl Model {
                 "layer",
                 &options,
                 &parts(step).map(|(tag, range)| (tag, &self.theta[range])),
+            )
+        })?;
+        let Known { least_cosines, features } = &self.labels.known;
+        let mut exemplars = least_cosines.iter().zip(features.chunks(self.plan.feature_count().max(1)));
+        exemplars.try_for_each(|(least, features)| {
+            let features: Vec<f32> = features.iter().map(|&feature| feature.into()).collect();
+            write_element(
+                writer,
+                "exemplar",
+                &[("least_cosine", least.to_string())],
+                &[("features", &features)],
             )
         })
     }
@@ -231,6 +266,30 @@ fn write_list(writer: &mut Writer<&mut dyn Write>, tag: &str, numbers: &[f32]) -
         write!(writer.get_mut(), "{gap}{number:?}")?;
     }
     writer.write_event(Event::End(start.to_end()))
+}
+
+fn read_region(text: &str) -> Result<Option<Region>> {
+    match parse_numbers(text, "<region>")?[..] {
+        [] => Ok(None),
+        [left, top, width, height] => Ok(Some(Region { left, top, width, height })),
+        _ => Err(Error::Text("<region> must have a left, a top, a width and a height".into())),
+    }
+}
+
+fn read_exemplars(exemplars: &[Exemplar]) -> Result<Known> {
+    let mut known = Known::default();
+    for (exemplar, number) in exemplars.iter().zip(1..) {
+        let place = format!("exemplar {number}'s <features>");
+        let features = parse_numbers(&exemplar.features, &place)?;
+        if let Some(other) = features.iter().find(|&&feature| f32::from(feature as i8) != feature) {
+            return Err(Error::Text(format!(
+                "{place} has {other} where a whole number from -128 to 127 should be"
+            )));
+        }
+        known.least_cosines.push(exemplar.least_cosine);
+        known.features.extend(features.iter().map(|&feature| feature as i8));
+    }
+    Ok(known)
 }
 
 fn read_layers(input: Shape, entries: Vec<BTreeMap<String, String>>) -> Result<(Network, Vec<f32>)> {

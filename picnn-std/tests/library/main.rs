@@ -15,6 +15,7 @@ mod resuming;
 mod saving;
 mod stopping;
 mod support;
+mod teaching;
 mod threads;
 mod training;
 #[cfg(feature = "xml")]

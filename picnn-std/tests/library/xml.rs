@@ -83,7 +83,7 @@ fn faults_are_named() {
         ("0.5 ", "1e99 ", &["layer 1's <weights>", "1e99"]),
         ("units=", "unit=", &["layer 1", "`unit`"]),
         ("units=\"16\"", "units=\"99999\"", &["layer 1", "199998"]),
-        ("version=\"1\"", "version=\"2\" quantised=\"yes\"", &["version 2", "update picnn"]),
+        ("version=\"1\"", "version=\"3\" quantised=\"yes\"", &["version 3", "update picnn"]),
         ("pictures=\"no\"", "pictures=\"maybe\"", &["maybe", "on_dark"]),
         ("</weights>", "</wrong>", &["line 8", "wrong"]),
     ];
