@@ -20,20 +20,20 @@ const EXAMPLES: &str = "Examples:
   picnn-camera --record parts --label nut       collect pictures for `picnn train parts`
   picnn-camera --model parts.picnn --gpio pulse:nut=17,bolt=27
                                                 sort with what it learned
-  ffmpeg -loglevel error -i /dev/video0 -pix_fmt yuv420p -f yuv4mpegpipe - | picnn-camera --source -
-                                                use a USB webcam";
+  picnn-camera --source /dev/video0 --changes   use a USB webcam, and print JSON when the answer changes";
 
 const GPIO: &str = "The pins to drive, by their BCM (GPIO) numbers:
   segments:A,B,C,D,E,F,G     a seven-segment display
   binary:PIN,...,valid=PIN   a number, lowest bit first
   class:NAME=PIN,...         a pin is on while its class is seen
-  pulse:NAME=PIN,...         one pulse for each object";
+  pulse:NAME=PIN,...         one pulse for each object
+  servo:PIN,NAME=ANGLE,...   a servo turns to each class's angle, or else to rest=ANGLE (90)";
 
 /// Reads handwritten digits, or anything that you teach it, from a camera, and drives GPIO pins.
 #[derive(clap::Parser)]
 #[command(version, after_help = EXAMPLES)]
 pub struct Options {
-    /// pi, demo, - (Y4M video on standard input), a .y4m file, or picture files
+    /// pi, a webcam (/dev/video0), a film, a stream's address, picture files, demo, or - (Y4M on standard input)
     #[arg(long, num_args = 1.., default_value = "pi")]
     pub source: Vec<PathBuf>,
     /// Classify the frame with this model, instead of reading digits
@@ -48,6 +48,9 @@ pub struct Options {
     /// Write a line of JSON for each frame
     #[arg(long)]
     pub json: bool,
+    /// Write that JSON only when the steady answer changes
+    #[arg(long)]
+    pub changes: bool,
     /// Serve a page that shows the picture; beyond loopback it needs the token that is printed
     #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "127.0.0.1:8080")]
     #[arg(value_parser = address)]
@@ -61,7 +64,7 @@ pub struct Options {
     /// Stop after this many frames
     #[arg(long, value_name = "N", value_parser = within(1..=u64::MAX))]
     pub frames: Option<u64>,
-    /// Drop no frame of a pipe or of the demo, and take them as fast as they can be read
+    /// Drop no frame of a pipe, a stream or the demo, and take them as fast as they can be read
     #[arg(long)]
     pub every_frame: bool,
     /// Print a script that completes these options in a shell
@@ -92,14 +95,17 @@ pub struct OutputOptions {
     /// The length of a pulse
     #[arg(long, value_name = "SECONDS", default_value = "0.2", value_parser = seconds)]
     pub pulse: Duration,
+    /// A servo's pulses at 0 and 180 degrees, in microseconds
+    #[arg(long, value_name = "LEAST,MOST", default_value = "544,2400", value_parser = servo_range)]
+    pub servo_range: [Duration; 2],
     /// The least confidence that a reading needs
     #[arg(long, value_name = "0..1", default_value_t = 0.8, value_parser = within(0.0..=1.0_f32))]
     pub confidence: f32,
     /// The frames in a row that must agree
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = within(1..=10_000_u32))]
     pub steady: u32,
-    /// Pins go off after this long without a frame, and the Pi camera is given up after ten times as long
-    /// [default: 1, or three of the Pi camera's frames if that is longer]
+    /// Pins go off after this long without a frame, and a camera or a stream is given up after ten times as long
+    /// [default: 1, or three frames at --fps if that is longer]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
 }
@@ -124,12 +130,12 @@ pub struct RecordOptions {
 }
 
 #[derive(clap::Args, Default, PartialEq)]
-#[command(next_help_heading = "The Pi camera")]
+#[command(next_help_heading = "The camera")]
 pub struct CameraOptions {
-    /// Which camera, where there are two [default: 0]
+    /// Which Pi camera, where there are two [default: 0]
     #[arg(long, value_name = "N")]
     pub camera: Option<u8>,
-    /// The frame's size, which holds the whole view [default: 640 wide, in the sensor's shape]
+    /// The frame's size, which holds the whole view [default: 640 wide for a camera]
     #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = size)]
     pub size: Option<[u16; 2]>,
     /// Frames a second [default: 30, or as many as the sensor and --exposure allow]
@@ -147,7 +153,7 @@ pub struct CameraOptions {
     /// Fix the white balance with these gains, such as 1.8,1.6
     #[arg(long, value_name = "RED,BLUE", value_parser = gains)]
     pub white_balance: Option<[f32; 2]>,
-    /// Pass an argument on to rpicam-vid, such as --camera-arg=--flicker-period=10000us
+    /// Pass an argument on to rpicam-vid, such as --camera-arg=--flicker-period=10000us, or to ffmpeg's input
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
     pub camera_arg: Vec<String>,
 }
@@ -173,6 +179,12 @@ impl CameraOptions {
     /// The most frames a second that leave time for the exposure.
     pub fn exposure_limit(&self) -> f32 {
         self.exposure.map_or(f32::INFINITY, |milliseconds| 1000.0 / milliseconds)
+    }
+
+    /// Whether any option is given that only the Pi camera has.
+    pub fn is_for_the_pi(&self) -> bool {
+        let optics = [self.focus, self.exposure, self.gain];
+        self.camera.is_some() || self.white_balance.is_some() || optics.iter().any(Option::is_some)
     }
 
     /// Whether the user tells `rpicam-vid` what part of the sensor to read.
@@ -236,13 +248,13 @@ fn gains(text: &str) -> Result<[f32; 2]> {
     gains.context("expected two gains from 0.1 to 32, such as 1.8,1.6")
 }
 
-/// The camera pads the rows of other widths, by an amount that depends on the board and that it does not tell.
+fn servo_range(text: &str) -> Result<[Duration; 2]> {
+    let range = numbers(text, ',').filter(|&[least, most]| 400 <= least && least < most && most <= 2600);
+    let range = range.context("expected two rising widths from 400 to 2600, such as 1000,2000")?;
+    Ok(range.map(Duration::from_micros))
+}
+
 fn size(text: &str) -> Result<[u16; 2]> {
-    let [width, height]: [u16; 2] = numbers(text, 'x').context("expected a size such as 640x480")?;
-    ensure!(
-        (512..=4096).contains(&width) && width.is_multiple_of(128),
-        "the width must be a multiple of 128 from 512 to 4096, such as 512, 640, 1024 or 1280"
-    );
-    ensure!((64..=4096).contains(&height) && height.is_multiple_of(2), "the height must be even, 64 to 4096");
-    Ok([width, height])
+    let size = numbers(text, 'x').filter(|sides| sides.iter().all(|side| (16..=4096).contains(side)));
+    size.context("expected a size such as 640x480, with sides from 16 to 4096")
 }

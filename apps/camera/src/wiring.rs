@@ -21,20 +21,28 @@ pub enum Kind {
     Binary,
     Class,
     Pulse,
+    Servo,
 }
 
+/// One output. A servo has one for each of its angles, all with the same number.
 #[derive(Clone, Debug, Serialize)]
 pub struct Pin {
     /// A segment's letter, a bit's value, `valid`, or a class.
     pub name: String,
     /// Its BCM number.
     pub number: u8,
+    /// A servo's, in degrees.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub angle: Option<u8>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Wiring {
     pub kind: Kind,
     pub pins: Vec<Pin>,
+    /// A servo's angle while no class is shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rest: Option<u8>,
     /// A model's classes, unless all are numbers. Each is then shown as its index here.
     #[serde(skip)]
     indexed_classes: Vec<String>,
@@ -54,14 +62,17 @@ impl FromStr for Wiring {
             "binary" => (Kind::Binary, binary(&items)),
             "class" => (Kind::Class, items.into_iter().map(named).collect()),
             "pulse" => (Kind::Pulse, items.into_iter().map(named).collect()),
-            _ => bail!("expected segments:, binary:, class: or pulse: and then pins, as in class:7=17"),
+            "servo" => return servo(&items),
+            _ => {
+                bail!("expected segments:, binary:, class:, pulse: or servo: and then pins, as in class:7=17")
+            }
         };
         let pins = pins?;
         for (index, Pin { number, .. }) in pins.iter().enumerate() {
             let is_repeated = pins[..index].iter().any(|earlier| earlier.number == *number);
             ensure!(!is_repeated, "pin {number} is named twice; give each output a pin of its own");
         }
-        Ok(Self { kind, pins, indexed_classes: vec![] })
+        Ok(Self { kind, pins, rest: None, indexed_classes: vec![] })
     }
 }
 
@@ -71,7 +82,7 @@ fn pin(name: String, text: &str) -> Result<Pin> {
             "expected a pin from 0 to 27, found {text:?}; give its GPIO number, not its place on the header"
         )
     })?;
-    Ok(Pin { name, number })
+    Ok(Pin { name, number, angle: None })
 }
 
 fn named(item: &str) -> Result<Pin> {
@@ -90,6 +101,25 @@ fn binary(items: &[&str]) -> Result<Vec<Pin>> {
     bits.chain([pin("valid".into(), valid)]).collect()
 }
 
+fn servo(items: &[&str]) -> Result<Wiring> {
+    const EXAMPLE: &str = "as in servo:18,nut=30,bolt=150,rest=90";
+    let parts = items.split_first().filter(|(first, _)| !first.contains('='));
+    let (number, angles) = parts.with_context(|| format!("expected the servo's pin first, {EXAMPLE}"))?;
+    let mut pins: Vec<Pin> = vec![];
+    for item in angles {
+        let parts = item.rsplit_once('=').map(|(name, angle)| (name.trim(), angle.trim().parse()));
+        let Some((name, Ok(angle @ 0..=180))) = parts.filter(|(name, _)| !name.is_empty()) else {
+            bail!("expected NAME=ANGLE with whole degrees from 0 to 180, {EXAMPLE}; found {item:?}");
+        };
+        ensure!(pins.iter().all(|earlier| earlier.name != name), "{name:?} has two angles; give it one");
+        pins.push(Pin { angle: Some(angle), ..pin(name.into(), number)? });
+    }
+    let rest = pins.extract_if(.., |pin| pin.name == "rest").last().and_then(|pin| pin.angle);
+    let most = Pattern::BITS as usize;
+    ensure!((1..=most).contains(&pins.len()), "expected an angle for 1 to {most} classes, {EXAMPLE}");
+    Ok(Wiring { kind: Kind::Servo, pins, rest: rest.or(Some(90)), indexed_classes: vec![] })
+}
+
 fn as_number(label: &str) -> Option<u32> {
     label.parse().ok()
 }
@@ -97,7 +127,7 @@ fn as_number(label: &str) -> Option<u32> {
 impl Wiring {
     /// Checks that it can show what will be read: a model's `classes`, or else digits.
     pub fn bind(&mut self, classes: Option<&[String]>) -> Result<()> {
-        let is_by_name = matches!(self.kind, Kind::Class | Kind::Pulse);
+        let is_by_name = matches!(self.kind, Kind::Class | Kind::Pulse | Kind::Servo);
         for Pin { name, .. } in self.pins.iter().filter(|_| is_by_name) {
             match classes {
                 Some(all) => ensure!(all.contains(name), "the model has no class {name:?}, only {all:?}"),
@@ -135,7 +165,7 @@ impl Wiring {
                 let valid = 1 << (self.pins.len() - 1);
                 number.filter(|&number| number < valid).map_or(0, |number| number | valid)
             }
-            Kind::Class | Kind::Pulse => self
+            Kind::Class | Kind::Pulse | Kind::Servo => self
                 .pins
                 .iter()
                 .enumerate()
@@ -147,6 +177,11 @@ impl Wiring {
     /// The BCM numbers of the pins that are on.
     pub fn numbers(&self, pattern: Pattern) -> Vec<u8> {
         self.states(pattern).filter_map(|(pin, on)| on.then_some(pin.number)).collect()
+    }
+
+    /// A servo's angle.
+    pub fn angle(&self, pattern: Pattern) -> Option<u8> {
+        self.states(pattern).find(|(_, on)| *on).map_or(self.rest, |(pin, _)| pin.angle)
     }
 
     /// Each pin, and whether it is on.
@@ -205,6 +240,11 @@ mod tests {
             ("binary:2,3,4,5", &[], "tells 0 from nothing"),
             ("binary:2,valid=3", &["a", "b", "c"], "\"c\" needs more bits"),
             ("class:nut=17", &["bolt", "none"], "no class \"nut\""),
+            ("servo:7=30", &[], "the servo's pin first"),
+            ("servo:18,7=181", &[], "from 0 to 180"),
+            ("servo:18,7=30,7=40", &[], "two angles"),
+            ("servo:18,rest=30", &[], "1 to 32 classes"),
+            ("servo:18,nut=30", &["bolt", "none"], "no class \"nut\""),
             ("pulse:nut=17,bolt=18", &["bolt", "nut"], "empty scene"),
         ] {
             let error = bound(spec, classes).unwrap_err().to_string();

@@ -8,6 +8,8 @@ use anyhow::{Result, anyhow, bail};
 use rppal::gpio::{Error, Gpio};
 
 use super::bank::Driver;
+use super::pwm;
+use super::servo::Pulses;
 use crate::wiring::Wiring;
 
 /// Makes each pin an output that is off.
@@ -24,6 +26,16 @@ pub fn open(wiring: &Wiring, active_low: bool) -> Result<Driver> {
         outputs.push((output, lock));
     }
     Ok(Box::new(move |pin, on| outputs[pin].0.write((on != active_low).into())))
+}
+
+pub fn open_servo(number: u8) -> Result<Pulses> {
+    let pin = Gpio::new().and_then(|gpio| gpio.get(number)).map_err(explain)?;
+    let lock = lock_pin(number)?;
+    let mut pulses = pwm::open(pin)?;
+    Ok(Box::new(move |width| {
+        let _held = &lock;
+        pulses(width);
+    }))
 }
 
 /// rppal does not stop two processes from driving one pin. An abstract socket serves as the lock, since

@@ -1,8 +1,11 @@
 //! From a steady label to the pins.
 
 mod bank;
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), path = "no_board.rs")]
 mod board;
+#[cfg(target_os = "linux")]
+mod pwm;
+mod servo;
 #[cfg(test)]
 mod tests;
 
@@ -10,9 +13,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use self::bank::{Bank, Driver};
+use self::servo::Servo;
 use crate::options::Options;
 use crate::wiring::{Kind, Pattern, Wiring};
 
@@ -20,6 +24,7 @@ use crate::wiring::{Kind, Pattern, Wiring};
 pub struct Pins {
     wiring: Option<Wiring>,
     bank: Bank,
+    servo: Option<Servo>,
     monitor: Monitor,
     /// How long a label is shown unless another frame confirms it.
     timeout: Duration,
@@ -54,23 +59,27 @@ impl Pins {
     /// Takes the pins, and switches them off.
     pub fn open(options: &Options) -> Result<Self> {
         let outputs = &options.outputs;
-        let driver = match &outputs.gpio {
-            #[cfg(target_os = "linux")]
-            Some(wiring) if !outputs.dry_run => board::open(wiring, outputs.active_low)?,
-            #[cfg(not(target_os = "linux"))]
-            Some(_) if !outputs.dry_run => anyhow::bail!("--gpio needs a Raspberry Pi; add --dry-run"),
-            _ => Box::new(|_, _| ()),
-        };
-        Self::with_driver(options, driver)
+        let is_servo = outputs.gpio.as_ref().is_some_and(|wiring| wiring.kind == Kind::Servo);
+        ensure!(!(is_servo && outputs.active_low), "--active-low is not for a servo, whose pulses are high");
+        match outputs.gpio.as_ref().filter(|_| !outputs.dry_run) {
+            Some(wiring) if is_servo => {
+                let pulses = board::open_servo(wiring.pins[0].number)?;
+                let (servo, driver) = Servo::start(wiring, outputs.servo_range, pulses)?;
+                Self::with_driver(options, driver, Some(servo))
+            }
+            Some(wiring) => Self::with_driver(options, board::open(wiring, outputs.active_low)?, None),
+            None => Self::with_driver(options, Box::new(|_, _| ()), None),
+        }
     }
 
-    fn with_driver(options: &Options, driver: Driver) -> Result<Self> {
+    fn with_driver(options: &Options, driver: Driver, servo: Option<Servo>) -> Result<Self> {
         let wiring = options.outputs.gpio.clone();
         let monitor = Monitor::default();
         let bank = Bank::new(wiring.as_ref().map_or(0, |wiring| wiring.pins.len()), monitor.watch(driver))?;
         Ok(Self {
             wiring,
             bank,
+            servo,
             monitor,
             timeout: options.timeout(),
             pulse: options.outputs.pulse,
@@ -123,15 +132,19 @@ impl Pins {
         }
     }
 
-    /// Locks all the pins off, or frees them again, from any thread.
+    /// Locks all the pins off, or frees them again, from any thread. It returns once a servo is at rest.
     pub fn lock_off_handle(&self) -> impl Fn(bool) + Send + use<> {
         let bank = self.bank.clone();
-        move |is_locked| bank.lock_off(is_locked)
+        let servo = self.servo.clone();
+        move |is_locked| {
+            bank.lock_off(is_locked);
+            servo.iter().for_each(Servo::wait_until_at_rest);
+        }
     }
 }
 
 impl Drop for Pins {
     fn drop(&mut self) {
-        self.bank.lock_off(true);
+        self.lock_off_handle()(true);
     }
 }

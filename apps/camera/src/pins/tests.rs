@@ -12,7 +12,7 @@ fn pins(arguments: &str) -> (Pins, Receiver<String>) {
     let (sender, writes) = mpsc::channel();
     let driver = move |pin, on| _ = sender.send(format!("{}{pin}", if on { '+' } else { '-' }));
     let options = Options::parse_from(["picnn-camera"].into_iter().chain(arguments.split(' ')));
-    (Pins::with_driver(&options, Box::new(driver)).unwrap(), writes)
+    (Pins::with_driver(&options, Box::new(driver), None).unwrap(), writes)
 }
 
 fn so_far(writes: &Receiver<String>) -> String {
@@ -58,6 +58,29 @@ fn pins_that_are_locked_off_stay_off() {
     pins.lock_off_handle()(true);
     assert_eq!(pins.show(Some("7")), 0);
     assert_eq!(so_far(&writes), "+0-0");
+}
+
+#[test]
+fn a_servo_is_held_at_each_angle_and_let_go_at_rest() {
+    let arguments = "picnn-camera --gpio servo:18,3=0,7=180,rest=45 --servo-range 1000,2000 --timeout 3600";
+    let options = Options::parse_from(arguments.split(' '));
+    let (sender, widths) = mpsc::channel();
+    let pulses =
+        Box::new(move |width: Option<Duration>| _ = sender.send(width.map(|width| width.as_micros())));
+    let wiring = options.outputs.gpio.as_ref().unwrap();
+    let (servo, driver) = Servo::start(wiring, options.outputs.servo_range, pulses).unwrap();
+    servo.wait_until_at_rest();
+    let mut pins = Pins::with_driver(&options, driver, Some(servo)).unwrap();
+    let so_far = || widths.try_iter().collect::<Vec<_>>();
+    assert_eq!(so_far(), [Some(1250), None]);
+    for label in ["3", "3", "7"] {
+        pins.show(Some(label));
+    }
+    assert_eq!(so_far(), [Some(1000), Some(1250), Some(2000)]);
+    let start = Instant::now();
+    drop(pins);
+    assert_eq!(so_far(), [Some(1250), None]);
+    assert!(start.elapsed() >= Duration::from_millis(500), "it had no time to get there");
 }
 
 #[test]

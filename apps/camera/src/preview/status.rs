@@ -85,13 +85,15 @@ impl Status {
             Some(_) => "running",
         };
         let outcome = snapshot.as_ref().map(|(snapshot, _)| &snapshot.outcome);
+        let pattern = self.pins.pattern();
         let status = json!({
             "phase": phase,
             "frame": outcome.map(|outcome| outcome.number),
             "saved": outcome.and_then(|outcome| outcome.saved),
             "toSave": self.to_save,
             "wiring": self.wiring,
-            "pins": self.wiring.as_ref().map(|wiring| wiring.numbers(self.pins.pattern())),
+            "angle": self.wiring.as_ref().and_then(|wiring| wiring.angle(pattern)),
+            "pins": self.wiring.as_ref().map(|wiring| wiring.numbers(pattern)),
         });
         status.to_string()
     }

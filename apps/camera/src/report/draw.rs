@@ -29,6 +29,9 @@ pub fn status(outcome: &Outcome, rate: Option<f32>, to_save: u32) -> String {
 
 /// Each pin's name and number, and a lamp.
 pub fn pins(wiring: &Wiring, on: Pattern) -> String {
+    if let Some(angle) = wiring.angle(on) {
+        return format!("servo at {angle}°");
+    }
     let lamps = wiring
         .states(on)
         .map(|(pin, on)| format!("{} {}={}", if on { '●' } else { '○' }, printable(&pin.name), pin.number));

@@ -6,19 +6,21 @@ use crate::outcome::Outcome;
 use crate::recognise::Digit;
 use crate::wiring::Wiring;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Line<'a> {
-    source: &'a str,
-    frame: u64,
+    pub source: &'a str,
+    pub frame: u64,
     text: &'a str,
     digits: &'a [Digit],
     #[serde(skip_serializing_if = "Option::is_none")]
     label: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     confidence: Option<f32>,
-    steady: Option<&'a str>,
+    pub steady: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pins: Option<Vec<u8>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    angle: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
     saved: Option<u32>,
     ms: f64,
@@ -36,8 +38,15 @@ impl<'a> Line<'a> {
             confidence: has_model.then_some(reading.confidence),
             steady: steady.as_deref(),
             pins: wiring.map(|wiring| wiring.numbers(*on)),
+            angle: wiring.and_then(|wiring| wiring.angle(*on)),
             saved: *saved,
             ms: time.as_micros() as f64 / 1000.0,
         }
+    }
+
+    /// For when the steady answer ends because no `frame` came.
+    pub fn without_frame(source: &'a str, frame: u64, wiring: Option<&Wiring>) -> Self {
+        let pins = wiring.map(|_| vec![]);
+        Self { source, frame, pins, angle: wiring.and_then(|wiring| wiring.rest), ..Self::default() }
     }
 }

@@ -1,5 +1,6 @@
 //! Results go to standard output: as JSON lines, as a live line on a terminal, or else as a log.
 
+mod changes;
 mod draw;
 mod json;
 
@@ -8,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use self::changes::Changes;
 pub use self::json::Line;
 use crate::console::{self, note, print, printable};
 use crate::options::Options;
@@ -21,6 +23,8 @@ const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
 #[derive(PartialEq)]
 enum Style {
     Json,
+    /// JSON when the steady label changes.
+    Changes,
     /// A line for each picture.
     List,
     /// Lines that are redrawn in place.
@@ -37,6 +41,7 @@ pub struct Report {
     rate: FrameRate,
     /// The steady label and the pins that were last shown, and when.
     shown: Option<(String, Pattern, Instant)>,
+    changes: Changes,
 }
 
 impl Report {
@@ -44,6 +49,7 @@ impl Report {
         let can_redraw =
             io::stdout().is_terminal() && std::env::var_os("TERM").is_some_and(|name| name != "dumb");
         let style = match pace {
+            _ if options.changes => Style::Changes,
             _ if options.json => Style::Json,
             Pace::Stills => Style::List,
             Pace::Live if can_redraw => Style::Live,
@@ -52,10 +58,11 @@ impl Report {
         Self {
             style,
             has_model: options.model.is_some(),
-            wiring,
             to_save: options.recording.count,
             rate: FrameRate::default(),
             shown: None,
+            changes: Changes::new(pace, wiring.clone()),
+            wiring,
         }
     }
 
@@ -75,6 +82,7 @@ impl Report {
             Style::Json => {
                 print(serde_json::to_string(&Line::new(source, outcome, self.has_model, wiring))?)?
             }
+            Style::Changes => self.changes.frame(Line::new(source, outcome, self.has_model, wiring))?,
             Style::List => {
                 print(format!("{}: {}{}", printable(source), draw::reading(&outcome.reading), pins()))?
             }
@@ -94,6 +102,7 @@ impl Report {
     pub fn waiting(&mut self) -> Result<()> {
         let was_running = self.shown.take().is_some();
         self.rate = FrameRate::default();
+        self.changes.interrupt()?;
         if self.style == Style::Live {
             self.redraw("waiting for a frame".into(), 0)?;
         } else if was_running {

@@ -2,25 +2,29 @@
 
 mod channel;
 mod demo;
+mod ffmpeg;
 mod frame;
+mod input;
 mod pi;
+mod program;
 mod y4m;
 
 use std::fs::File;
-use std::io::{self, BufReader, IsTerminal};
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Error, Result, bail, ensure};
+use anyhow::{Context, Error, Result};
 use picnn_std::data::open_picture;
 
 use self::channel::Channel;
 pub use self::channel::Event;
+use self::ffmpeg::{Ffmpeg, Medium};
 pub use self::frame::Frame;
-use crate::options::{CameraOptions, Options};
-use crate::system;
+use self::input::Input;
+use crate::options::Options;
 
-/// The Pi camera is given up when a frame is overdue by this many timeouts.
+/// A camera or a stream is given up when a frame is overdue by this many timeouts.
 const MAX_TIMEOUTS: u32 = 10;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,10 +37,16 @@ pub enum Pace {
     Stills,
 }
 
+/// The program that sends the frames, where there is one.
+enum Feeder {
+    Pi(pi::Camera),
+    Ffmpeg(Ffmpeg),
+}
+
 pub struct Source {
     pub pace: Pace,
     channel: Channel,
-    camera: Option<pi::Camera>,
+    feeder: Option<Feeder>,
     timeout: Duration,
     /// How many timeouts have passed since the last frame.
     timeouts: u32,
@@ -45,47 +55,27 @@ pub struct Source {
 
 impl Source {
     pub fn open(options: &Options) -> Result<Self> {
-        let only = if let [only] = &options.source[..] { only.to_str() } else { None };
-        if only == Some("pi") {
-            ensure!(!options.every_frame, "--every-frame is not for the Pi camera, which cannot wait");
-        } else if options.camera != CameraOptions::default() {
-            bail!("the camera's options, such as --size and --focus, need --source pi");
-        }
-        let stream_pace = if options.every_frame { Pace::Recorded } else { Pace::Live };
-        let pace = match only {
-            Some("pi" | "demo") => stream_pace,
-            Some("-") if !system::stdin_is_file() => stream_pace,
-            Some("-") => Pace::Recorded,
-            _ if matches!(&options.source[..], [only] if is_video(only)) => Pace::Recorded,
-            _ => Pace::Stills,
-        };
-
+        let input = Input::of(options);
+        input.check(options)?;
+        let pace = input.pace(options);
         let channel = Channel::new(pace != Pace::Live);
-        let mut camera = None;
-        match only {
-            Some("pi") => camera = Some(pi::Camera::start(&options.camera, &channel)?),
-            Some("demo") => channel.spawn_source(move |channel| demo::play(pace == Pace::Live, channel))?,
-            Some(device) if device.starts_with("/dev/video") => {
-                bail!("{device} needs ffmpeg. {}", y4m::FFMPEG_HINT)
+        let mut feeder = None;
+        match input {
+            Input::Pi => feeder = Some(Feeder::Pi(pi::Camera::start(&options.camera, &channel)?)),
+            Input::Ffmpeg(source, medium) => {
+                feeder =
+                    Some(Feeder::Ffmpeg(Ffmpeg::start(&source, medium, pace, &options.camera, &channel)?));
             }
-            Some("-") => {
-                ensure!(!io::stdin().is_terminal(), "standard input is a terminal. {}", y4m::FFMPEG_HINT);
-                channel.spawn_source(|channel| {
-                    y4m::read(io::stdin().lock(), "-", channel).context("standard input")
-                })?;
-            }
-            _ if pace == Pace::Recorded => {
-                let path = options.source[0].clone();
-                channel.spawn_source(move |channel| {
-                    read_video(&path, channel).with_context(|| path.display().to_string())
-                })?;
-            }
-            _ => {
-                let paths = options.source.clone();
-                channel.spawn_source(move |channel| read_pictures(&paths, channel))?;
-            }
+            Input::Demo => channel.spawn_source(move |channel| demo::play(pace == Pace::Live, channel))?,
+            Input::Pipe => channel.spawn_source(|channel| {
+                y4m::read(io::stdin().lock(), "-", channel).context("standard input")
+            })?,
+            Input::Y4m(path) => channel.spawn_source(move |channel| {
+                read_video(&path, channel).with_context(|| path.display().to_string())
+            })?,
+            Input::Pictures(paths) => channel.spawn_source(move |channel| read_pictures(&paths, channel))?,
         }
-        Ok(Self { pace, channel, camera, timeout: options.timeout(), timeouts: 0, has_started: false })
+        Ok(Self { pace, channel, feeder, timeout: options.timeout(), timeouts: 0, has_started: false })
     }
 
     /// Waits for what happens next, at most for the timeout.
@@ -96,12 +86,20 @@ impl Source {
         self.timeouts = if matches!(event, Event::Late) { self.timeouts + 1 } else { 0 };
         self.has_started |= matches!(event, Event::Frame(_));
         let waited = self.timeout * self.timeouts;
-        match (&mut self.camera, event) {
-            (Some(camera), Event::End) => Err(camera.diagnose(None)),
-            (Some(camera), Event::Late)
-                if waited >= camera.frame_delay(!self.has_started) + self.timeout * MAX_TIMEOUTS =>
-            {
+        let is_first = !self.has_started;
+        let is_overdue = |delay: Duration| waited >= delay + self.timeout * MAX_TIMEOUTS;
+        match (&mut self.feeder, event) {
+            (Some(Feeder::Pi(camera)), Event::End) => Err(camera.diagnose(None)),
+            (Some(Feeder::Pi(camera)), Event::Late) if is_overdue(camera.frame_delay(is_first)) => {
                 Err(camera.diagnose(Some(waited)))
+            }
+            (Some(Feeder::Ffmpeg(ffmpeg)), Event::End) => {
+                ffmpeg.finish(self.has_started).map(|()| Event::End)
+            }
+            (Some(Feeder::Ffmpeg(ffmpeg)), Event::Late)
+                if ffmpeg.frame_delay(is_first).is_some_and(is_overdue) =>
+            {
+                Err(ffmpeg.give_up(waited))
             }
             (_, event) => Ok(event),
         }
@@ -130,10 +128,6 @@ impl Source {
     }
 }
 
-fn is_video(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("y4m"))
-}
-
 fn read_video(path: &Path, channel: &Channel) -> Result<()> {
     y4m::read(BufReader::new(File::open(path)?), &path.to_string_lossy(), channel)
 }
@@ -145,6 +139,9 @@ fn read_pictures(paths: &[PathBuf], channel: &Channel) -> Result<()> {
             Ok(picture) => Event::Frame(Frame::from_picture(source, picture)),
             Err(_) if path.is_dir() => {
                 Event::Unreadable(Error::msg(format!("{source} is a folder; name its pictures: {source}/*")))
+            }
+            Err(_) if Medium::of(path).is_some() => {
+                Event::Unreadable(Error::msg("a film, a webcam or a stream must be the only --source"))
             }
             Err(error) => Event::Unreadable(error.into()),
         });

@@ -3,7 +3,7 @@
 //! A file keeps only the last word that was written to a register, so each step changes one pin.
 
 use std::fs::{self, File, OpenOptions, Permissions};
-use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, PermissionsExt, symlink};
 use std::process::Command;
 
 use rustix::process::Signal;
@@ -29,7 +29,7 @@ const PI_5: Model =
 
 /// The machine's own /dev is hidden, so no real device can be reached. Root's powers are then given up.
 const BECOME_A_PI: &str = "mount --bind /dev/null dev/null && mount --rbind dev /dev \
-    && mount --bind cpuinfo /proc/cpuinfo && mount -t tmpfs none /sys \
+    && mount --bind cpuinfo /proc/cpuinfo && mount --bind sys /sys \
     && exec setpriv --bounding-set=-all env --default-signal LD_PRELOAD=$PWD/gpiochip.so \"$0\" \"$@\"";
 
 struct Pi {
@@ -41,7 +41,7 @@ struct Pi {
 impl Pi {
     fn new(model: Model) -> Self {
         let rig = Rig::filming("");
-        fs::create_dir(rig.path("dev")).unwrap();
+        ["dev", "sys"].into_iter().for_each(|name| fs::create_dir(rig.path(name)).unwrap());
         rig.write("cpuinfo", format!("Revision\t: {}\n", model.revision));
         ["dev/gpiochip0", "dev/null"].into_iter().for_each(|name| rig.write(name, ""));
         let device = format!("dev/{}", model.device);
@@ -203,6 +203,59 @@ fn a_pulse_ends_while_the_object_stays() {
     let ended = running.frame("pins", json!([]))["frame"].as_u64().unwrap();
     running.frame("frame", ended + 10);
     pi.assert_left_as_an_output();
+}
+
+#[test]
+#[ignore = "needs user namespaces and cc"]
+fn a_servo_on_any_pin_gets_pulses_until_it_is_at_rest() {
+    let pi = Pi::new(PI_4);
+    pi.rig.show("7");
+    let running = pi.start("--json --gpio servo:17,7=30");
+    running.message("timed in software");
+    running.frame("angle", 30);
+    // For longer than it takes to come to rest.
+    for _ in 0..60 {
+        pi.expect(PI_4.high, 17);
+        pi.expect(PI_4.low, 17);
+    }
+    running.signal(Signal::TSTP);
+    wait_for("it to stop", || state(running.child.id()) == Some('T'));
+    let threads = fs::read_dir(format!("/proc/{}/task", running.child.id())).unwrap();
+    let names = threads.map(|thread| fs::read_to_string(thread.unwrap().path().join("comm")).unwrap());
+    // rppal's thread has no name of its own, so it takes that of the main thread, which starts it.
+    assert_eq!(names.filter(|name| name == "picnn-camera\n").count(), 1, "it was stopped within a pulse");
+}
+
+#[test]
+#[ignore = "needs user namespaces and cc"]
+fn a_servo_uses_the_pwm_hardware_that_its_pin_is_connected_to() {
+    // GPIO 18 as `dtoverlay=pwm` leaves it, and each chip's device. The last reaches the header.
+    let pi_4 = (PI_4, (4, 2 << 24), &["fe20c800", "fe20c000"][..], "pwmchip1/pwm0");
+    let pi_5 = (PI_5, (8 * 18 + 4, 3_u32), &["1f0009c000", "1f00098000"][..], "pwmchip1/pwm2");
+    for (model, (register, function), devices, channel) in [pi_4, pi_5] {
+        let pi = Pi::new(model);
+        pi.registers.write_all_at(&function.to_le_bytes(), register).unwrap();
+        let class = pi.rig.path("sys/class/pwm");
+        for (chip, device) in devices.iter().enumerate() {
+            fs::create_dir_all(class.join(format!("pwmchip{chip}"))).unwrap();
+            symlink(format!("../../../{device}.pwm"), class.join(format!("pwmchip{chip}/device"))).unwrap();
+        }
+        fs::create_dir(class.join(channel)).unwrap();
+        let read = |name: &str| fs::read_to_string(class.join(channel).join(name)).unwrap_or_default();
+        let expect_width = |nanoseconds: &str| wait_for(nanoseconds, || read("duty_cycle") == nanoseconds);
+
+        let running = pi.start("--json --gpio servo:18,7=0,3=180");
+        pi.rig.show("7");
+        expect_width("544000");
+        assert_eq!(["period", "polarity", "enable"].map(read), ["20000000", "normal", "1"]);
+        pi.rig.show("3");
+        expect_width("2400000");
+        running.signal(Signal::TERM);
+        expect_width("1472000");
+        assert!(!running.end().succeeded().messages.contains("software"));
+        assert_eq!(read("duty_cycle"), "0");
+        assert_eq!(pi.word(register), function);
+    }
 }
 
 #[test]

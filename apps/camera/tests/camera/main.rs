@@ -5,7 +5,9 @@
 
 mod browser;
 mod camera;
+mod changes;
 mod emulated;
+mod ffmpeg;
 mod files;
 mod gpio;
 mod outputs;

@@ -34,6 +34,17 @@ fn a_sorter_gives_one_pulse_an_object() {
 }
 
 #[test]
+fn a_servo_turns_to_each_digits_angle_and_rests_otherwise() {
+    let options = "--gpio servo:18,7=30,3=150,rest=100 --steady 1";
+    assert_eq!(
+        log("730", options),
+        ["frame 0: 7   servo at 30°", "frame 1: 3   servo at 150°", "frame 2: 0   servo at 100°"]
+    );
+    assert!(log("7", &format!("{options} --json"))[0].contains(r#""pins":[18],"angle":30"#));
+    Rig::new().run(&format!("{options} --dry-run --active-low")).failed("not for a servo");
+}
+
+#[test]
 fn each_picture_is_an_object() {
     let rig = Rig::new();
     page("7", 160, 120).save(rig.path("a.png")).unwrap();

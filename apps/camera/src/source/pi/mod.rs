@@ -3,10 +3,9 @@
 mod modes;
 mod settings;
 
-use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, ErrorKind, Read};
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
+use std::io::{self, ErrorKind};
+use std::process::{Child, Command};
+use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
@@ -17,9 +16,9 @@ use self::modes::Mode;
 use self::settings::Settings;
 use super::channel::{Channel, Event};
 use super::frame::Frame;
+use super::program::{self, Program};
 use crate::console::note;
 use crate::options::CameraOptions;
-use crate::system;
 
 /// The program's name, and its name before November 2023.
 const PROGRAMS: [&str; 2] = ["rpicam-vid", "libcamera-vid"];
@@ -47,7 +46,7 @@ const KNOWN_ERRORS: [(&str, &str, &str); 8] = [
         "no cameras available",
         "no camera was found",
         "Switch the Pi off and check the cable, then try `rpicam-hello --list-cameras`. \
-         For a USB webcam see --help",
+         For a USB webcam, use --source /dev/video0",
     ),
     (
         "selected camera is not available",
@@ -69,31 +68,26 @@ const KNOWN_ERRORS: [(&str, &str, &str); 8] = [
     ("Device timeout detected", "the camera has stopped sending frames", CHECK_CABLE),
 ];
 
-/// The running program. It is killed when this is dropped.
 pub struct Camera {
-    child: Child,
+    program: Program,
     frame_period: Duration,
-    /// The end of its standard error, once that is closed.
-    log_tail: Receiver<VecDeque<String>>,
 }
 
 impl Camera {
     pub fn start(options: &CameraOptions, channel: &Channel) -> Result<Self> {
+        options.size.map_or(Ok(()), settings::check_size)?;
         let modes = if options.sets_the_view() { vec![] } else { list_modes(options)? };
         // If no frame comes, there is an error to report instead.
         let mut warning = (modes.is_empty() && !options.sets_the_view()).then_some(UNKNOWN_VIEW);
         let settings = Settings::choose(options, &modes)?;
         let format = settings.format;
         let frame_period = Duration::from_secs_f32(1.0 / settings.fps);
-        let (sender, log_tail) = mpsc::channel();
-        let mut camera = Self { child: spawn(&settings.arguments(options))?, frame_period, log_tail };
-        let pipes = camera.child.stdout.take().zip(camera.child.stderr.take());
-        let (frames, log) = pipes.context("rpicam-vid started without its pipes")?;
-
         let log_channel = channel.clone();
-        thread::Builder::new().spawn(move || sender.send(follow_log(log, format, &log_channel)))?;
+        let (program, mut frames) = Program::follow(spawn(&settings.arguments(options))?, move |line| {
+            check_size(&line, format, &log_channel);
+            line
+        })?;
         channel.spawn_source(move |channel| {
-            let mut frames = BufReader::new(frames);
             while let Some(frame) = Frame::read(&mut frames, format, "pi")? {
                 if let Some(warning) = warning.take() {
                     note(warning);
@@ -102,7 +96,7 @@ impl Camera {
             }
             Ok(())
         })?;
-        Ok(camera)
+        Ok(Self { program, frame_period })
     }
 
     /// How long a healthy camera may take over its next frame.
@@ -112,28 +106,19 @@ impl Camera {
 
     /// Stops the program, and says why its frames ended or `stalled`.
     pub fn diagnose(&mut self, stalled: Option<Duration>) -> Error {
-        self.child.kill().ok();
-        let status = self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
-        let log = self.log_tail.recv_timeout(Duration::from_secs(2)).unwrap_or_default();
+        let (status, log) = self.program.stop();
+        let status = status.map_or_else(|error| error.to_string(), |status| status.to_string());
         let known = KNOWN_ERRORS.iter().find_map(|&(text, problem, remedy)| {
-            let line = log.iter().rfind(|line| line.contains(text))?;
+            let line = log.find(text)?;
             Some(anyhow!("{problem}. {remedy}.\nrpicam-vid said: {line}"))
         });
         known.unwrap_or_else(|| {
-            let said: String = log.iter().rev().take(5).rev().map(|line| format!("\n  {line}")).collect();
-            let said = if said.is_empty() { said } else { format!("\nrpicam-vid said:{said}") };
+            let said = log.quote("rpicam-vid");
             match stalled {
                 Some(time) => anyhow!("the camera sent no frame for {time:.1?}. {CHECK_CABLE}.{said}"),
                 None => anyhow!("the camera was lost ({status}). See whether `rpicam-hello` works.{said}"),
             }
         })
-    }
-}
-
-impl Drop for Camera {
-    fn drop(&mut self) {
-        // Killed, since it notices SIGINT only when a frame arrives.
-        self.child.kill().and_then(|()| self.child.wait()).ok();
     }
 }
 
@@ -155,13 +140,10 @@ fn list_modes(options: &CameraOptions) -> Result<Vec<Mode>> {
 }
 
 fn spawn(arguments: &[String]) -> Result<Child> {
-    for program in PROGRAMS {
-        let mut command = Command::new(program);
-        command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        system::kill_with_parent(&mut command);
-        match command.spawn() {
+    for name in PROGRAMS {
+        match program::spawn(Command::new(name).args(arguments)) {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
-            result => return result.with_context(|| format!("cannot start {program}")),
+            result => return result.with_context(|| format!("cannot start {name}")),
         }
     }
     bail!(
@@ -170,22 +152,11 @@ fn spawn(arguments: &[String]) -> Result<Child> {
     )
 }
 
-/// Drains the log, which would block the program if it filled its pipe, and returns its last lines.
-fn follow_log(log: impl Read, format: YuvFormat, channel: &Channel) -> VecDeque<String> {
+/// Frames have no header, so those of another size than the log's `line` gives would be read as noise.
+fn check_size(line: &str, format: YuvFormat, channel: &Channel) {
     let wanted = format!("{}x{}", format.width, format.height);
-    let mut lines = VecDeque::new();
-    for line in BufReader::new(log).split(b'\n').map_while(Result::ok) {
-        let line = String::from_utf8_lossy(&line).trim().to_owned();
-        // Frames have no header, so those of another size would be read as noise.
-        let size = line.split_once("configuring streams: (0) ").and_then(|(_, rest)| rest.split_once('-'));
-        if let Some((size, _)) = size.filter(|(size, _)| *size != wanted) {
-            channel
-                .end(Err(anyhow!("the camera gives {size} when asked for {wanted}. Choose another --size")));
-        }
-        if lines.len() == 40 {
-            lines.pop_front();
-        }
-        lines.push_back(line);
+    let size = line.split_once("configuring streams: (0) ").and_then(|(_, rest)| rest.split_once('-'));
+    if let Some((size, _)) = size.filter(|(size, _)| *size != wanted) {
+        channel.end(Err(anyhow!("the camera gives {size} when asked for {wanted}. Choose another --size")));
     }
-    lines
 }

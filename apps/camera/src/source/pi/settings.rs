@@ -55,6 +55,16 @@ impl Settings {
     }
 }
 
+/// The camera pads the rows of other widths, by an amount that depends on the board and that it does not tell.
+pub fn check_size([width, height]: [u16; 2]) -> Result<()> {
+    ensure!(
+        width >= 512 && width.is_multiple_of(128),
+        "--size: the width must be a multiple of 128 from 512 to 4096, such as 512, 640, 1024 or 1280"
+    );
+    ensure!(height >= 64 && height.is_multiple_of(2), "--size: the height must be even, 64 to 4096");
+    Ok(())
+}
+
 fn area([width, height]: [u32; 2]) -> u64 {
     u64::from(width) * u64::from(height)
 }
