@@ -29,6 +29,21 @@ pub struct ModelFile<'a> {
 impl<'a> ModelFile<'a> {
     /// Checks `bytes`, which may go on past the model's end, as a region of flash does.
     pub const fn parse(bytes: &'a [u8]) -> Result<Self, FileError> {
+        match Self::model_in(bytes) {
+            Ok(bytes) => Self::with_checksum(bytes, CRC.checksum(bytes.split_at(CHECKED_FROM).1)),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The same with a faster `crc32`, which must give zlib's checksum.
+    pub fn parse_with(bytes: &'a [u8], crc32: impl FnOnce(&[u8]) -> u32) -> Result<Self, FileError> {
+        let bytes = Self::model_in(bytes)?;
+        Self::with_checksum(bytes, crc32(&bytes[CHECKED_FROM..]))
+    }
+
+    /// Those of the `bytes` that their header says the model takes.
+    #[inline(always)]
+    const fn model_in(bytes: &[u8]) -> Result<&[u8], FileError> {
         each!(index in 0..MAGIC.len() => {
             if index >= bytes.len() || bytes[index] != MAGIC[index] {
                 return Err(FileError::NotAModel);
@@ -38,15 +53,21 @@ impl<'a> ModelFile<'a> {
             return Err(FileError::Short { expected: HEADER_BYTES, found: bytes.len() });
         }
         let header = bytes.split_at(MAGIC.len()).1;
-        let (version, expected, len) = (word(header, 0), word(header, 1), word(header, 2) as usize);
+        let version = word(header, 0);
+        let len = word(header, 2) as usize;
         if version == 0 || version > FORMAT_VERSION {
             return Err(FileError::Version(version));
         }
         if len > bytes.len() {
             return Err(FileError::Short { expected: len, found: bytes.len() });
         }
-        let bytes = bytes.split_at(if len > HEADER_BYTES { len } else { HEADER_BYTES }).0;
-        let found = CRC.checksum(bytes.split_at(CHECKED_FROM).1);
+        Ok(bytes.split_at(if len > HEADER_BYTES { len } else { HEADER_BYTES }).0)
+    }
+
+    #[inline(always)]
+    const fn with_checksum(bytes: &'a [u8], found: u32) -> Result<Self, FileError> {
+        let header = bytes.split_at(MAGIC.len()).1;
+        let expected = word(header, 1);
         if found != expected {
             return Err(FileError::Checksum { expected, found });
         }
