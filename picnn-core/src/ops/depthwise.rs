@@ -1,13 +1,11 @@
 //! Depthwise convolution: the lanes hold maps, and where those are few, several pixels of them.
 
-use bytemuck::cast_slice_mut;
-
-use super::int8::{self, Record, quantise_map};
+pub(super) use super::int8::write_kernels as write_int8;
+use super::int8::{self, Record};
 use super::weighted::{self, Piece};
-use super::{Attributes, Backward, Context, Forward, KernelPlan, Node, Scales, Signature, Weights};
+use super::{Attributes, Backward, Context, Forward, KernelPlan, Node, Signature, Weights};
 use crate::error::{Misfit, tri};
 use crate::kernels::float::depthwise::{self as kernels, Kernels, pixels_per_vector};
-use crate::kernels::int8::conv::PREFIX;
 use crate::kernels::int8::{Mode, depthwise as int8_kernel};
 use crate::kernels::simd::dispatch;
 use crate::kernels::{Geometry, larger};
@@ -124,17 +122,6 @@ pub(super) const fn plan_int8(shapes: KernelPlan, context: Context) -> Result<Ke
         Mode::Depthwise,
         context.job,
     ))
-}
-
-pub(super) fn write_int8(node: &Node, floats: &[f32], scales: &Scales, body: &mut [i32]) {
-    let maps = node.output().channels;
-    let (weights, biases) = floats.split_at(floats.len() - maps);
-    let (prefixes, bytes) = body.split_at_mut(PREFIX * maps);
-    for (map, &bias) in biases.iter().enumerate() {
-        let put = |tap: usize, byte| cast_slice_mut(bytes)[tap * maps + map] = byte;
-        let prefix = quantise_map(weights[map..].iter().step_by(maps).copied(), (map, bias), scales, put);
-        prefixes[map..].iter_mut().step_by(maps).zip(prefix).for_each(|(to, word)| *to = word);
-    }
 }
 
 fn forward_int8(mut work: Forward) {

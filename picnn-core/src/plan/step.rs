@@ -131,6 +131,19 @@ impl Step {
         self.node.quantise(floats, scales, scaling, self.record(theta)?)
     }
 
+    /// The same for a convolution or a dense layer whose `weights` are rounded already. [`Scales::weights`] has
+    /// the scale of each map's.
+    pub fn quantise_bytes(
+        &self,
+        weights: &[i8],
+        biases: &[f32],
+        scales: &Scales,
+        scaling: Scaling,
+        theta: &mut [f32],
+    ) -> Result<(), Error> {
+        self.node.quantise_bytes(weights, biases, scales, scaling, self.record(theta)?)
+    }
+
     /// Its record in θ, if it is int8.
     pub fn int8_record<'a>(&'a self, theta: &'a [f32]) -> Option<Int8Record<'a>> {
         let words = theta.get(self.weights()).filter(|_| self.node.layer.int8)?;

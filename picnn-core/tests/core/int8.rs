@@ -129,6 +129,47 @@ fn large_frames_and_extreme_scales_give_the_same_bytes() {
     }
 }
 
+/// Kernels are packed in blocks of words, which these fill and overflow.
+#[test]
+fn rounded_weights_give_the_record_of_their_floats_and_its_bytes_on_any_vectors() {
+    for seed in 0..60 {
+        let random = &mut Rng::with_seed(seed);
+        let maps = random.usize(1..40);
+        let input = Shape::new(3, 3, random.usize(1..80) * [1, 4][seed as usize % 2]);
+        let kinds = [
+            Layer::conv(maps, 1),
+            Layer::conv(maps, 3),
+            Layer::dense(maps),
+            Layer::depthwise(3),
+            Layer::conv_transpose(maps, 2),
+        ];
+        let layers = [Layer { int8: true, ..kinds[seed as usize % kinds.len()] }];
+        let one_lane = plan(input, &layers, Job::infer().lanes(1));
+        let step = one_lane.steps()[0];
+        let maps = step.output().channels;
+        let bytes = Vec::from_fn(step.parameters() - maps, |_| random.i8(-127..));
+        let biases = values(random, maps);
+        let floats: Vec<f32> =
+            bytes.iter().map(|&byte| f32::from(byte) / 512.0).chain(biases.clone()).collect();
+        let inputs = &[Affine { scale: 0.01, zero: random.i32(-128..128) }];
+        let sums = Affine { scale: 0.05, zero: 0 };
+        let scales = Scales { inputs, sums, output: sums, weights: &vec![1.0 / 512.0; maps], biases: &[] };
+
+        let [mut theta, mut of_floats] = [(); 2].map(|()| vec![0.0_f32; one_lane.parameters()]);
+        step.quantise_bytes(&bytes, &biases, &scales, Scaling::NONE, &mut theta).unwrap();
+        step.quantise(&floats, &scales, Scaling::NONE, &mut of_floats).unwrap();
+        assert!(theta.iter().zip(of_floats).all(|(a, b)| a.to_bits() == b.to_bits()), "seed {seed}");
+        assert!(step.quantise_bytes(&bytes[1..], &biases, &scales, Scaling::NONE, &mut theta).is_err());
+
+        let x = values(random, input.size());
+        let expected = predict(&one_lane, &theta, &x);
+        for &lanes in &levels()[1..] {
+            let found = predict(&plan(input, &layers, Job::infer().lanes(lanes)), &theta, &x);
+            assert!(found == expected, "seed {seed}, {lanes} lanes");
+        }
+    }
+}
+
 #[test]
 fn bytes_are_scaled_as_shorts_are() {
     for channels in [1, 2, 3, 5] {

@@ -1,12 +1,10 @@
 //! The int8 form of convolution.
 
-use bytemuck::cast_slice_mut;
-
 use crate::error::Misfit;
 use crate::kernels::int8::Mode;
 use crate::kernels::int8::conv::{self as kernel, Buffers, Kernels, Tiles};
-use crate::ops::int8::{self, Record, quantise_map};
-use crate::ops::{Context, Forward, KernelPlan, Node, Scales};
+use crate::ops::int8::{self, Record};
+use crate::ops::{Context, Forward, KernelPlan};
 
 pub(in crate::ops) const fn plan_int8(
     shapes: KernelPlan,
@@ -25,20 +23,6 @@ pub(in crate::ops) const fn plan_int8(
         ..shapes.with_body(kernel::body_len(g), forward).local()
     };
     Ok(int8::with_vectors(plan, Mode::Conv, job))
-}
-
-pub(in crate::ops) fn write_int8(node: &Node, floats: &[f32], scales: &Scales, body: &mut [i32]) {
-    let g = &node.kernel.geometry;
-    let (weights, biases) = floats.split_at(floats.len() - g.output.channels);
-    let row_len = g.size[1] * g.input.channels;
-    let padded_row = 4 * kernel::row_words(g);
-    for (map, (weights, words)) in
-        weights.chunks(g.patch()).zip(body.chunks_exact_mut(kernel::map_len(g))).enumerate()
-    {
-        let (prefix, bytes) = words.split_at_mut(kernel::PREFIX);
-        let put = |at: usize, byte| cast_slice_mut(bytes)[at / row_len * padded_row + at % row_len] = byte;
-        prefix.copy_from_slice(&quantise_map(weights.iter().copied(), (map, biases[map]), scales, put));
-    }
 }
 
 fn plain(mut work: Forward) {

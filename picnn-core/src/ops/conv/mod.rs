@@ -19,7 +19,9 @@ mod winograd;
 pub use algorithm::Algorithm;
 use algorithm::choose;
 pub(super) use forward::pack;
-pub(super) use int8::{plan_int8, write_int8};
+pub(super) use int8::plan_int8;
+
+pub(super) use super::int8::write_kernels as write_int8;
 
 use super::attributes::choice;
 use super::estimate::{self, Estimate};

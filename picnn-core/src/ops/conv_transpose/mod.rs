@@ -3,15 +3,13 @@
 #[cfg(simd)]
 mod phases;
 
-use bytemuck::cast_slice_mut;
-
-use super::int8::{Record, quantise_map};
+use super::int8::Record;
+pub(super) use super::int8::write_kernels as write_int8;
 use super::weighted::{self, Piece};
-use super::{Attributes, Backward, Context, Forward, KernelPlan, Node, Scales, Signature, Weights, conv};
+use super::{Attributes, Backward, Context, Forward, KernelPlan, Signature, Weights, conv};
 use crate::error::{Misfit, count, each, tri};
-use crate::kernels::int8::conv::PREFIX;
 use crate::kernels::{Geometry, MAX_SIDE, transposed};
-use crate::{Affine, MAX_VALUES, Padding, Shape, Window};
+use crate::{MAX_VALUES, Padding, Shape, Window};
 
 pub(super) const SIGNATURE: Signature = Signature::weighted(Weights::ByMap);
 
@@ -105,20 +103,6 @@ pub(super) const fn plan_int8(shapes: KernelPlan, context: Context) -> Result<Ke
     #[cfg(simd)]
     let plan = phases::with_vectors(plan, context.job.lanes);
     Ok(plan)
-}
-
-/// Outputs differ in the taps that reach them, so the input's zero is not folded into the biases.
-pub(super) fn write_int8(node: &Node, floats: &[f32], scales: &Scales, body: &mut [i32]) {
-    let g = &node.kernel.geometry;
-    let (weights, biases) = floats.split_at(floats.len() - g.output.channels);
-    let scales = Scales { inputs: &[Affine { zero: 0, ..scales.inputs[0] }], ..*scales };
-    for (map, (kernel, words)) in
-        weights.chunks(g.patch()).zip(body.chunks_exact_mut(transposed::map_len(g))).enumerate()
-    {
-        let (prefix, bytes) = words.split_at_mut(PREFIX);
-        let put = |at: usize, byte| cast_slice_mut(bytes)[at] = byte;
-        prefix.copy_from_slice(&quantise_map(kernel.iter().copied(), (map, biases[map]), &scales, put));
-    }
 }
 
 fn forward_int8(mut work: Forward) {

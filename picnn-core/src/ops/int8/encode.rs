@@ -1,10 +1,14 @@
 //! Quantising: from a float layer's weights and the scales of its values to its int8 record.
 
+use bytemuck::cast_slice_mut;
+
 use super::activation::write_table;
 use super::record::{Layout, has_table};
-use crate::kernels::int8::{HEAD_WORDS, Head, conv, input, rescale};
+use crate::kernels::int8::conv::{self, PREFIX};
+use crate::kernels::int8::{HEAD_WORDS, Head, input, rescale};
+use crate::kernels::transposed;
 use crate::ops::{Node, Scale};
-use crate::{Activation, Affine, Error, Layer, Scaling};
+use crate::{Activation, Affine, Error, Kind, Layer, Scaling, Weights};
 
 /// The scales around a layer.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,34 +55,106 @@ impl<'a> Scales<'a> {
     pub(in crate::ops) fn ratio(&self) -> f64 {
         f64::from(self.inputs[0].scale) / f64::from(self.sums.scale)
     }
+
+    /// The scale of one map's weights.
+    fn of_weights<'w>(
+        &self,
+        map: usize,
+        weights: impl Iterator<Item = &'w (impl Weight + 'w)>,
+        bias: f32,
+    ) -> f32 {
+        let fitted = || {
+            let largest = weights.fold(0.0, |largest: f32, &weight| largest.max(weight.into().abs()));
+            // Weights that are tiny beside their bias get a coarser scale, so that the bias fits.
+            let scale = (largest / 127.0).max(bias.abs() / self.inputs[0].scale / (1 << 28) as f32);
+            if scale.is_normal() { scale } else { 1.0 }
+        };
+        self.weights.get(map).or(self.weights.first()).copied().unwrap_or_else(fitted)
+    }
+
+    /// A map's bias, with the input's zero folded in by the `sum` of its bytes, and its factor.
+    fn prefix(&self, map: usize, scale: f32, bias: f32, sum: i32) -> [i32; PREFIX] {
+        let input = self.inputs[0];
+        let unit = f64::from(input.scale) * f64::from(scale);
+        let rounded = || libm::round(f64::from(bias) / unit) as i32;
+        let bias = self.biases.get(map).copied().unwrap_or_else(rounded);
+        let [multiplier, shift] = rescale::encode(unit / f64::from(self.sums.scale));
+        [bias.wrapping_sub(input.zero.wrapping_mul(sum)), multiplier, shift]
+    }
 }
 
-/// One output's weights as bytes, its bias with the input's zero folded in, and its factor.
-pub(in crate::ops) fn quantise_map(
-    weights: impl Iterator<Item = f32> + Clone,
-    (map, bias): (usize, f32),
-    scales: &Scales,
-    mut put: impl FnMut(usize, i8),
-) -> [i32; conv::PREFIX] {
-    let input = scales.inputs[0];
-    let fitted = || {
-        let largest = weights.clone().fold(0.0, |largest: f32, weight| largest.max(weight.abs()));
-        // Weights that are tiny beside their bias get a coarser scale, so that the bias fits.
-        let scale = (largest / 127.0).max(bias.abs() / input.scale / (1 << 28) as f32);
-        if scale.is_normal() { scale } else { 1.0 }
-    };
-    let scale = scales.weights.get(map).or(scales.weights.first()).copied().unwrap_or_else(fitted);
-    let unit = f64::from(input.scale) * f64::from(scale);
-    let mut bias = scales.biases.get(map).copied().unwrap_or(libm::round(f64::from(bias) / unit) as i32);
-    for (index, weight) in weights.enumerate() {
+/// A real weight, or one that is a byte in its map's scale already.
+trait Weight: Copy + Into<f32> {
+    fn byte(self, scale: f32) -> i8;
+}
+
+impl Weight for f32 {
+    fn byte(self, scale: f32) -> i8 {
         // This rounds as `roundf` does, without a call for each of millions of weights.
-        let steps = (weight / scale).clamp(-127.0, 127.0);
-        let byte = (steps + 0.5_f32.next_down().copysign(steps)) as i8;
-        bias = bias.wrapping_sub(input.zero.wrapping_mul(byte.into()));
-        put(index, byte);
+        let steps = (self / scale).clamp(-127.0, 127.0);
+        (steps + 0.5_f32.next_down().copysign(steps)) as i8
     }
-    let [multiplier, shift] = rescale::encode(unit / f64::from(scales.sums.scale));
-    [bias, multiplier, shift]
+}
+
+impl Weight for i8 {
+    fn byte(self, _: f32) -> i8 {
+        self.max(-127)
+    }
+}
+
+/// Sums of 16 bits take half the time, and hold 256 bytes.
+fn sum_of(bytes: &[i8]) -> i32 {
+    let sums = bytes.chunks(256).map(|bytes| bytes.iter().map(|&byte| i16::from(byte)).sum::<i16>());
+    sums.fold(0, |total, sum| total.wrapping_add(sum.into()))
+}
+
+/// The `write_int8` of convolutions and dense layers.
+pub(in crate::ops) fn write_kernels(node: &Node, floats: &[f32], scales: &Scales, body: &mut [i32]) {
+    let (weights, biases) = floats.split_at(floats.len() - node.output().channels);
+    write_weights(node, weights, biases, scales, body);
+}
+
+fn write_weights(node: &Node, weights: &[impl Weight], biases: &[f32], scales: &Scales, body: &mut [i32]) {
+    match node.layer.kind.weights() {
+        Weights::ByTap => write_by_tap(weights, biases, scales, body),
+        _ => write_by_map(node, weights, biases, scales, body),
+    }
+}
+
+fn write_by_tap(weights: &[impl Weight], biases: &[f32], scales: &Scales, body: &mut [i32]) {
+    let maps = biases.len();
+    let (prefixes, bytes) = body.split_at_mut(PREFIX * maps);
+    let bytes: &mut [i8] = cast_slice_mut(bytes);
+    for (map, &bias) in biases.iter().enumerate() {
+        let places = (map..weights.len()).step_by(maps);
+        let scale = scales.of_weights(map, places.clone().map(|place| &weights[place]), bias);
+        let mut sum = 0_i32;
+        for place in places {
+            bytes[place] = weights[place].byte(scale);
+            sum = sum.wrapping_add(bytes[place].into());
+        }
+        let prefix = scales.prefix(map, scale, bias, sum);
+        prefixes[map..].iter_mut().step_by(maps).zip(prefix).for_each(|(to, word)| *to = word);
+    }
+}
+
+fn write_by_map(node: &Node, weights: &[impl Weight], biases: &[f32], scales: &Scales, body: &mut [i32]) {
+    let g = &node.kernel.geometry;
+    let is_transposed = matches!(node.layer.kind, Kind::ConvTranspose { .. });
+    let row_len = g.size[1] * g.input.channels;
+    let padded_row = if is_transposed { row_len } else { 4 * conv::row_words(g) };
+    let map_len = if is_transposed { transposed::map_len(g) } else { conv::map_len(g) };
+    for (map, (weights, words)) in weights.chunks(g.patch()).zip(body.chunks_exact_mut(map_len)).enumerate() {
+        let (prefix, bytes) = words.split_at_mut(PREFIX);
+        let scale = scales.of_weights(map, weights.iter(), biases[map]);
+        let bytes: &mut [i8] = cast_slice_mut(bytes);
+        for (row, bytes) in weights.chunks(row_len).zip(bytes.chunks_mut(padded_row)) {
+            bytes.iter_mut().zip(row).for_each(|(byte, weight)| *byte = weight.byte(scale));
+        }
+        // A transposed convolution's outputs differ in the taps that reach them, so no zero is folded in.
+        let sum = if is_transposed { 0 } else { sum_of(bytes) };
+        prefix.copy_from_slice(&scales.prefix(map, scale, biases[map], sum));
+    }
 }
 
 impl Node {
@@ -92,6 +168,37 @@ impl Node {
     ) -> Result<(), Error> {
         let expected = if self.layer.int8 { self.kernel.quantised } else { usize::MAX };
         Error::check_length("the float weights", expected, floats.len())?;
+        crate::ops::write_int8(self, floats, scales, self.write_head(scales, scaling, words)?);
+        Ok(())
+    }
+
+    /// The same from weights that are rounded. See [`Step::quantise_bytes`](crate::Step::quantise_bytes).
+    pub fn quantise_bytes(
+        &self,
+        weights: &[i8],
+        biases: &[f32],
+        scales: &Scales,
+        scaling: Scaling,
+        words: &mut [i32],
+    ) -> Result<(), Error> {
+        let maps = self.output().channels;
+        let has_kernels =
+            self.layer.int8 && matches!(self.layer.kind.weights(), Weights::ByMap | Weights::ByTap);
+        let expected = if has_kernels { self.kernel.quantised - maps } else { usize::MAX };
+        Error::check_length("the int8 weights", expected, weights.len())?;
+        Error::check_length("the biases", maps, biases.len())?;
+        Error::check_length("the list of the weights' scales", maps, scales.weights.len())?;
+        write_weights(self, weights, biases, scales, self.write_head(scales, scaling, words)?);
+        Ok(())
+    }
+
+    /// Writes all of a record but its body, which it returns as zeros.
+    fn write_head<'w>(
+        &self,
+        scales: &Scales,
+        scaling: Scaling,
+        words: &'w mut [i32],
+    ) -> Result<&'w mut [i32], Error> {
         Error::check_length(
             "the list of the inputs' scales",
             self.layer.inputs.len().max(1),
@@ -110,8 +217,7 @@ impl Node {
             input::encode(scaling, scales.inputs[0], &mut words[HEAD_WORDS..layout.table]);
         }
         write_table(&self.layer, scales, &mut words[layout.table..layout.body]);
-        crate::ops::write_int8(self, floats, scales, &mut words[layout.body..]);
-        Ok(())
+        Ok(&mut words[layout.body..])
     }
 
     /// Puts other preprocessing into the record of an int8 layer that is the first.

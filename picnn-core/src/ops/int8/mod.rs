@@ -12,7 +12,7 @@ mod vectors;
 pub(crate) use activation::{dequantise, to_logits};
 pub use decode::{Int8Record, Int8Table};
 pub use encode::Scales;
-pub(super) use encode::quantise_map;
+pub(super) use encode::write_kernels;
 pub(super) use record::Record;
 pub(super) use vectors::{ran_on_vectors, with_vectors};
 
