@@ -16,6 +16,7 @@
 //! # Ok::<(), picnn_std::Error>(())
 //! ```
 
+mod buffer;
 pub mod cluster;
 pub mod data;
 #[cfg(feature = "digits")]

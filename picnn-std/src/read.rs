@@ -4,12 +4,13 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::memory::with_capacity;
+use crate::buffer::Buffer;
 use crate::{Error, Result};
 
 /// A file of at most `limit` bytes.
-pub(crate) fn bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let file = File::open(path).map_err(Error::io("read", path))?;
+pub(crate) fn bytes(path: &Path, limit: u64) -> Result<Buffer<u8>> {
+    let failed = Error::io("read", path);
+    let mut file = File::open(path).map_err(&failed)?;
     let too_long = || {
         Error::Text(format!("it has more than {limit} bytes, the limit for its kind of file")).in_file(path)
     };
@@ -18,9 +19,13 @@ pub(crate) fn bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     if len > limit {
         return Err(too_long());
     }
-    let mut bytes = with_capacity(len as usize).map_err(|error| error.in_file(path))?;
-    file.take(limit + 1).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
-    if bytes.len() as u64 > limit { Err(too_long()) } else { Ok(bytes) }
+    if len > 0 {
+        let mut bytes = Buffer::zeros(len as usize).map_err(|error| error.in_file(path))?;
+        return file.read_exact(&mut bytes).map(|()| bytes).map_err(failed);
+    }
+    let mut bytes = vec![];
+    file.take(limit + 1).read_to_end(&mut bytes).map_err(failed)?;
+    if bytes.len() as u64 > limit { Err(too_long()) } else { Ok(bytes.into()) }
 }
 
 /// The same as text, in UTF-8 or in the encoding that its byte-order mark names.

@@ -9,6 +9,7 @@ use picnn_core::{Contents, Extras, FileError, Job, ModelFile, Pictures, Scaling}
 use super::format::Format;
 use super::unknown::Known;
 use super::{Import, Labels, Model};
+use crate::buffer::Buffer;
 use crate::memory::{copy_of, with_capacity, zeros};
 use crate::{Error, Network, Result, save};
 
@@ -25,9 +26,9 @@ impl Import {
             #[cfg(feature = "xml")]
             Format::Xml => Model::from_xml(&crate::read::text(path, 1 << 30)?),
             #[cfg(feature = "onnx")]
-            Format::Onnx => self.read_onnx_in(&crate::read::bytes(path, 1 << 28)?, path.parent()),
+            Format::Onnx => self.read_onnx_in(crate::read::bytes(path, 1 << 28)?, path.parent()),
             #[cfg(feature = "tflite")]
-            Format::Tflite => self.read_tflite(&crate::read::bytes(path, 1 << 28)?),
+            Format::Tflite => self.read_tflite_file(crate::read::bytes(path, 1 << 28)?),
             #[allow(unreachable_patterns, reason = "with every feature there is no other")]
             other => Err(other.unavailable()),
         };
@@ -78,7 +79,7 @@ impl Model {
             bytemuck::cast_slice_mut(&mut aligned)[..bytes.len()].copy_from_slice(bytes);
             return Self::from_bytes(&bytemuck::cast_slice(&aligned)[..bytes.len()]);
         }
-        let file = ModelFile::parse(bytes).map_err(Error::ModelFile)?;
+        let file = ModelFile::parse_with(bytes, crc32fast::hash).map_err(Error::ModelFile)?;
         let exemplars = file.exemplars().map_err(Error::ModelFile)?;
         let labels = Labels {
             scaling: copy_of(file.scaling().map_err(Error::ModelFile)?.0)?,
@@ -95,7 +96,7 @@ impl Model {
         let names = (1..).zip(file.layer_names()).filter(|(_, name)| !name.is_empty());
         let names = names.map(|(number, name)| (number, name.into())).collect();
         let network = Network { layers: file.layers().collect(), names, ..Network::new(file.input()) };
-        Self::assemble(network, copy_of(file.theta().map_err(Error::ModelFile)?)?, labels)
+        Self::assemble(network, Buffer::copy_of(file.theta().map_err(Error::ModelFile)?)?, labels)
     }
 
     /// The contents of its `.picnn` file.
@@ -173,17 +174,18 @@ impl Network {
 }
 
 /// Reads no more of a file than its header says that the model takes.
-fn read_model(path: &Path) -> Result<Vec<u8>> {
+fn read_model(path: &Path) -> Result<Buffer<u8>> {
     let failed = Error::io("read", path);
     let mut file = File::open(path).map_err(&failed)?;
     let mut bytes = vec![];
     (&mut file).take(256).read_to_end(&mut bytes).map_err(&failed)?;
     if let Err(FileError::Short { expected, found }) = ModelFile::parse(&bytes) {
-        let rest = (expected - found) as u64;
-        // The header may claim more than the file has.
-        let room = file.metadata().map_or(0, |file| file.len()).min(rest) as usize;
-        bytes.try_reserve_exact(room).map_err(|_| Error::Memory(room).in_file(path))?;
-        file.take(rest).read_to_end(&mut bytes).map_err(&failed)?;
+        // The header may claim more than the file has, and a pipe has no length.
+        if file.metadata().is_ok_and(|file| file.len() >= expected as u64) {
+            let mut all = Buffer::zeros(expected).map_err(|error| error.in_file(path))?;
+            return bytes.chain(file).read_exact(&mut all).map(|()| all).map_err(failed);
+        }
+        file.take((expected - found) as u64).read_to_end(&mut bytes).map_err(&failed)?;
     }
-    Ok(bytes)
+    Ok(bytes.into())
 }

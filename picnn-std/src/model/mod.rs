@@ -37,6 +37,7 @@ pub use profile::Profile;
 pub use quantize::{Deviation, Quantized};
 pub use saved::Saved;
 
+use crate::buffer::Buffer;
 use crate::memory::{copy_of, zeros};
 use crate::{Error, Network, Plan, Region, Result, Shape};
 
@@ -46,7 +47,7 @@ use crate::{Error, Network, Plan, Region, Result, Shape};
 pub struct Model {
     network: Network,
     plan: Plan,
-    theta: Vec<f32>,
+    theta: Buffer<f32>,
     labels: Labels,
     /// The seed of its weights, until it has learned something.
     pub(crate) seed: Option<u64>,
@@ -77,7 +78,7 @@ impl Model {
         Ok(Self {
             network,
             plan,
-            theta,
+            theta: theta.into(),
             labels: Labels::default(),
             seed: Some(seed),
             half: None,
@@ -86,7 +87,8 @@ impl Model {
     }
 
     /// Checks that the parts agree with one another.
-    fn assemble(network: Network, theta: Vec<f32>, labels: Labels) -> Result<Self> {
+    fn assemble(network: Network, theta: impl Into<Buffer<f32>>, labels: Labels) -> Result<Self> {
+        let theta = theta.into();
         let plan = network.plan(Job::infer())?;
         let wrong =
             |buffer, expected, found| Err(picnn_core::Error::Length { buffer, expected, found }.into());
@@ -111,7 +113,11 @@ impl Model {
         // The records of int8 layers are not floats.
         let steps = self.plan.steps().iter().filter(|step| !step.layer().int8);
         let mut floats = steps.flat_map(|step| [step.weights(), step.biases(), step.statistics()]);
-        let first_in = |values: &[f32]| values.iter().position(|value| !value.is_finite());
+        // A loop that does not stop early runs on vectors.
+        let are_finite = |values: &[f32]| values.iter().fold(true, |all, value| all & value.is_finite());
+        let first_in = |values: &[f32]| {
+            if are_finite(values) { None } else { values.iter().position(|value| !value.is_finite()) }
+        };
         let in_theta = floats.find_map(|range| Some(range.start + first_in(&self.theta[range])?));
         let in_scaling = || Some(self.theta.len() + first_in(self.labels.scaling.as_flattened())?);
         in_theta.or_else(in_scaling).map_or(Ok(()), |index| Err(Error::NotFinite(index)))
@@ -241,7 +247,7 @@ impl Model {
         Self {
             network: self.network.clone(),
             plan: self.plan.clone(),
-            theta,
+            theta: theta.into(),
             labels: self.labels.clone(),
             seed: self.seed,
             half: self.half,
@@ -253,7 +259,7 @@ impl Model {
 
 impl Clone for Model {
     fn clone(&self) -> Self {
-        self.with_theta(self.theta.clone())
+        self.with_theta(self.theta.to_vec())
     }
 }
 

@@ -1,11 +1,13 @@
 //! Running a model.
 
 use std::cell::Cell;
+use std::sync::OnceLock;
 
 use picnn_core::{Runner, Scaling, class_of};
 use rayon::prelude::*;
 
 use super::Model;
+use crate::buffer::Buffer;
 use crate::data::Part;
 use crate::image::DynamicImage;
 use crate::memory::{with_capacity, zeros};
@@ -34,24 +36,32 @@ pub struct Guess<'m> {
 /// A plan with its kernels packed, for any number of threads to run.
 struct Engine {
     plan: Plan,
-    packed: picnn_core::Packed<Vec<f32>>,
+    packed: picnn_core::Packed<Buffer<f32>>,
 }
 
 /// A model made ready to predict.
 pub(super) struct Compiled {
     /// The model without its batch normalisation, if it has any to fold away.
     folded: Option<Box<Model>>,
-    single: Engine,
+    /// For one sample at a time. Batches have no need of it.
+    single: OnceLock<Engine>,
 }
 
 thread_local! {
     /// Kept between calls, so that predicting allocates nothing.
-    static WORK: Cell<Vec<f32>> = const { Cell::new(vec![]) };
+    static WORK: Cell<Buffer<f32>> = const { Cell::new(Buffer::Heap(vec![])) };
+}
+
+fn get_or_make<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(made) => Ok(made),
+        None => make().map(|made| cell.get_or_init(|| made)),
+    }
 }
 
 impl Engine {
     fn new(model: &Model, plan: Plan) -> Result<Self> {
-        let packed = plan.pack(&model.theta, zeros(plan.packed_len())?)?;
+        let packed = plan.pack(&model.theta, Buffer::zeros(plan.packed_len())?)?;
         Ok(Self { plan, packed })
     }
 
@@ -64,7 +74,7 @@ impl Engine {
         // Taken, not borrowed: while this thread waits for a piece, rayon may give it another prediction.
         let mut work = WORK.take();
         if work.len() < self.plan.work_len() {
-            work = zeros(self.plan.work_len())?;
+            work = Buffer::zeros(self.plan.work_len())?;
         }
         let runner = Runner::sharing(&self.plan, &model.theta, &self.packed, &mut work);
         let result = runner.and_then(|runner| task(&mut runner.scaling(scaling).joining(threads::join)));
@@ -83,7 +93,7 @@ impl Engine {
         outputs: &mut [f32],
     ) -> Result<f64> {
         let samples = first..first + outputs.len() / model.outputs();
-        self.run(model, scaling, |runner| {
+        let task = |runner: &mut Runner| {
             let batch = runner.load(samples.clone().map(|i| part.sample(i)))?;
             let (total, found) = match cost {
                 Some(cost) => batch.test(samples.filter_map(|i| part.target(i)), cost)?,
@@ -91,24 +101,24 @@ impl Engine {
             };
             outputs.copy_from_slice(found);
             Ok(total.into())
-        })
+        };
+        threads::together(self.plan.job().threads, self.plan.macs(), || self.run(model, scaling, task))
     }
 }
 
 impl Model {
+    /// The model to run, and the place of its engine for one sample.
+    fn runnable(&self) -> Result<(&Self, &OnceLock<Engine>)> {
+        let compile = || Ok(Compiled { folded: self.try_fold()?.map(Box::new), single: OnceLock::new() });
+        let compiled = get_or_make(&self.compiled, compile)?;
+        Ok((compiled.folded.as_deref().unwrap_or(self), &compiled.single))
+    }
+
     /// The model to run, and its engine for one sample.
     fn compiled(&self) -> Result<(&Self, &Engine)> {
-        let compiled = match self.compiled.get() {
-            Some(compiled) => compiled,
-            None => {
-                let folded = self.try_fold()?.map(Box::new);
-                let job = self.job().here().threads(threads::worth(self.plan.macs()));
-                let model = folded.as_deref().unwrap_or(self);
-                let single = Engine::new(model, model.network.plan(job)?)?;
-                self.compiled.get_or_init(|| Compiled { folded, single })
-            }
-        };
-        Ok((compiled.folded.as_deref().unwrap_or(self), &compiled.single))
+        let (model, single) = self.runnable()?;
+        let job = || self.job().here().threads(threads::worth(self.plan.macs()));
+        Ok((model, get_or_make(single, || Engine::new(model, model.network.plan(job())?))?))
     }
 
     /// Gives `task` a runner for one sample like this.
@@ -210,8 +220,11 @@ impl Model {
         mut take: impl FnMut(usize, &[f32]),
     ) -> Result<f64> {
         self.check_takes(data)?;
-        let model = self.compiled()?.0;
-        let engine = Engine::new(model, model.network.plan_passes(self.job(), data.len().clamp(1, 64))?)?;
+        let model = self.runnable()?.0;
+        let engine = match data.len() {
+            ..=1 => self.compiled()?.1,
+            len => &Engine::new(model, model.network.plan_passes(self.job(), len.min(64))?)?,
+        };
         let group = engine.plan.job().samples;
         let width = self.outputs();
         let at_once = (HELD_OUTPUTS / (group * width)).max(rayon::current_num_threads()) * group;

@@ -109,7 +109,7 @@ impl Model {
         Ok(Self {
             network,
             plan,
-            theta: own,
+            theta: own.into(),
             labels,
             seed: self.seed,
             half: self.half,

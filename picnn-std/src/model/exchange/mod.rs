@@ -6,6 +6,7 @@
 // Each format has a few operators that the other lacks.
 #![cfg_attr(not(all(feature = "onnx", feature = "tflite")), allow(dead_code))]
 
+mod arranged;
 mod draft;
 mod graph;
 mod layout;
@@ -16,6 +17,7 @@ mod onnx;
 mod op;
 mod passes;
 mod problem;
+mod stored;
 mod tensor;
 #[cfg(feature = "tflite")]
 mod tflite;

@@ -38,6 +38,49 @@ pub fn check_size(dims: &[usize]) -> Result<(), Problem> {
     require(fits && size(dims) <= MOST_VALUES, format_args!("a tensor of shape {dims:?}"))
 }
 
+/// Refuses a shape that does not hold so many values.
+pub fn check_len(dims: &[usize], len: usize) -> Result<(), Problem> {
+    require(
+        dims.len() <= MOST_AXES && size(dims) == len,
+        format_args!("a tensor of shape {dims:?} with {len} values"),
+    )
+}
+
+/// How far apart the values along each axis are.
+pub fn steps_of(dims: &[usize]) -> Vec<usize> {
+    (0..dims.len()).map(|axis| size(&dims[axis + 1..])).collect()
+}
+
+/// Places that are evenly apart.
+pub struct Run {
+    start: usize,
+    step: usize,
+    pub len: usize,
+}
+
+impl Run {
+    pub fn of<T: Copy>(self, values: &[T]) -> impl Iterator<Item = T> {
+        (0..self.len).map(move |index| values[self.start + index * self.step])
+    }
+}
+
+/// Visits, in order, the places of a tensor whose axes take these `steps`.
+pub fn each_run(dims: &[usize], steps: &[usize], mut visit: impl FnMut(Run)) {
+    fn walk(axes: &[(usize, usize)], start: usize, visit: &mut impl FnMut(Run)) {
+        match *axes {
+            [] => visit(Run { start, step: 0, len: 1 }),
+            [(len, step)] => visit(Run { start, step, len }),
+            [(len, step), ref inner @ ..] => {
+                (0..len).for_each(|index| walk(inner, start + index * step, visit))
+            }
+        }
+    }
+    let axes: Vec<_> = dims.iter().copied().zip(steps.iter().copied()).filter(|&(len, _)| len != 1).collect();
+    if size(dims) > 0 {
+        walk(&axes, 0, &mut visit);
+    }
+}
+
 /// `dims`, with axes of size 1 before them to make up `rank`.
 pub fn with_rank(dims: &[usize], rank: usize) -> Vec<usize> {
     [&vec![1; rank.saturating_sub(dims.len())], dims].concat()
@@ -86,6 +129,16 @@ impl<T: Copy> Tensor<T> {
         Self::list(values).reshaped(dims)
     }
 
+    /// With the values that `write` gives it.
+    pub fn filled(dims: &[usize], write: impl FnOnce(&mut [T])) -> Result<Self, Problem>
+    where
+        T: bytemuck::Zeroable,
+    {
+        let mut values = collect(size(dims), std::iter::repeat(T::zeroed()))?;
+        write(&mut values);
+        Self::new(dims.into(), values)
+    }
+
     pub fn scalar(value: T) -> Self {
         Self { dims: vec![], values: Rc::new(vec![value]) }
     }
@@ -95,10 +148,7 @@ impl<T: Copy> Tensor<T> {
     }
 
     pub fn reshaped(&self, dims: Vec<usize>) -> Result<Self, Problem> {
-        require(
-            dims.len() <= MOST_AXES && size(&dims) == self.values.len(),
-            format_args!("a tensor of shape {dims:?} with {} values", self.values.len()),
-        )?;
+        check_len(&dims, self.values.len())?;
         Ok(Self { dims, values: self.values.clone() })
     }
 
@@ -179,18 +229,7 @@ impl<T: Copy> Tensor<T> {
     /// The tensor whose axes take these steps through this one's values.
     fn gather(&self, dims: Vec<usize>, steps: Vec<usize>) -> Result<Self, Problem> {
         let mut values = with_capacity(size(&dims))?;
-        let mut index = vec![0; dims.len()];
-        let mut at = 0;
-        for _ in 0..size(&dims) {
-            values.push(self.values[at]);
-            for axis in (0..dims.len()).rev() {
-                (index[axis], at) = (index[axis] + 1, at + steps[axis]);
-                if index[axis] < dims[axis] {
-                    break;
-                }
-                (index[axis], at) = (0, at - steps[axis] * dims[axis]);
-            }
-        }
+        each_run(&dims, &steps, |run| values.extend(run.of(&self.values)));
         Ok(Self { dims, values: Rc::new(values) })
     }
 }

@@ -4,9 +4,13 @@ use std::rc::Rc;
 
 use picnn_core::Affine;
 
+use super::stored::{Element, Stored};
 use super::tensor::{MOST_AXES, Tensor, size};
 use super::{Problem, require};
-use crate::memory::with_capacity;
+use crate::memory::zeros;
+
+/// A scale below this takes every sum to 0, and dividing weights by it would lose their bits.
+pub const LEAST_SCALE: f32 = 1e-30;
 
 #[derive(Clone)]
 pub enum Value {
@@ -15,6 +19,8 @@ pub enum Value {
     /// Sizes, indices and truth values.
     Whole(Tensor<i64>),
     Quantised(Rc<Quantised>),
+    /// Floats, or the integers of weights. An operator is given those [decoded](Value::decoded).
+    Stored(Stored),
 }
 
 /// A layer's output, in the shape that the file gives it. A transpose changes only the view, and values are
@@ -52,9 +58,9 @@ impl View {
     }
 }
 
-/// A constant whose values are `scale * (stored - zero)`.
+/// A constant whose values are `scale * (stored - zero)`. uint8 is taken as int8, and so as 128 less.
 pub struct Quantised {
-    pub stored: Tensor<i32>,
+    pub stored: Stored,
     /// One for all values, or one for each index along the axis. So are the zeros.
     pub scales: Vec<f32>,
     pub zeros: Vec<i32>,
@@ -88,19 +94,48 @@ impl Quantised {
     /// Its one scale, if int8 values of that scale can hold it.
     pub fn affine(&self) -> Option<Affine> {
         let (&[scale], &[zero]) = (&self.scales[..], &self.zeros[..]) else { return None };
-        let are_bytes = self.stored.values.iter().chain([&zero]).all(|&value| i8::try_from(value).is_ok());
+        let are_bytes = i8::try_from(zero).is_ok() && self.is_within(-128);
         (are_bytes && scale.is_normal() && scale > 0.0).then_some(Affine { scale, zero })
     }
 
-    fn real(&self) -> Result<Tensor<f32>, Problem> {
-        let mut values = with_capacity(self.stored.values.len())?;
-        for run in self.stored.values.chunks(self.run()) {
-            let Affine { scale, zero } = self.affine_at(values.len());
-            values.extend(
-                run.iter().map(|&stored| ((f64::from(stored) - f64::from(zero)) * f64::from(scale)) as f32),
-            );
+    /// Whether its numbers are what int8 kernels take: from -127 to 127, with 0 for 0.
+    pub fn is_symmetric(&self) -> bool {
+        self.zeros.iter().all(|&zero| zero == 0) && self.is_within(-127)
+    }
+
+    /// Whether its numbers are all from `least` to 127.
+    fn is_within(&self, least: i8) -> bool {
+        let bytes = self.stored.bytes();
+        let least_of = |flip: u8| bytes.iter().fold(i8::MAX, |least, byte| least.min((byte ^ flip) as i8));
+        match self.stored.element {
+            Element::I8 => least_of(0) >= least,
+            Element::U8 => least_of(128) >= least,
+            _ => bytes
+                .as_chunks()
+                .0
+                .iter()
+                .all(|&word| (least.into()..=127).contains(&i32::from_le_bytes(word))),
         }
-        Tensor::new(self.stored.dims.clone(), values)
+    }
+
+    /// Its numbers, if they are int8 with no zero, and its scales are such as a layer takes.
+    pub fn plain_bytes(&self) -> Option<&[i8]> {
+        let is_plain = self.stored.element == Element::I8
+            && self.zeros.iter().all(|&zero| zero == 0)
+            && self.scales.iter().all(|&scale| scale >= LEAST_SCALE);
+        is_plain.then(|| bytemuck::cast_slice(self.stored.bytes()))
+    }
+
+    fn write_real(&self, to: &mut [f32]) {
+        let run = self.run();
+        let shift = if self.stored.element == Element::U8 { 128.0 } else { 0.0 };
+        let affines = self.scales.iter().cycle().zip(self.zeros.iter().cycle());
+        for (index, (to, (&scale, &zero))) in to.chunks_mut(run).zip(affines).enumerate() {
+            let zero = f64::from(zero) + shift;
+            self.stored.write_whole(index * run, to, |stored| {
+                ((f64::from(stored) - zero) * f64::from(scale)) as f32
+            });
+        }
     }
 }
 
@@ -123,6 +158,7 @@ impl Value {
             Self::Real(tensor) => &tensor.dims,
             Self::Whole(tensor) => &tensor.dims,
             Self::Quantised(quantised) => &quantised.stored.dims,
+            Self::Stored(stored) => &stored.dims,
         }
     }
 
@@ -141,14 +177,44 @@ impl Value {
         }
     }
 
+    pub fn check_constant(&self) -> Result<(), Problem> {
+        require(!self.is_computed(), "a computed input where a constant must be")
+    }
+
+    /// The same, with integers out of the file's bytes.
+    pub fn decoded(&self) -> Result<Self, Problem> {
+        match self {
+            Self::Stored(stored) if stored.element.is_whole() => stored.whole(i64::from).map(Self::Whole),
+            _ => Ok(self.clone()),
+        }
+    }
+
     /// A constant's numbers.
     pub fn real(&self) -> Result<Tensor<f32>, Problem> {
-        match self {
-            Self::Computed(_) => Err("a computed input where a constant must be".into()),
-            Self::Real(tensor) => Ok(tensor.clone()),
-            Self::Whole(tensor) => tensor.map(|value| value as f32),
-            Self::Quantised(quantised) => quantised.real(),
+        if let Self::Real(tensor) = self {
+            return Ok(tensor.clone());
         }
+        self.check_constant()?;
+        let mut values = zeros(size(self.dims()))?;
+        self.write_real(&mut values)?;
+        Tensor::new(self.dims().into(), values)
+    }
+
+    /// The same into `to`, which has room for just those.
+    pub fn write_real(&self, to: &mut [f32]) -> Result<(), Problem> {
+        match self {
+            Self::Computed(_) => self.check_constant()?,
+            Self::Real(tensor) => to.copy_from_slice(&tensor.values),
+            Self::Whole(tensor) => {
+                to.iter_mut().zip(&*tensor.values).for_each(|(to, &value)| *to = value as f32)
+            }
+            Self::Quantised(quantised) => quantised.write_real(to),
+            Self::Stored(stored) if stored.element.is_whole() => {
+                stored.write_whole(0, to, |value| value as f32)
+            }
+            Self::Stored(stored) => stored.write_floats(to),
+        }
+        Ok(())
     }
 
     pub fn number(&self) -> Result<f32, Problem> {

@@ -3,11 +3,13 @@
 use picnn_core::{Job, Scales, Scaling};
 
 use super::{Draft, Role, Step};
-use crate::memory::{collect, zeros};
+use crate::buffer::Buffer;
+use crate::memory::with_capacity;
 use crate::model::Labels;
+use crate::model::exchange::arranged::Arranged;
 use crate::model::exchange::{Problem, require};
 use crate::model::parts::Part;
-use crate::{Layer, Model, Network, Plan, Result};
+use crate::{Error, Kind, Layer, Model, Network, Plan};
 
 impl Draft {
     /// The names of the tensors at which the error function is still needed by itself.
@@ -34,12 +36,12 @@ impl Draft {
         Ok(Model::assemble(network, theta, Labels { scaling, ..Labels::default() })?)
     }
 
-    fn theta(&self, plan: &Plan, scaling: Scaling) -> Result<Vec<f32>> {
-        let mut theta = zeros(plan.parameters())?;
+    fn theta(&self, plan: &Plan, scaling: Scaling) -> Result<Buffer<f32>, Problem> {
+        let mut theta = Buffer::zeros(plan.parameters())?;
         for (planned, step) in plan.steps().iter().zip(&self.steps[1..]) {
-            let Part { weights, biases, statistics, .. } = &step.part;
+            let Part { biases, statistics, .. } = &step.part;
             let Some(own) = &step.int8 else {
-                theta[planned.weights()].copy_from_slice(weights);
+                step.write_weights(&mut theta[planned.weights()])?;
                 theta[planned.biases()].copy_from_slice(biases);
                 theta[planned.statistics()].copy_from_slice(statistics);
                 continue;
@@ -55,9 +57,11 @@ impl Draft {
                 weights: &own.weights,
                 biases: &own.biases,
             };
-            let floats = weights.iter().chain(biases).chain(statistics).copied();
-            let floats = collect(weights.len() + biases.len() + statistics.len(), floats)?;
-            planned.quantise(&floats, &scales, scaling, &mut theta)?;
+            let written = match step.kernels.as_ref().map_or(Ok(None), Arranged::bytes)? {
+                Some(bytes) => planned.quantise_bytes(&bytes, biases, &scales, scaling, &mut theta),
+                None => planned.quantise(&step.floats()?, &scales, scaling, &mut theta),
+            };
+            written.map_err(Error::from)?;
         }
         Ok(theta)
     }
@@ -75,5 +79,31 @@ impl Draft {
         let identity = Step::identity(0, input.shape, input.affine());
         self.steps.iter_mut().flat_map(|step| &mut step.inputs).for_each(|input| *input += 1);
         self.steps.insert(1, identity);
+    }
+}
+
+impl Step {
+    fn write_weights(&self, to: &mut [f32]) -> Result<(), Problem> {
+        match &self.kernels {
+            Some(kernels) => kernels.write_real(to)?,
+            None => to.copy_from_slice(&self.part.weights),
+        }
+        for factors in &self.factors {
+            let run = if matches!(self.kind(), Kind::Depthwise(_)) { 1 } else { to.len() / factors.len() };
+            for (run, factor) in to.chunks_mut(run).zip(factors.iter().cycle()) {
+                run.iter_mut().for_each(|weight| *weight *= factor);
+            }
+        }
+        Ok(())
+    }
+
+    /// Its weights, biases and statistics, end to end.
+    fn floats(&self) -> Result<Vec<f32>, Problem> {
+        let Part { biases, statistics, .. } = &self.part;
+        let mut floats = with_capacity(self.weights_len() + biases.len() + statistics.len())?;
+        floats.resize(self.weights_len(), 0.0);
+        self.write_weights(&mut floats)?;
+        floats.extend(biases.iter().chain(statistics));
+        Ok(floats)
     }
 }

@@ -1,5 +1,7 @@
 //! Makes one layer of two, where the second is all that reads the first.
 
+use picnn_core::Weights;
+
 use super::{Draft, Role, Step};
 use crate::model::normalise::compose;
 use crate::{Activation, Kind};
@@ -16,15 +18,16 @@ impl Draft {
             }
         }
         let mut numbers = vec![];
-        let mut kept = vec![];
-        for (mut step, is_needed) in self.steps.drain(..).zip(is_needed) {
-            numbers.push(kept.len());
+        let mut kept = 0;
+        self.steps.retain_mut(|step| {
+            let is_needed = is_needed[numbers.len()];
+            numbers.push(kept);
+            kept += usize::from(is_needed);
             if is_needed {
                 step.inputs.iter_mut().for_each(|input| *input = numbers[*input]);
-                kept.push(step);
             }
-        }
-        self.steps = kept;
+            is_needed
+        });
         self.dequantised.clear();
     }
 
@@ -93,17 +96,11 @@ fn into_weights(first: &mut Step, scale: &Step) -> bool {
     if scale.role != Role::Scale || first.int8.is_some() || part.layer.activation != Activation::None {
         return false;
     }
-    let run = match part.layer.kind {
-        Kind::Depthwise(_) => 1,
-        Kind::Conv { .. } | Kind::ConvTranspose { .. } | Kind::Dense { .. } | Kind::CellDense { .. } => {
-            part.weights.len() / part.biases.len()
-        }
-        _ => return false,
-    };
-    let (scales, offsets) = (&scale.part.weights, &scale.part.biases);
-    for (run, scale) in part.weights.chunks_mut(run).zip(scales.iter().cycle()) {
-        run.iter_mut().for_each(|weight| *weight *= scale);
+    if !matches!(part.layer.kind.weights(), Weights::ByMap | Weights::ByTap) {
+        return false;
     }
+    let (scales, offsets) = (&scale.part.weights, &scale.part.biases);
+    first.factors.push(scales.clone());
     for ((bias, scale), offset) in part.biases.iter_mut().zip(scales).zip(offsets) {
         *bias = *bias * scale + offset;
     }

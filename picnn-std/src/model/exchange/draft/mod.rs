@@ -11,6 +11,7 @@ use std::collections::HashMap;
 
 use picnn_core::{Affine, Job};
 
+use super::arranged::Arranged;
 use super::tensor::check_size;
 use super::{Problem, require};
 use crate::memory::collect;
@@ -30,6 +31,10 @@ pub struct Draft {
 
 pub struct Step {
     pub part: Part,
+    /// The weights of a convolution or a dense layer, in place of its part's.
+    kernels: Option<Arranged>,
+    /// What each map's weights are yet to be multiplied by, in turn.
+    factors: Vec<Vec<f32>>,
     pub inputs: Vec<usize>,
     pub shape: Shape,
     pub int8: Option<Quantisation>,
@@ -50,15 +55,24 @@ enum Role {
 impl Step {
     /// A layer that does nothing to its input.
     fn identity(source: usize, shape: Shape, affine: Option<Affine>) -> Self {
-        let part = bare(Layer::new(Kind::Activation));
+        Self::new(bare(Layer::new(Kind::Activation)), &[source], shape, affine.map(unchanged))
+    }
+
+    fn new(part: Part, inputs: &[usize], shape: Shape, int8: Option<Quantisation>) -> Self {
         Self {
             part,
-            inputs: vec![source],
+            kernels: None,
+            factors: vec![],
+            inputs: inputs.into(),
             shape,
-            int8: affine.map(unchanged),
+            int8,
             name: String::new(),
             role: Role::Layer,
         }
+    }
+
+    fn weights_len(&self) -> usize {
+        self.kernels.as_ref().map_or(self.part.weights.len(), Arranged::len)
     }
 
     pub fn kind(&self) -> Kind {
@@ -74,6 +88,15 @@ impl Step {
 /// A layer that has no weights.
 pub fn bare(layer: Layer) -> Part {
     Part::new(layer, vec![], vec![])
+}
+
+/// Whether int8 kernels take such a layer's weights as they are. See [`Part::plain`].
+fn is_plain(kind: Kind) -> bool {
+    match kind {
+        Kind::Conv { window, groups, .. } => groups == 1 && window.dilation == [1, 1],
+        Kind::Depthwise(window) => window.dilation == [1, 1],
+        _ => true,
+    }
 }
 
 pub fn activation(activation: Activation) -> Layer {
@@ -122,31 +145,46 @@ impl Draft {
         inputs: &[usize],
         int8: Option<Quantisation>,
     ) -> Result<usize, Problem> {
-        require(self.steps.len() < MOST_STEPS, "too many layers before it")?;
-        let shape = self.output_shape(&part, inputs)?;
-        check_size(&shape.sides())?;
+        let shape = self.output_shape(&part, part.weights.len(), inputs)?;
         let part = match inputs.first().filter(|_| int8.is_some()) {
             Some(&input) => part.plain(self[input].shape.channels)?,
             None => part,
         };
-        self.weights += part.weights.len() + part.statistics.len();
+        self.add(Step::new(part, inputs, shape, int8))
+    }
+
+    /// Adds a convolution or a dense layer as [`Draft::computing`] does, but leaves its weights where they are.
+    pub fn weighted(
+        &mut self,
+        layer: Layer,
+        kernels: Arranged,
+        biases: Vec<f32>,
+        input: usize,
+        int8: Option<Quantisation>,
+    ) -> Result<usize, Problem> {
+        let int8 = int8.filter(|_| self[input].affine().is_some());
+        if int8.is_some() && !is_plain(layer.kind) {
+            return self.push(Part::new(layer, kernels.real()?.into_values()?, biases), &[input], int8);
+        }
+        let inputs = [if int8.is_some() { input } else { self.floats(input)? }];
+        let part = Part::new(layer, vec![], biases);
+        let shape = self.output_shape(&part, kernels.len(), &inputs)?;
+        self.add(Step { kernels: Some(kernels), ..Step::new(part, &inputs, shape, int8) })
+    }
+
+    fn add(&mut self, step: Step) -> Result<usize, Problem> {
+        require(self.steps.len() < MOST_STEPS, "too many layers before it")?;
+        self.weights += step.weights_len() + step.part.statistics.len();
         require(self.weights <= picnn_core::MAX_VALUES, "too many weights before it")?;
-        self.steps.push(Step {
-            part,
-            inputs: inputs.into(),
-            shape,
-            int8,
-            name: String::new(),
-            role: Role::Layer,
-        });
+        self.steps.push(step);
         Ok(self.steps.len() - 1)
     }
 
-    /// Plans the layer by itself, on constants in place of its inputs.
-    fn output_shape(&self, part: &Part, inputs: &[usize]) -> Result<Shape, Problem> {
+    /// Plans the layer by itself, on constants in place of its inputs. It has so many `weights`.
+    fn output_shape(&self, part: &Part, weights: usize, inputs: &[usize]) -> Result<Shape, Problem> {
         let kind = part.layer.kind;
         if let Kind::Constant { shape } = kind {
-            return Ok(shape);
+            return check_size(&shape.sides()).map(|()| shape);
         }
         if matches!(kind, Kind::Quantize | Kind::Dequantize) {
             return Ok(self[inputs[0]].shape);
@@ -163,9 +201,9 @@ impl Draft {
         })?;
         let step = &plan.steps()[inputs.len() - 1];
         let wanted = [step.weights().len(), step.biases().len(), step.statistics().len()];
-        let given = [part.weights.len(), part.biases.len(), part.statistics.len()];
+        let given = [weights, part.biases.len(), part.statistics.len()];
         require(given == wanted, "weights whose shape does not fit the input")?;
-        Ok(plan.output())
+        check_size(&plan.output().sides()).map(|()| plan.output())
     }
 
     /// Adds a layer that only moves values, and so keeps their scale.

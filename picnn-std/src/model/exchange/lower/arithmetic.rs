@@ -54,7 +54,7 @@ impl Builder {
         match value {
             Value::Computed(view) => self.draft[view.layer].affine(),
             Value::Quantised(quantised) => quantised.affine(),
-            Value::Real(_) | Value::Whole(_) => None,
+            Value::Real(_) | Value::Whole(_) | Value::Stored(_) => None,
         }
     }
 

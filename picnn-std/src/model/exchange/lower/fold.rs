@@ -5,6 +5,7 @@ use picnn_core::Affine;
 use crate::Activation;
 use crate::memory::collect;
 use crate::model::exchange::op::{Binary, Function, Number, Reduction};
+use crate::model::exchange::stored::{Element, Stored};
 use crate::model::exchange::tensor::{Tensor, check_size, size};
 use crate::model::exchange::value::{Quantised, Value};
 use crate::model::exchange::{Problem, require};
@@ -115,7 +116,8 @@ pub fn cast(x: &Value, to: Number) -> Result<Value, Problem> {
 /// With ties to even, as ONNX rounds.
 pub fn quantise(x: &Value, Affine { scale, zero }: Affine) -> Result<Value, Problem> {
     let byte = |value: f32| ((value / scale).round_ties_even() as i32).saturating_add(zero).clamp(-128, 127);
-    Quantised { stored: x.real()?.map(byte)?, scales: vec![scale], zeros: vec![zero], axis: 0 }.checked()
+    let stored = Stored::of(x.real()?.map(|value| byte(value) as i8)?, Element::I8)?;
+    Quantised { stored, scales: vec![scale], zeros: vec![zero], axis: 0 }.checked()
 }
 
 pub fn select(condition: &Value, a: &Value, b: &Value) -> Result<Value, Problem> {

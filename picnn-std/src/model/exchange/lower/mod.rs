@@ -19,6 +19,8 @@ mod storage;
 mod weights;
 mod windows;
 
+use std::collections::HashMap;
+
 use picnn_core::Affine;
 
 use self::operands::Operands;
@@ -53,7 +55,7 @@ struct Lowering<'g> {
     /// What each tensor stands for. One that a refused node gives may have nothing.
     values: Vec<Option<Value>>,
     /// Those of the 8-bit tensors, if the graph is simulated.
-    steps: Vec<Option<Steps>>,
+    steps: HashMap<Id, Steps>,
     folded: usize,
 }
 
@@ -109,7 +111,7 @@ impl<'g> Lowering<'g> {
             input = builder.slice(&input, entry.view.order[3], Run::reversed(3))?;
         }
         let values = graph.edges.iter().map(|edge| edge.constant.clone()).collect();
-        let mut lowering = Self { graph, builder, values, steps: vec![None; graph.edges.len()], folded: 0 };
+        let mut lowering = Self { graph, builder, values, steps: HashMap::new(), folded: 0 };
         lowering.values[graph.input.id] = Some(lowering.rounded(graph.input.id, input)?);
         Ok(lowering)
     }
@@ -120,7 +122,9 @@ impl<'g> Lowering<'g> {
         if matches!(node.op, Op::Unsupported(_)) || !node.inputs.iter().flatten().all(is_known) {
             return Ok(());
         }
-        let inputs = Operands::new(node.inputs.iter().map(|&id| self.values[id?].clone()).collect());
+        let inputs = node.inputs.iter().map(|&id| self.values[id?].as_ref());
+        let inputs = inputs.map(|value| value.map(Value::decoded).transpose());
+        let inputs = Operands::new(inputs.collect::<Result<_, _>>()?);
         self.count_folded(inputs.iter())?;
         let outputs = if self.graph.is_simulated {
             self.simulate(node, &inputs)?
@@ -146,13 +150,13 @@ impl<'g> Lowering<'g> {
 
     /// The real values of a node's outputs. Those that are 8-bit get their steps too.
     fn simulate(&mut self, node: &Node, inputs: &Operands) -> Result<Vec<Value>, Problem> {
-        let steps: Vec<_> = node.inputs.iter().map(|&id| self.steps[id?].clone()).collect();
+        let steps: Vec<_> = node.inputs.iter().map(|&id| self.steps.get(&id?).cloned()).collect();
         let target = self.grid_of(node.outputs[0]);
         let Some(outputs) = self.builder.on_steps(node, inputs, &steps, target)? else {
             return self.builder.apply(&node.op, inputs, node.outputs.len());
         };
         for (&id, steps) in node.outputs.iter().zip(&outputs) {
-            self.steps[id] = Some(steps.clone());
+            self.steps.insert(id, steps.clone());
         }
         outputs.iter().map(|steps| self.builder.real_values(steps)).collect()
     }
@@ -167,8 +171,8 @@ impl<'g> Lowering<'g> {
         let Some(grid) = self.grid_of(id).filter(|_| self.graph.is_simulated && value.is_computed()) else {
             return self.builder.in_scale(value, self.graph.edges[id].scale);
         };
-        let steps = self.builder.on_grid(&value, self.steps[id].take(), grid)?;
-        self.builder.real_values(self.steps[id].insert(steps))
+        let steps = self.builder.on_grid(&value, self.steps.remove(&id), grid)?;
+        self.builder.real_values(self.steps.entry(id).or_insert(steps))
     }
 
     fn count_folded<'v>(&mut self, values: impl Iterator<Item = &'v Value>) -> Result<(), Problem> {
@@ -256,7 +260,9 @@ impl Builder {
             (Value::Computed(view), Some(_)) => {
                 Ok(Value::Computed(view.of(self.draft.in_scale(view.layer, affine)?)))
             }
-            (Value::Real(_) | Value::Quantised(_), Some(affine)) => fold::quantise(&value, affine),
+            (Value::Real(_) | Value::Quantised(_) | Value::Stored(_), Some(affine)) => {
+                fold::quantise(&value, affine)
+            }
             _ => Ok(value),
         }
     }

@@ -53,14 +53,14 @@ impl Steps {
         let Value::Quantised(constant) = value else { return Ok(None) };
         let Some(affine) = constant.affine() else { return Ok(None) };
         let sign = if beside.sign == Sign::Unsigned { Sign::Unsigned } else { Sign::Signed };
-        Ok(Some(Self { count: counts(constant)?, grid: Grid { affine, sign } }))
+        Ok(Some(Self { count: Value::Real(counts(constant)?.real()?), grid: Grid { affine, sign } }))
     }
 }
 
 fn counts(constant: &Quantised) -> Result<Value, Problem> {
     let Quantised { stored, zeros, axis, .. } = constant;
     let unscaled = Quantised { stored: stored.clone(), scales: vec![1.0], zeros: zeros.clone(), axis: *axis };
-    unscaled.checked()?.real().map(Value::Real)
+    unscaled.checked()
 }
 
 /// Whether an operator only moves or picks the values of its first input.

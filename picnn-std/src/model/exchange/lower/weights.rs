@@ -3,18 +3,15 @@
 use super::Builder;
 use crate::Layer;
 use crate::memory::{collect, zeros};
+use crate::model::exchange::arranged::Arranged;
 use crate::model::exchange::draft::unchanged;
-use crate::model::exchange::tensor::Tensor;
-use crate::model::exchange::value::{Quantised, Value};
+use crate::model::exchange::value::{LEAST_SCALE, Quantised, Value};
 use crate::model::exchange::{Problem, require};
-use crate::model::parts::{Part, Quantisation};
-
-/// A scale below this takes every sum to 0, and dividing weights by it would lose their bits.
-const LEAST_SCALE: f32 = 1e-30;
+use crate::model::parts::Quantisation;
 
 pub struct Weights {
     /// With an output on each index of the first axis.
-    pub kernels: Tensor<f32>,
+    pub kernels: Arranged,
     /// The scale of each output's weights, if they are quantised by output.
     scales: Option<Vec<f32>>,
     /// Whether they are also what int8 kernels take: from -127 to 127, with 0 for 0.
@@ -25,19 +22,18 @@ impl Weights {
     /// `order` puts the axis of the outputs first.
     pub fn new(value: &Value, order: &[usize]) -> Result<Self, Problem> {
         require(!value.is_whole(), "whole weights that have no scale")?;
-        let kernels = value.real()?.transposed(order)?;
-        require(!kernels.values.is_empty(), format_args!("weights of shape {:?}", value.dims()))?;
+        let kernels = Arranged::new(value)?.transposed(order)?;
+        require(kernels.len() > 0, format_args!("weights of shape {:?}", value.dims()))?;
         let Value::Quantised(quantised) = value else {
             return Ok(Self { kernels, scales: None, are_symmetric: false });
         };
-        let Quantised { stored, scales, zeros, axis } = &**quantised;
+        let Quantised { scales, axis, .. } = &**quantised;
         let are_by_output = scales.len() == 1 || *axis == order[0];
-        let are_bytes = stored.values.iter().all(|value| (-127..=127).contains(value));
         Ok(Self {
             scales: are_by_output
                 .then(|| collect(kernels.dims[0], scales.iter().copied().cycle()))
                 .transpose()?,
-            are_symmetric: are_bytes && zeros.iter().all(|&zero| zero == 0),
+            are_symmetric: quantised.is_symmetric(),
             kernels,
         })
     }
@@ -47,7 +43,7 @@ impl Weights {
     }
 
     /// Leaves them to a float layer.
-    pub fn without_scales(kernels: Tensor<f32>) -> Self {
+    pub fn without_scales(kernels: Arranged) -> Self {
         Self { kernels, scales: None, are_symmetric: false }
     }
 }
@@ -83,7 +79,7 @@ impl Builder {
             Quantisation { weights: scales, biases: sums, ..unchanged(target) }
         });
         let layer = Layer { bias: biases.is_some(), ..layer };
-        self.draft.computing(Part::new(layer, kernels.into_values()?, real), &[input], int8)
+        self.draft.weighted(layer, kernels, real, input, int8)
     }
 }
 

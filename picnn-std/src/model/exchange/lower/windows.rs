@@ -175,7 +175,7 @@ impl Builder {
             && let before = self.draft[source].inputs[0]
             && (groups, self.draft[before].shape.channels) == (1, channels)
         {
-            weights.kernels = weights.kernels.take(3, (0..channels).rev())?;
+            weights.kernels = weights.kernels.real()?.take(3, (0..channels).rev())?.into();
             source = before;
         }
         let window = self.padded(window, sides, source)?;
@@ -207,7 +207,7 @@ impl Builder {
         };
         let mut weights = input.kernels(inputs.get(1)?, &order)?;
         if groups != 1 {
-            weights = Weights::without_scales(ungrouped(&weights.kernels, groups)?);
+            weights = Weights::without_scales(ungrouped(&weights.kernels.real()?, groups)?.into());
         }
         let [maps, rows, columns, _] = weights.kernels.dims[..] else {
             return Err("weights of another rank".into());

@@ -3,11 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use bytes::Bytes;
 use prost::Message;
 
 use super::node::Node;
 use super::quantised::Types;
 use super::{constants, properties, proto};
+use crate::buffer::Buffer;
 use crate::memory::check_room;
 use crate::model::Import;
 use crate::model::exchange::graph::{Convention, Graph, Id, Input, MOST_PORTS};
@@ -25,15 +27,15 @@ impl Model {
 impl Import {
     /// Reads the contents of an ONNX file whose weights are all inside it.
     pub fn read_onnx(&self, bytes: &[u8]) -> Result<Model> {
-        self.read_onnx_in(bytes, None)
+        self.read_onnx_in(Buffer::copy_of(bytes)?, None)
     }
 
-    pub(in crate::model) fn read_onnx_in(&self, bytes: &[u8], folder: Option<&Path>) -> Result<Model> {
+    pub(in crate::model) fn read_onnx_in(&self, bytes: Buffer<u8>, folder: Option<&Path>) -> Result<Model> {
         let damaged =
             |why: &dyn std::fmt::Display| Error::Text(format!("not an ONNX model, or a damaged one: {why}"));
-        // The decoder copies the weights, into lists that double as they grow.
+        // The decoder copies weights that are not raw bytes, into lists that double as they grow.
         check_room(bytes.len().saturating_mul(3))?;
-        let file = proto::File::decode(bytes).map_err(|error| damaged(&error))?;
+        let file = proto::File::decode(Bytes::from_owner(bytes)).map_err(|error| damaged(&error))?;
         let source = file.graph.as_ref().ok_or_else(|| damaged(&"it has no graph"))?;
         let opset = file.opsets.iter().find(|opset| is_standard(&opset.domain));
         let opset = opset.ok_or_else(|| damaged(&"it names no opset, or is cut short"))?.version;

@@ -83,7 +83,7 @@ messages! {
         int32s: Vec<i32> = (int32, repeated, tag = "5"),
         int64s: Vec<i64> = (int64, repeated, tag = "7"),
         name: String = (string, tag = "8"),
-        raw: Vec<u8> = (bytes = "vec", tag = "9"),
+        raw: bytes::Bytes = (bytes = "bytes", tag = "9"),
         doubles: Vec<f64> = (double, repeated, tag = "10"),
         external: Vec<Entry> = (message, repeated, tag = "13"),
         location: i32 = (int32, tag = "14"),

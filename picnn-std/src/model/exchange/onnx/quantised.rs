@@ -9,6 +9,7 @@ use super::{constants, proto};
 use crate::memory::collect;
 use crate::model::exchange::graph::{Decoded, Graph, Id, Sign};
 use crate::model::exchange::op::Op;
+use crate::model::exchange::stored::{Element, Stored};
 use crate::model::exchange::tensor::{Tensor, axis, check_size, dimensions};
 use crate::model::exchange::value::{Quantised, Value};
 use crate::model::exchange::{Problem, require};
@@ -90,7 +91,7 @@ impl Node<'_> {
     fn scales(&self, index: usize, element: i32, graph: &Graph) -> Result<(Vec<f32>, Vec<i32>), Problem> {
         let scales = self.given(index, graph)?.real()?.into_values()?;
         let zeros = match self.optional(index + 1) {
-            Some(_) => self.given(index + 1, graph)?.whole()?.clone(),
+            Some(_) => self.given(index + 1, graph)?.decoded()?.whole()?.clone(),
             None => Tensor::scalar(0),
         };
         Ok((scales, zeros.map(|zero| zero.saturating_sub(shift(element)) as i32)?.into_values()?))
@@ -124,7 +125,10 @@ impl Node<'_> {
     /// A constant input with the scales and zeros that follow it.
     pub fn weights(&self, index: usize, along: i64, graph: &Graph, types: &Types) -> Result<Value, Problem> {
         let element = types.of(self.optional(index)).ok_or("constants that are neither 8-bit nor 32-bit")?;
-        let stored = self.given(index, graph)?.whole()?.map(|value| (value - shift(element)) as i32)?;
+        let stored = match self.given(index, graph)? {
+            Value::Stored(stored) if stored.element.is_whole() => stored.clone(),
+            other => Stored::of(other.whole()?.map(|value| (value - shift(element)) as i32)?, Element::I32)?,
+        };
         let (scales, zeros) = self.scales(index + 1, element, graph)?;
         let axis = if scales.len() > 1 { axis(along, stored.dims.len())? } else { 0 };
         Quantised { stored, scales, zeros, axis }.checked()
@@ -135,7 +139,7 @@ impl Node<'_> {
         let Ok(x) = self.given(0, graph) else { return Ok(None) };
         let (value, element) = match self.operator {
             "Identity" => (x.clone(), types.of(self.optional(0))),
-            "Cast" if let Value::Whole(whole) = x => match self.int("to", 0) as i32 {
+            "Cast" if let Value::Whole(whole) = x.decoded()? => match self.int("to", 0) as i32 {
                 proto::UINT8 => (Value::Whole(whole.map(|value| (value as u8).into())?), Some(proto::UINT8)),
                 proto::INT8 => (Value::Whole(whole.map(|value| (value as i8).into())?), Some(proto::INT8)),
                 proto::INT32 => (x.clone(), Some(proto::INT32)),
@@ -145,7 +149,11 @@ impl Node<'_> {
             "ConstantOfShape"
                 if let Some(tensor) = self.attribute("value").and_then(|value| value.tensor.as_ref()) =>
             {
-                let Ok(Value::Whole(filling)) = constants::read(tensor, None) else { return Ok(None) };
+                let Ok(Value::Whole(filling)) =
+                    constants::read(tensor, None).and_then(|value| value.decoded())
+                else {
+                    return Ok(None);
+                };
                 let dims = dimensions(x.list()?)?;
                 check_size(&dims)?;
                 (Value::Whole(filling.reshaped(vec![])?.broadcast(&dims)?), Some(tensor.data_type))
@@ -165,8 +173,8 @@ impl Node<'_> {
         let (scales, zeros) = self.scales(1, element, graph)?;
         let along = self.quantised_axis()?;
         let axis = if scales.len() > 1 { axis(along, real.dims.len())? } else { 0 };
-        let Value::Quantised(rule) = Quantised { stored: real.map(|_| 0)?, scales, zeros, axis }.checked()?
-        else {
+        let stored = Stored::of(real.map(|_| 0_i8)?, Element::I8)?;
+        let Value::Quantised(rule) = Quantised { stored, scales, zeros, axis }.checked()? else {
             return Err("scales that do not fit their tensor".into());
         };
         let bytes = real.values.iter().enumerate().map(|(index, &value)| {

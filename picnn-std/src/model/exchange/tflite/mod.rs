@@ -8,6 +8,7 @@ mod schema;
 mod sparse;
 mod tensors;
 
+use bytes::Bytes;
 use planus::{ReadAsRoot, Vector, VectorRead};
 
 use self::operator::Operator;
@@ -16,6 +17,7 @@ use self::tensors::Tensors;
 use super::graph::{Graph, Input, MOST_PORTS, MOST_TENSORS};
 use super::metadata::Metadata;
 use super::{Problem, require};
+use crate::buffer::Buffer;
 use crate::model::Import;
 use crate::{Error, Model, Result};
 
@@ -29,10 +31,15 @@ impl Model {
 impl Import {
     /// Reads the contents of a TensorFlow Lite file.
     pub fn read_tflite(&self, bytes: &[u8]) -> Result<Model> {
-        let (graph, metadata) = read(bytes).map_err(|problem| match problem.into_words() {
-            Ok(why) => Error::Text(format!("not a TensorFlow Lite model, or a damaged one: {why}")),
-            Err(error) => error,
-        })?;
+        self.read_tflite_file(Buffer::copy_of(bytes)?)
+    }
+
+    pub(in crate::model) fn read_tflite_file(&self, file: Buffer<u8>) -> Result<Model> {
+        let (graph, metadata) =
+            read(&Bytes::from_owner(file)).map_err(|problem| match problem.into_words() {
+                Ok(why) => Error::Text(format!("not a TensorFlow Lite model, or a damaged one: {why}")),
+                Err(error) => error,
+            })?;
         self.convert(graph, metadata)
     }
 }
@@ -60,7 +67,7 @@ where
     Ok(tables.and_then(|tables| tables.get(index)).ok_or_else(|| format!("{what} {index} is missing"))??)
 }
 
-fn read(bytes: &[u8]) -> Result<(Graph, Metadata), Problem> {
+fn read(bytes: &Bytes) -> Result<(Graph, Metadata), Problem> {
     require(bytes.get(4..8) == Some(b"TFL3"), "it does not start as one does")?;
     let model = ModelRef::read_as_root(bytes)?;
     let version = model.version()?;

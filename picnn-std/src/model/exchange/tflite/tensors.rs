@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use half::{bf16, f16};
+use bytes::Bytes;
 use picnn_core::Affine;
 
 use super::schema::{ModelRef, SubGraphRef, TensorRef, TensorType};
 use super::{entry, list, sparse};
 use crate::memory::collect;
 use crate::model::exchange::graph::{Graph, Id};
+use crate::model::exchange::stored::{Element, Stored};
 use crate::model::exchange::tensor::{Tensor, decode, dimension};
 use crate::model::exchange::value::{Quantised, Value};
 use crate::model::exchange::{Problem, require};
@@ -17,7 +18,7 @@ use crate::model::exchange::{Problem, require};
 type Scales = (Vec<f32>, Vec<i32>, i32);
 
 pub struct Tensors<'a> {
-    file: &'a [u8],
+    file: &'a Bytes,
     model: ModelRef<'a>,
     subgraph: SubGraphRef<'a>,
     /// Those that the graph has so far.
@@ -27,7 +28,7 @@ pub struct Tensors<'a> {
 }
 
 impl<'a> Tensors<'a> {
-    pub fn new(file: &'a [u8], model: ModelRef<'a>, subgraph: SubGraphRef<'a>) -> Self {
+    pub fn new(file: &'a Bytes, model: ModelRef<'a>, subgraph: SubGraphRef<'a>) -> Self {
         Self { file, model, subgraph, ids: HashMap::new(), are_floats: false }
     }
 
@@ -78,7 +79,7 @@ impl<'a> Tensors<'a> {
         let Some(table) = tensor.quantization()? else { return Ok(None) };
         require(table.details_type()? == 0, "blockwise or custom quantisation")?;
         let Some(scales) = table.scale()?.filter(|scales| !scales.is_empty()) else { return Ok(None) };
-        let shift = if tensor.type_()? == TensorType::UINT8 { 128 } else { 0 };
+        let shift = if matches!(tensor.type_()?, TensorType::UINT8 | TensorType::BOOL) { 128 } else { 0 };
         let zeros = table.zero_point()?.into_iter().flatten().chain(std::iter::repeat(0));
         let zeros = zeros.map(|zero| (zero as i32).saturating_sub(shift));
         let most = self.dims(index)?.into_iter().max().unwrap_or(1).max(1);
@@ -120,18 +121,28 @@ impl<'a> Tensors<'a> {
         within().ok_or_else(|| "weights past the end of the file, which was cut short".into())
     }
 
-    fn numbers<Stored: bytemuck::Pod, T: Copy>(
-        &self,
-        index: i32,
-        convert: impl Fn(Stored) -> T,
-    ) -> Result<Tensor<T>, Problem> {
+    fn numbers<T: bytemuck::Pod>(&self, index: i32) -> Result<Tensor<T>, Problem> {
         let table = self.table(index)?;
-        let values = decode(self.buffer(table.buffer()?)?, &convert)?;
+        let values = decode(self.buffer(table.buffer()?)?, |number: T| number)?;
         let dims = self.dims(index)?;
         match table.sparsity()? {
-            Some(sparsity) => sparse::densify(sparsity, dims, &values, convert(Stored::zeroed())),
+            Some(sparsity) => sparse::densify(sparsity, dims, &values, T::zeroed()),
             None if values.is_empty() && !dims.contains(&0) => Err("a tensor that nothing makes".into()),
             None => Tensor::new(dims, values),
+        }
+    }
+
+    /// Numbers that are not sparse stay in the file.
+    fn stored(&self, index: i32, element: Element) -> Result<Stored, Problem> {
+        let table = self.table(index)?;
+        let bytes = self.buffer(table.buffer()?)?;
+        if table.sparsity()?.is_none() && !bytes.is_empty() {
+            return Stored::new(self.dims(index)?, element, self.file.slice_ref(bytes));
+        }
+        match element.bytes() {
+            1 => Stored::of(self.numbers::<u8>(index)?, element),
+            2 => Stored::of(self.numbers::<u16>(index)?, element),
+            _ => Stored::of(self.numbers::<u32>(index)?, element),
         }
     }
 
@@ -140,29 +151,28 @@ impl<'a> Tensors<'a> {
         require(table.external_buffer()? == 0, "weights in another file")?;
         require(!table.is_variable()?, "a variable, which keeps its state between samples")?;
         let kind = table.type_()?;
-        let stored = match kind {
-            TensorType::FLOAT32 => return self.numbers(index, f32::from_bits).map(Value::Real),
-            TensorType::FLOAT16 => {
-                return self.numbers(index, |bits| f16::from_bits(bits).into()).map(Value::Real);
-            }
-            TensorType::BFLOAT16 => {
-                return self.numbers(index, |bits| bf16::from_bits(bits).into()).map(Value::Real);
-            }
-            TensorType::INT64 => return self.numbers(index, i64::from_le_bytes).map(Value::Whole),
-            TensorType::INT32 => self.numbers(index, i32::from_le_bytes)?,
-            TensorType::INT8 => self.numbers::<i8, _>(index, i32::from)?,
-            TensorType::UINT8 | TensorType::BOOL => self.numbers::<u8, _>(index, i32::from)?,
+        let element = match kind {
+            TensorType::FLOAT32 => Element::F32,
+            TensorType::FLOAT16 => Element::F16,
+            TensorType::BFLOAT16 => Element::Bf16,
+            TensorType::INT64 => return self.numbers(index).map(Value::Whole),
+            TensorType::INT32 => Element::I32,
+            TensorType::INT8 => Element::I8,
+            TensorType::UINT8 | TensorType::BOOL => Element::U8,
             other => return Err(format!("constants of type {other:?}").into()),
         };
+        let stored = self.stored(index, element)?;
+        if !element.is_whole() {
+            return Ok(Value::Stored(stored));
+        }
         // An int8 operator takes its biases as they are stored, whatever their scales.
         let is_scaled = kind != TensorType::INT32 || self.are_floats;
         let scales = if is_scaled { self.scales(index)? } else { None };
         let Some((scales, zeros, axis)) =
             scales.filter(|(scales, ..)| kind != TensorType::INT32 || scales != &[0.0])
         else {
-            return stored.map(i64::from).map(Value::Whole);
+            return stored.whole(i64::from).map(Value::Whole);
         };
-        let stored = if kind == TensorType::UINT8 { stored.map(|value| value - 128)? } else { stored };
         // Some converters give a list of biases the axis of its weights.
         let axis = if stored.dims.len() == 1 { 0 } else { dimension(axis)? };
         Quantised { stored, scales, zeros, axis }.checked()

@@ -76,8 +76,13 @@ impl Writer {
 
     pub fn constant(&mut self, data_type: i32, dims: &[usize], raw: Vec<u8>) -> String {
         let name = self.new_name(format!("constant{}", self.graph.initializers.len()));
-        let tensor =
-            proto::Tensor { dims: signed(dims), data_type, name: name.clone(), raw, ..Default::default() };
+        let tensor = proto::Tensor {
+            dims: signed(dims),
+            data_type,
+            name: name.clone(),
+            raw: raw.into(),
+            ..Default::default()
+        };
         self.graph.initializers.push(tensor);
         name
     }
