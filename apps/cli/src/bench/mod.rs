@@ -118,11 +118,12 @@ impl Bench {
 
     pub fn run(self, out: &mut Output) -> Result<()> {
         let model = self.precision.apply(source::model_or_network(&self.source, &self.sides)?);
-        let sample = random_values(model.input().size())?;
         let mut outputs = filled(model.outputs(), || 0.0)?;
         // An int8 model is given bytes, as a camera would give it.
-        let pixels = random_bytes(sample.len())?;
-        let sample = if model.is_quantized() { Sample::Bytes(&pixels) } else { Sample::Floats(&sample) };
+        let sample = match model.is_quantized() {
+            true => Sample::Bytes(&random_bytes(model.input().size())?),
+            false => Sample::Floats(&random_values(model.input().size())?),
+        };
         if self.layers {
             return layers::run(&model, sample, self.seconds, out);
         }
