@@ -12,20 +12,29 @@ machine, with the Python that tests/peers/setup names. A ratio above 1 means tha
 
 import argparse
 import contextlib
+import importlib
 import json
+import multiprocessing
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 Step = Callable[[], object]
+Peer = Callable[[Path, int, int], Step]
+MODULES = {"litert": "ai_edge_litert.interpreter", "onnx_runtime": "onnxruntime", "openvino": "openvino"}
 BATCH = 16
+# Loading takes the best of so many tries.
+LOADS = 5
 # Below this, the cost of a call from Python would flatter picnn.
 SHORTEST_US = 50
 
@@ -114,9 +123,21 @@ def openvino(model: Path, threads: int, batch: int) -> Step:
     return lambda: request.infer(share_outputs=True)
 
 
-def fastest(
-    model: Path, time_of: Callable[[Callable[[Path, int, int], Step]], float]
-) -> tuple[float, str] | None:
+def first_answer_us(peer: Peer, model: Path) -> float:
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    importlib.import_module(MODULES[peer.__name__])
+    start = time.perf_counter()
+    step = peer(model, 1, 1)
+    step()
+    return 1e6 * (time.perf_counter() - start)
+
+
+def in_new_process(peer: Peer, model: Path) -> float:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(first_answer_us, peer, model).result()
+
+
+def fastest(model: Path, time_of: Callable[[Peer], float]) -> tuple[float, str] | None:
     times = []
     for peer in onnx_runtime if model.suffix == ".onnx" else litert, openvino:
         # Each raises errors of its own for a model or a batch that it cannot take.
@@ -165,11 +186,16 @@ class Timer:
             yield Row(model.stem, 1e6 / self.bench(model, "predict")["predict_samples_per_s"], *best)
 
     def load(self, name: str) -> Iterator[Row]:
-        """picnn is timed from start to exit, and the peers without starting Python or importing them."""
+        """Each side is timed in a new process, without starting that or importing a peer."""
         model = self.file(name)
-        if best := fastest(model, lambda peer: microseconds(lambda: peer(model, 1, 1)(), 0.1)):
-            ours = microseconds(lambda: json_lines(self.picnn, "bench", model, "--repeat", 1), 0.1)
+        if best := fastest(model, lambda peer: min(in_new_process(peer, model) for _ in range(LOADS))):
+            ours = self.run_us("bench", model, "--repeat", 1) - self.run_us("--version")
             yield Row(model.stem, ours, *best)
+
+    def run_us(self, *arguments: object) -> float:
+        command = list(map(str, [self.picnn, *arguments]))
+        run = partial(subprocess.run, command, stdout=subprocess.DEVNULL, check=True)
+        return 1e6 * min(timeit.repeat(run, number=1, repeat=LOADS))
 
     def train(self, name: str) -> Iterator[Row]:
         import torch
@@ -223,6 +249,8 @@ def main() -> None:
                 f"| `{row.model}` | {row.ours:,.0f} | {row.theirs:,.0f} | {row.peer} | {ratio:.2f} |",
                 flush=True,
             )
+    if args.work == "load":
+        print(f"picnn's process starts and ends in {timer.run_us('--version'):,.0f} µs more")
     for peer, found in ratios.items():
         print(f"Beside {peer}: geometric mean {statistics.geometric_mean(found):.2f}, worst {min(found):.2f}")
 
